@@ -1,0 +1,38 @@
+#include "hook/base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void tug_error_format(tug_error *error, const char *format, ...) {
+  if (!error)
+    return;
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(error->message, sizeof error->message, format, arguments);
+  va_end(arguments);
+}
+
+void tug_error_prefix(tug_error *error, const char *format, ...) {
+  if (!error)
+    return;
+  tug_error cause = *error, prefix;
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(prefix.message, sizeof prefix.message, format, arguments);
+  va_end(arguments);
+  tug_error_format(error, "%s: %s", prefix.message, cause.message);
+}
+
+tug_status tug_struct_adopt(void *ours, size_t size, size_t least, const void *theirs,
+                            const char *name, tug_error *error) {
+  if (!theirs)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "the %s is NULL", name);
+  size_t given = *(const size_t *)theirs;
+  if (given < least)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s.size is %zu: set it to sizeof(%s)", name, given,
+                    name);
+  memset(ours, 0, size);
+  memcpy(ours, theirs, given < size ? given : size);
+  return TUG_OK;
+}

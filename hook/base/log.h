@@ -1,0 +1,8 @@
+/* Messages for the person at the terminal. The command uses it; the libraries never print. */
+#ifndef TUG_BASE_LOG_H
+#define TUG_BASE_LOG_H
+
+/* Writes "mdtug: ..." as one line on stderr, with control characters replaced. */
+void tug_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#endif

@@ -1,0 +1,56 @@
+#include "hook/base/text.h"
+
+#include "hook/base/error.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+tug_status tug_parse_number(const char *text, double *value, tug_error *error) {
+  char *end;
+  double number = strtod(text, &end);
+  if (end == text || end[strspn(end, " \t")] || !isfinite(number))
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "'%.60s' is not a finite number%s", text,
+                    *end == ',' ? " (write decimals with a point, and thousands unparted)" : "");
+  *value = number;
+  return TUG_OK;
+}
+
+tug_status tug_parse_integer(const char *text, int64_t *value, tug_error *error) {
+  double number;
+  if (tug_parse_number(text, &number, NULL) != TUG_OK || number != floor(number) ||
+      fabs(number) >= 0x1p53)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "'%.60s' is not a whole number below 2^53", text);
+  *value = (int64_t)number;
+  return TUG_OK;
+}
+
+tug_status tug_parse_vector(const char *text, double value[3], tug_error *error) {
+  const char *at = text;
+  for (int c = 0; c < 3; c++) {
+    char *end;
+    value[c] = strtod(at, &end);
+    size_t gap = strspn(end, " \t");
+    gap += c < 2 && end[gap] == ',';
+    if (end == at || !isfinite(value[c]) || (c < 2 ? gap == 0 : end[gap] != 0))
+      return TUG_FAIL(error, TUG_ERROR_INPUT, "'%.60s' is not three numbers", text);
+    at = end + gap;
+  }
+  return TUG_OK;
+}
+
+tug_status tug_parse_choice(const char *text, const char *const *choices, int *value,
+                            tug_error *error) {
+  char known[256] = "";
+  for (int i = 0; choices[i]; i++) {
+    if (strcasecmp(text, choices[i]) == 0) {
+      *value = i;
+      return TUG_OK;
+    }
+    size_t used = strlen(known);
+    snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "", choices[i]);
+  }
+  return TUG_FAIL(error, TUG_ERROR_INPUT, "'%.60s' is not one of %s", text, known);
+}

@@ -1,0 +1,49 @@
+/* A subcommand of mdtug. A new one is one file and one line in main.c's table. */
+#ifndef TUG_CLI_COMMAND_H
+#define TUG_CLI_COMMAND_H
+
+#include <mdtug/base.h>
+
+#include <stdbool.h>
+
+/* One flag, which takes a value unless it is a switch. */
+typedef struct tug_flag {
+  const char *name;  /* without the dashes; NULL ends a table */
+  char letter;       /* the short form, or 0 */
+  const char *value; /* what the value is called in the help; NULL for a switch */
+  const char *help;
+  bool required;
+} tug_flag;
+
+enum { TUG_MAX_FLAGS = 24 };
+
+typedef struct tug_command tug_command;
+
+typedef struct tug_arguments {
+  const tug_command *command;
+  const char *operand;
+  const char *values[TUG_MAX_FLAGS]; /* in the order of the command's flags */
+} tug_arguments;
+
+struct tug_command {
+  const char *name, *summary;
+  const char *operand; /* what the one operand is called, or NULL if there is none */
+  const tug_flag *flags;
+  tug_status (*run)(const tug_arguments *arguments, tug_error *error);
+};
+
+/* Sets `help` instead if the user asked for it. */
+tug_status tug_arguments_parse(const tug_command *command, int argc, char **argv,
+                               tug_arguments *arguments, bool *help, tug_error *error);
+void tug_command_print_help(const tug_command *command);
+
+/* A flag's value: NULL if it was not given, "" for a switch that was. */
+const char *tug_argument(const tug_arguments *arguments, const char *name);
+
+/* These leave `value` alone if the flag was not given. */
+tug_status tug_argument_integer(const tug_arguments *arguments, const char *name, int64_t least,
+                                int64_t *value, tug_error *error);
+tug_status tug_argument_choice(const tug_arguments *arguments, const char *name,
+                               const char *const *choices, int *value, tug_error *error);
+
+#endif
