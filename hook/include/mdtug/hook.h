@@ -48,17 +48,6 @@ typedef struct tug_hook_options {
   void *log_user;
 } tug_hook_options;
 
-typedef enum tug_type { TUG_F64 = 1, TUG_F32, TUG_I64, TUG_I32, TUG_I16, TUG_I8 } tug_type;
-
-/* One value or one vector per slot. Component c of slot s is the `type` at
- * (char *)axis[c] + s * stride, times `scale`. Scalars use axis[0]. A NULL axis[0] means absent. */
-typedef struct tug_array {
-  void *axis[3];
-  tug_type type;
-  int32_t stride; /* bytes; 0 means the size of the type */
-  double scale;   /* 0 means 1; 0x1p-32 for fixed-point forces, -1 for NAMD's transforms */
-} tug_array;
-
 /* The atoms of one GPU or one part of the system. Each id is in exactly one domain. */
 typedef struct tug_domain {
   size_t size;
