@@ -20,3 +20,5 @@ function(tug_add_kernels name)
     target_sources(mdtug_kernels PRIVATE $<TARGET_OBJECTS:${name}>)
   endif()
 endfunction()
+
+tug_add_kernels(tug_binning PUBLIC CPU grid.c binner.c cpu/binner.c CUDA cuda/binner.cu)
