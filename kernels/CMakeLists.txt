@@ -22,3 +22,6 @@ function(tug_add_kernels name)
 endfunction()
 
 tug_add_kernels(tug_binning PUBLIC CPU grid.c binner.c cpu/binner.c CUDA cuda/binner.cu)
+
+tug_add_kernels(tug_exchange CPU cpu/exchange.c CUDA cuda/exchange.cu)
+tug_add_kernels(tug_steering CPU cpu/steering.c CUDA cuda/steering.cu)

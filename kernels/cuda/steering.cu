@@ -1,0 +1,120 @@
+#include "kernels/steering.h"
+
+#include "kernels/cuda/each.cuh"
+
+#include <algorithm>
+#include <cub/block/block_reduce.cuh>
+
+using namespace tug_each;
+
+namespace {
+
+template <int N> struct Sums {
+  double value[N];
+  __device__ Sums operator+(const Sums &other) const {
+    Sums sum;
+    for (int i = 0; i < N; i++)
+      sum.value[i] = value[i] + other.value[i];
+    return sum;
+  }
+};
+
+// A sum takes at most `threads` blocks, so that one block can add up their parts.
+struct Scratch {
+  unsigned tickets;
+  double force[3];
+  double parts[threads][TUG_MASTER_SUMS];
+};
+static_assert(sizeof(Scratch) <= TUG_SCRATCH_BYTES);
+
+int sum_blocks_for(int32_t count) {
+  return std::min(blocks_for(count), threads);
+}
+
+// Sums `term` over the grid. Returns true in the one thread that ends up holding the total.
+template <int N, class Term>
+__device__ bool sum_over(int32_t count, Scratch *scratch, Term term, Sums<N> &total) {
+  using Reduce = cub::BlockReduce<Sums<N>, threads>;
+  __shared__ typename Reduce::TempStorage storage;
+  __shared__ bool last;
+  total = {};
+  for (int64_t i = element(); i < count; i += static_cast<int64_t>(gridDim.x) * threads)
+    term(static_cast<int32_t>(i), total.value);
+  total = Reduce(storage).Sum(total);
+  if (gridDim.x == 1)
+    return threadIdx.x == 0;
+  if (threadIdx.x == 0) {
+    for (int i = 0; i < N; i++)
+      scratch->parts[blockIdx.x][i] = total.value[i];
+    __threadfence();
+    last = arrives_last(&scratch->tickets);
+    __threadfence();
+  }
+  __syncthreads();
+  if (!last)
+    return false;
+  const volatile double *part = scratch->parts[threadIdx.x];
+  for (int i = 0; i < N; i++)
+    total.value[i] = threadIdx.x < gridDim.x ? part[i] : 0;
+  total = Reduce(storage).Sum(total);
+  return threadIdx.x == 0;
+}
+
+__global__ void add_kernel(const __grid_constant__ tug_master_job job, Scratch *scratch) {
+  Sums<TUG_MASTER_SUMS> total;
+  auto term = [&](int32_t entry, double *sums) { tug_master_add(&job, entry, sums); };
+  if (sum_over(job.entry_count, scratch, term, total))
+    for (int i = 0; i < TUG_MASTER_SUMS; i++)
+      job.sums[i] = total.value[i];
+}
+
+// A lone block also shares out the force, which saves a launch.
+__global__ void pull_kernel(const __grid_constant__ tug_smd_job job, Scratch *scratch) {
+  Sums<3> moment;
+  auto term = [&](int32_t j, double *sums) { tug_smd_weigh(&job, j, sums); };
+  if (sum_over(job.count, scratch, term, moment)) {
+    tug_pull pull = tug_smd_pull(&job, moment.value);
+    *job.result = pull;
+    for (int c = 0; c < 3; c++)
+      scratch->force[c] = pull.force[c];
+  }
+  if (gridDim.x > 1)
+    return;
+  __syncthreads();
+  for (int32_t j = element(); j < job.count; j += threads)
+    tug_smd_share(&job, j, scratch->force);
+}
+
+__global__ void share_kernel(const __grid_constant__ tug_smd_job job, const Scratch *scratch) {
+  if (element() < job.count)
+    tug_smd_share(&job, element(), scratch->force);
+}
+
+tug_status find(const tug_master_job *job, tug_queue queue, tug_error *error) {
+  return launch<tug_master_job, tug_master_find>(job, job->entry_count, queue.stream, error);
+}
+
+tug_status copy(const tug_master_job *job, tug_queue queue, tug_error *error) {
+  return launch<tug_master_job, tug_master_copy>(job, job->copy_count, queue.stream, error);
+}
+
+tug_status add(const tug_master_job *job, tug_queue queue, tug_error *error) {
+  add_kernel<<<sum_blocks_for(job->entry_count), threads, 0,
+               static_cast<cudaStream_t>(queue.stream)>>>(*job,
+                                                          static_cast<Scratch *>(queue.scratch));
+  return tug_cuda_check(cudaGetLastError(), "adding the clients' forces", error);
+}
+
+tug_status smd(const tug_smd_job *job, tug_queue queue, tug_error *error) {
+  auto stream = static_cast<cudaStream_t>(queue.stream);
+  auto *scratch = static_cast<Scratch *>(queue.scratch);
+  int blocks = job->count <= 4 * threads ? 1 : sum_blocks_for(job->count);
+  pull_kernel<<<blocks, threads, 0, stream>>>(*job, scratch);
+  if (blocks > 1)
+    share_kernel<<<blocks_for(job->count), threads, 0, stream>>>(*job, scratch);
+  return tug_cuda_check(cudaGetLastError(), "launching SMD", error);
+}
+
+} // namespace
+
+const tug_steering_kernels tug_steering_cuda = {find, copy, add, smd};
