@@ -1,0 +1,5 @@
+add_library(tug_ipc STATIC bell.c block.c channel.c folder.c link.c memory.c)
+if(TUG_CUDA)
+  target_sources(tug_ipc PRIVATE gpu.c)
+endif()
+target_link_libraries(tug_ipc PUBLIC tug_base PRIVATE PkgConfig::zmq ${CMAKE_DL_LIBS})

@@ -1,0 +1,162 @@
+#include "ipc/folder.h"
+
+#include "hook/base/error.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { LONGEST_NAME = 48, FILE_PATH_SIZE = 400 };
+
+tug_status tug_folder_check_name(const char *name, tug_error *error) {
+  static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
+  if (!name || !*name || *name == '.' || name[strspn(name, allowed)] || strlen(name) > LONGEST_NAME)
+    return TUG_FAIL(error, TUG_ERROR_INPUT,
+                    "'%.60s' cannot name a simulation: use 1 to %d letters, digits, '.', '_' or "
+                    "'-', not starting with '.'",
+                    name ? name : "", LONGEST_NAME);
+  return TUG_OK;
+}
+
+static tug_status locate(const char *name, tug_side side, tug_folder *folder, tug_error *error) {
+  *folder = (tug_folder){.lock = -1, .side = side};
+  TUG_TRY(tug_folder_check_name(name, error));
+  char standard[40];
+  snprintf(standard, sizeof standard, "/dev/shm/mdtug-%u", (unsigned)geteuid());
+  const char *root = getenv("MDTUG_RUNTIME_DIR");
+  root = root && *root ? root : standard;
+  int length = snprintf(folder->path, sizeof folder->path, "%s/%s", root, name);
+  if (*root != '/' || length >= (int)sizeof folder->path)
+    return TUG_FAIL(error, TUG_ERROR_INPUT,
+                    "MDTUG_RUNTIME_DIR must be an absolute path, and with the simulation's name at "
+                    "most %zu bytes long: %s/%s",
+                    sizeof folder->path - 1, root, name);
+  struct stat status;
+  if ((mkdir(root, 0700) != 0 && errno != EEXIST) || lstat(root, &status) != 0)
+    return TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot make the runtime folder %s: %s", root,
+                    strerror(errno));
+  if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() || (status.st_mode & 077))
+    return TUG_FAIL(error, TUG_ERROR_RUNTIME,
+                    "the runtime folder %s must be a folder of your own with mode 0700; set "
+                    "MDTUG_RUNTIME_DIR to choose another",
+                    root);
+  return TUG_OK;
+}
+
+static int open_lock(const char *folder, int flags) {
+  char path[FILE_PATH_SIZE + sizeof "/lock"];
+  snprintf(path, sizeof path, "%s/lock", folder);
+  return open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | flags, 0600);
+}
+
+/* Each side locks its own byte. */
+static bool take(int lock, tug_side side) {
+  struct flock range = {.l_type = F_WRLCK, .l_start = side, .l_len = 1};
+  return fcntl(lock, F_OFD_SETLK, &range) == 0;
+}
+
+static bool held(int lock, tug_side side) {
+  struct flock range = {.l_type = F_WRLCK, .l_start = side, .l_len = 1};
+  return fcntl(lock, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+}
+
+static bool still_linked(int lock) {
+  struct stat status;
+  return fstat(lock, &status) == 0 && status.st_nlink > 0;
+}
+
+/* Only for the holder of the engine's lock. It touches only the files that a hook makes. The lock
+ * file goes last, and with it goes the claim. */
+static void clear(const tug_folder *folder) {
+  DIR *listing = opendir(folder->path);
+  if (!listing)
+    return;
+  for (struct dirent *entry; (entry = readdir(listing));)
+    if (strncmp(entry->d_name, "block-", 6) == 0 || strcmp(entry->d_name, "socket") == 0)
+      unlinkat(dirfd(listing), entry->d_name, 0);
+  unlinkat(dirfd(listing), "lock", 0);
+  closedir(listing);
+  rmdir(folder->path);
+}
+
+static void close_lock(tug_folder *folder) {
+  close(folder->lock);
+  folder->lock = -1;
+}
+
+tug_status tug_folder_claim(const char *name, tug_folder *folder, tug_error *error) {
+  TUG_TRY(locate(name, TUG_ENGINE_SIDE, folder, error));
+  /* A new run needs a new lock file, or a dead run's sidecar would take it for its own engine. */
+  for (int attempt = 0; attempt < 100; attempt++) {
+    if (mkdir(folder->path, 0700) != 0 && errno != EEXIST)
+      break;
+    folder->lock = open_lock(folder->path, O_CREAT | O_EXCL);
+    bool fresh = folder->lock >= 0;
+    if (!fresh)
+      folder->lock = open_lock(folder->path, 0);
+    if (folder->lock < 0)
+      continue;
+    if (!take(folder->lock, TUG_ENGINE_SIDE)) {
+      close_lock(folder);
+      return TUG_FAIL(error, TUG_ERROR_INPUT, "a simulation named '%s' is already running", name);
+    }
+    if (still_linked(folder->lock) && fresh)
+      return TUG_OK;
+    if (still_linked(folder->lock))
+      clear(folder);
+    close_lock(folder);
+  }
+  return TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot make %s: %s", folder->path, strerror(errno));
+}
+
+static tug_status report_absence(const tug_folder *folder, const char *name, tug_error *error) {
+  char root[sizeof folder->path], running[200] = "", path[FILE_PATH_SIZE];
+  snprintf(root, sizeof root, "%.*s", (int)(strlen(folder->path) - strlen(name) - 1), folder->path);
+  DIR *listing = opendir(root);
+  for (struct dirent *entry; listing && (entry = readdir(listing));) {
+    snprintf(path, sizeof path, "%s/%s", root, entry->d_name);
+    int lock = entry->d_name[0] == '.' ? -1 : open_lock(path, 0);
+    if (lock < 0)
+      continue;
+    size_t used = strlen(running);
+    if (held(lock, TUG_ENGINE_SIDE))
+      snprintf(running + used, sizeof running - used, "%s%.48s", used ? ", " : "", entry->d_name);
+    close(lock);
+  }
+  if (listing)
+    closedir(listing);
+  return TUG_FAIL(error, TUG_ERROR_UNAVAILABLE, "no simulation is named '%s' (running in %s: %s)",
+                  name, root, *running ? running : "none");
+}
+
+tug_status tug_folder_join(const char *name, tug_folder *folder, tug_error *error) {
+  TUG_TRY(locate(name, TUG_SIDECAR_SIDE, folder, error));
+  folder->lock = open_lock(folder->path, 0);
+  if (folder->lock < 0)
+    return report_absence(folder, name, error);
+  bool alive = tug_folder_peer_alive(folder);
+  if (alive && take(folder->lock, TUG_SIDECAR_SIDE))
+    return TUG_OK;
+  close_lock(folder);
+  if (!alive)
+    return report_absence(folder, name, error);
+  return TUG_FAIL(error, TUG_ERROR_RUNTIME,
+                  "'%s' already has a sidecar; one sidecar can run many clients", name);
+}
+
+bool tug_folder_peer_alive(const tug_folder *folder) {
+  return held(folder->lock, folder->side == TUG_ENGINE_SIDE ? TUG_SIDECAR_SIDE : TUG_ENGINE_SIDE);
+}
+
+void tug_folder_leave(tug_folder *folder) {
+  if (folder->lock < 0)
+    return;
+  if (take(folder->lock, TUG_ENGINE_SIDE) && still_linked(folder->lock))
+    clear(folder);
+  close_lock(folder);
+}

@@ -1,0 +1,96 @@
+/* The shared memory of one attachment. The engine owns it, so it outlives a sidecar.
+ *
+ * The link block is a tug_link_header, then the next roster, then two state pages. The exchange
+ * block holds the bias, the total forces and the mailbox. Both sides work out the offsets from
+ * their own copy of the plan, and the hook trusts no size or index that it reads from here. */
+#ifndef TUG_IPC_LINK_H
+#define TUG_IPC_LINK_H
+
+#include "ipc/bell.h"
+#include "ipc/protocol.h"
+
+#include <stdbool.h>
+
+enum {
+  TUG_EVENT_RING = 64, /* how far the engine's host thread may run ahead of its GPU */
+  TUG_FRAME_RING = 4
+};
+
+/* An event's verdict word is sequence * 4 + verdict. The engine's stream waits for it to leave
+ * PENDING, and only a compare-and-swap moves it, so a late reply cannot land. */
+typedef enum tug_verdict { TUG_PENDING, TUG_SKIP, TUG_APPLY, TUG_APPLY_AND_RELIST } tug_verdict;
+
+typedef enum tug_closure { TUG_OPEN, TUG_DETACHED, TUG_ENDED, TUG_DIED, TUG_LATE } tug_closure;
+
+/* A counter that a stream sets once a domain's data is in place. It wraps. */
+typedef struct tug_ready {
+  _Alignas(128) _Atomic uint32_t count;
+} tug_ready;
+
+typedef struct tug_event_slot {
+  _Alignas(128) tug_event event;
+  _Alignas(128) tug_reply reply;
+  _Alignas(128) _Atomic uint32_t verdict;
+} tug_event_slot;
+
+typedef struct tug_frame_ring {
+  _Alignas(128) _Atomic uint32_t posted; /* by the hook */
+  _Atomic uint32_t holds;                /* how often the engine had to wait for room */
+  tug_event events[TUG_FRAME_RING];
+  tug_ready ready[TUG_MAX_DOMAINS];
+  /* By the sidecar: frames taken, and in the high half the client's own count of frames written. */
+  _Alignas(128) _Atomic uint64_t taken;
+} tug_frame_ring;
+
+typedef struct tug_link_header {
+  _Atomic uint64_t posted;     /* by the hook: the last event's sequence */
+  _Atomic uint64_t generation; /* by the hook: when it grows, unmap the engine's arrays */
+  _Atomic uint32_t closure;    /* by the hook */
+  _Alignas(128) _Atomic uint32_t started; /* by the sidecar: the roster and state are written */
+  tug_bell for_steering, for_streams, for_engine;
+  tug_ready ready[TUG_MAX_DOMAINS];
+  tug_event_slot slots[TUG_EVENT_RING];
+  tug_frame_ring frames[TUG_MAX_STREAMS];
+} tug_link_header;
+
+/* One process's pointers into the blocks. What the plan does not call for is NULL. */
+typedef struct tug_link_view {
+  tug_link_header *header;
+  int32_t *roster;
+  char *state[2]; /* event n commits page n % 2; page 0 starts with the state carried over */
+  double *bias, *totals, *positions, *velocities;
+  int32_t *images, *fixed;
+  uint32_t *stamps;
+} tug_link_view;
+
+typedef struct tug_link_sizes {
+  size_t link, exchange, snapshots;
+} tug_link_sizes;
+
+/* With NULL blocks it only measures. */
+tug_link_sizes tug_link_lay_out(const tug_plan *plan, int32_t atom_count, void *link,
+                                void *exchange, tug_link_view *view);
+
+/* Frame number `count` of a stream: planar floats, by id. */
+float *tug_link_frame(void *snapshots, int32_t atom_count, uint32_t stream, uint32_t count);
+
+static inline tug_event_slot *tug_link_slot(tug_link_header *header, uint64_t sequence) {
+  return &header->slots[sequence % TUG_EVENT_RING];
+}
+
+static inline uint32_t tug_verdict_word(uint64_t sequence, tug_verdict verdict) {
+  return (uint32_t)sequence << 2 | verdict;
+}
+
+static inline tug_verdict tug_link_verdict(tug_link_header *header, uint64_t sequence) {
+  return (tug_verdict)(atomic_load(&tug_link_slot(header, sequence)->verdict) & 3);
+}
+
+/* These return false if the event already has a verdict. */
+bool tug_link_decide(tug_link_header *header, uint64_t sequence, tug_verdict verdict);
+bool tug_link_commit(tug_link_header *header, const tug_reply *reply);
+
+/* Whether every domain's counter has reached `count`. */
+bool tug_link_ready(tug_ready *ready, int32_t domain_count, uint64_t count);
+
+#endif

@@ -1,0 +1,162 @@
+/* The messages between a hook and its sidecar, which run on one machine and so share a byte order.
+ * docs/protocol.md tells the story; this file and link.h are the reference.
+ *
+ * Within a version, structs only grow at the end and zero means "as before". */
+#ifndef TUG_IPC_PROTOCOL_H
+#define TUG_IPC_PROTOCOL_H
+
+#include <mdtug/base.h>
+
+enum {
+  TUG_MAGIC = 0x47555421, /* "!TUG" */
+  TUG_PROTOCOL_VERSION = 1,
+  TUG_MAX_DOMAINS = 16,
+  TUG_MAX_STREAMS = 16,
+  TUG_MAX_ARRAYS = 8,
+  TUG_MAX_ATOMS = 1 << 29,
+  TUG_MAX_STATE_BYTES = 1 << 24,
+  TUG_MAX_MESSAGE_BYTES = 1 << 17
+};
+
+typedef enum tug_message_type {
+  TUG_REFUSAL = 1, /* hook: tug_refusal, to any request */
+  TUG_NOT_YET,     /* hook: no body; ask again */
+  TUG_HELLO,       /* sidecar: no body; hook: tug_description */
+  TUG_ATTACH,      /* sidecar: tug_plan; hook: tug_acceptance */
+  TUG_LAYOUT,      /* sidecar: no body; hook: tug_layout */
+  TUG_RELEASE,     /* sidecar: no body; it has unmapped the engine's arrays; hook: no body */
+  TUG_DETACH,      /* sidecar: no body; hook: no body */
+  TUG_EVENT,       /* hook: tug_event */
+  TUG_REPLY,       /* sidecar: tug_reply */
+  TUG_NUDGE        /* hook: no body; the link's header has changed */
+} tug_message_type;
+
+/* The header and the refusal are the same in every version, so a mismatch can be reported. */
+typedef struct tug_header {
+  uint32_t magic, version, type, reserved;
+} tug_header;
+
+typedef struct tug_refusal {
+  uint32_t status; /* a tug_status */
+  char reason[508];
+} tug_refusal;
+
+/* A range of memory that the other process can map. */
+typedef enum tug_handle_kind { TUG_NO_HANDLE, TUG_SHARED_FILE, TUG_CUDA_IPC } tug_handle_kind;
+typedef struct tug_handle {
+  uint32_t kind;
+  uint32_t serial;  /* the file is block-SERIAL in the simulation's folder */
+  uint8_t cuda[64]; /* the cudaIpcMemHandle_t of the whole allocation */
+  uint64_t offset, length;
+} tug_handle;
+
+/* What an engine can give, and what a plan asks for. */
+enum {
+  TUG_FIELD_POSITIONS = 1,
+  TUG_FIELD_VELOCITIES = 2,
+  TUG_FIELD_IMAGES = 4,
+  TUG_FIELD_FIXED = 8,
+  TUG_FIELD_TOTALS = 16,
+  TUG_FIELD_BIAS = 32
+};
+
+typedef enum tug_placement { TUG_PLACEMENT_AUTO, TUG_IN_PLACE, TUG_MAILBOX } tug_placement;
+typedef enum tug_signal { TUG_SIGNAL_AUTO, TUG_ZMQ, TUG_DOORBELL } tug_signal;
+typedef enum tug_on_loss {
+  TUG_ON_LOSS_AUTO,
+  TUG_LOSS_WAIT,
+  TUG_LOSS_CONTINUE,
+  TUG_LOSS_STOP
+} tug_on_loss;
+
+/* What a sidecar asks for. Nothing in it is AUTO. */
+typedef struct tug_plan {
+  uint32_t placement, signal, on_loss, fields;
+  int32_t capacity; /* of the roster; 0 if the clients only observe */
+  uint32_t state_bytes;
+  uint32_t stream_count, snapshot_space;
+  int64_t every[TUG_MAX_STREAMS];
+  double timeout_s;
+  uint32_t resume; /* take over the waiting link, whose plan is otherwise the same */
+  uint32_t reserved;
+} tug_plan;
+
+enum {
+  TUG_ENGINE_WHOLE = 1,        /* unwrapped positions never split a molecule */
+  TUG_ENGINE_EXPORTABLE = 2,   /* the arrays can be mapped with no staged copy */
+  TUG_ENGINE_MPS = 4,          /* it runs under the Multi-Process Service */
+  TUG_ENGINE_SEVERAL_GPUS = 8, /* its domains are in more than one CUDA context */
+  TUG_ENGINE_WAITING = 16      /* it holds a lost sidecar's link, whose plan is `plan` */
+};
+
+typedef struct tug_description {
+  int32_t atom_count, domain_count;
+  uint32_t space, fields, flags, reserved;
+  uint8_t gpu_uuid[16];
+  tug_handle topology;
+  tug_handle state; /* what the clients last committed, if any have */
+  tug_plan plan;
+} tug_description;
+
+typedef struct tug_acceptance {
+  uint64_t answered, posted; /* events in between were posted for an earlier sidecar */
+  uint32_t resumed;          /* 0 if the link will be a new one */
+  uint32_t reserved;
+} tug_acceptance;
+
+typedef struct tug_array_layout {
+  tug_handle axis[3];
+  uint32_t type;
+  int32_t stride;
+  double scale;
+} tug_array_layout;
+
+typedef struct tug_domain_layout {
+  tug_handle slots;                        /* int32 by roster entry: its slot here, or -1 */
+  tug_array_layout arrays[TUG_MAX_ARRAYS]; /* positions, corrections, velocities, images, fixed */
+} tug_domain_layout;
+
+typedef struct tug_layout {
+  uint64_t generation;
+  uint32_t staged; /* how many arrays are copies, made each step, of memory that cannot be mapped */
+  uint32_t reserved;
+  tug_handle link, exchange, snapshots;
+  tug_domain_layout domains[TUG_MAX_DOMAINS]; /* for the in-place placement */
+} tug_layout;
+
+enum {
+  TUG_EVENT_NEW_STEP = 1, /* it advances work and logs */
+  TUG_EVENT_TOTALS = 2,   /* the total forces are those of totals_step */
+  TUG_EVENT_FIRST = 4     /* the steps just before it were not steered */
+};
+
+/* One force evaluation, in angstrom and ps. */
+typedef struct tug_event {
+  uint64_t sequence; /* from 1 in each link */
+  int64_t step, totals_step;
+  uint64_t order; /* grows when atoms change slots */
+  double time, dt, cell[9];
+  uint32_t flags, reserved;
+} tug_event;
+
+typedef struct tug_reply {
+  uint64_t sequence;
+  double energy, virial[9], net_force[3];
+  uint32_t relist; /* the link holds a new roster, in force from the next event */
+  uint32_t reserved;
+} tug_reply;
+
+typedef struct tug_message {
+  tug_header header;
+  union {
+    tug_refusal refusal;
+    tug_description description;
+    tug_plan plan;
+    tug_acceptance acceptance;
+    tug_layout layout;
+    tug_event event;
+    tug_reply reply;
+  } body;
+} tug_message;
+
+#endif
