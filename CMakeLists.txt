@@ -52,6 +52,8 @@ pkg_check_modules(cmocka IMPORTED_TARGET cmocka)
 
 add_subdirectory(hook/base)
 add_subdirectory(kernels)
+add_subdirectory(ipc)
+add_subdirectory(hook/engine)
 add_subdirectory(hook/molecule)
 add_subdirectory(hook/cli)
 add_subdirectory(examples/engine)
