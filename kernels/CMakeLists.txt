@@ -25,3 +25,4 @@ tug_add_kernels(tug_binning PUBLIC CPU grid.c binner.c cpu/binner.c CUDA cuda/bi
 
 tug_add_kernels(tug_exchange CPU cpu/exchange.c CUDA cuda/exchange.cu)
 tug_add_kernels(tug_steering CPU cpu/steering.c CUDA cuda/steering.cu)
+tug_add_kernels(tug_constraints PUBLIC CPU constraints.c cpu/constraints.c CUDA cuda/constraints.cu)

@@ -21,8 +21,9 @@ struct tug_alarm {
     cudaFreeHost((void *)raised);
   }
 
+  /* Does nothing for TUG_NO_FAULT. */
   __device__ void raise(uint64_t what) const {
-    if (what < atomicMin(fault, what))
+    if (what != TUG_NO_FAULT && what < atomicMin(fault, what))
       *raised = 1;
   }
 

@@ -1,2 +1,6 @@
 tug_add_test(binning LABEL binning GPU SOURCES test_binning.c LIBRARIES tug_binning)
 tug_add_test(grid LABEL binning GPU SOURCES test_grid.c LIBRARIES tug_binning)
+tug_add_test(constraints LABEL constraints GPU SOURCES test_constraints.c rigid_system.c
+             LIBRARIES tug_constraints)
+tug_add_test(constraint_faults LABEL constraints GPU SOURCES test_constraint_faults.c rigid_system.c
+             LIBRARIES tug_constraints)

@@ -1,0 +1,250 @@
+/* Constraints on the GPU: one launch, with no more blocks than the card holds at once. Each warp
+ * takes tiles of 32 groups, then of 32 waters, in a fixed pattern, so the virial is repeatable. */
+#include "kernels/constraints.h"
+#include "kernels/cuda/alarm.cuh"
+#include "kernels/math/rigid_group.h"
+#include "kernels/math/rigid_water.h"
+
+#include <cub/block/block_reduce.cuh>
+
+#include <algorithm>
+
+#ifndef WATER_BLOCKS
+#define WATER_BLOCKS 6
+#endif
+#ifndef MIXED_BLOCKS
+#define MIXED_BLOCKS 4
+#endif
+#ifndef AHEAD
+#define AHEAD 0
+#endif
+
+namespace {
+
+constexpr int threads = 128, lanes = 32, terms = TUG_RIGID_VIRIAL_TERMS;
+constexpr unsigned all_lanes = ~0u;
+
+struct device_state {
+  tug_alarm alarm;
+  double *block_sums; /* [terms][blocks] */
+  unsigned *finished; /* blocks; zero between launches */
+  int resident[2];    /* blocks that fit at once, without and with groups */
+};
+
+/* Rare paths stay out of line, so that their registers do not crowd the common ones. */
+__device__ __noinline__ void solve_pinned_water(const tug_rigid_job &job, int32_t oxygen,
+                                                double *virial, tug_alarm alarm) {
+  alarm.raise(tug_water_solve_pinned(&job, oxygen, virial));
+}
+
+__device__ __noinline__ void solve_large_group(const tug_rigid_job &job, int32_t entry,
+                                               double *virial, tug_alarm alarm) {
+  alarm.raise(tug_group_solve(&job, entry, 4, virial));
+}
+
+__device__ void prefetch(const void *address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
+/* A lane solves a water, but writing it from there would touch each memory sector three times. So
+ * the updates pass through shared memory, and neighbouring lanes write neighbouring atoms. */
+template <int parts>
+__device__ void write_waters(const tug_rigid_job &job, int32_t oxygen, tug_water_update update,
+                             double (*stage)[4 * lanes]) {
+  int lane = threadIdx.x % lanes;
+  for (int part = 0; part < parts; part++)
+    for (int c = 0; c < 3; c++)
+      stage[c][parts * lane + part] = update[part][c];
+  __syncwarp();
+#pragma unroll
+  for (int round = 0; round < parts; round++) {
+    int at = round * lanes + lane;
+    int32_t owner = __shfl_sync(all_lanes, oxygen, at / parts);
+    double value[3] = {stage[0][at], stage[1][at], stage[2][at]};
+    if (owner >= 0)
+      tug_water_write(&job, owner, at % parts, value);
+  }
+  __syncwarp();
+}
+
+/* False if there is no update for the warp to write. */
+__device__ bool solve_water(const tug_rigid_job &job, int32_t entry, int32_t oxygen,
+                            tug_water_update update, double *virial, tug_alarm alarm) {
+  if (!tug_water_is_listed_rightly(&job, oxygen)) {
+    alarm.raise(tug_fault_pack(job.call, entry, TUG_RIGID_BAD_WATER));
+    return false;
+  }
+  for (int c = 0; job.atoms.force[0] && c < 3; c++)
+    prefetch(job.atoms.force[c] + oxygen + 1);
+  /* SETTLE does not wait for the flags, which would put one more trip to memory in its way. */
+  bool pinned = tug_water_is_pinned(&job, oxygen);
+  double old[2][3];
+  bool settled = tug_water_settle(&job, oxygen, old, update);
+  if (settled && !pinned) {
+    tug_water_add_virial(&job, old, update, virial);
+    return true;
+  }
+  if (pinned)
+    solve_pinned_water(job, oxygen, virial, alarm);
+  else
+    alarm.raise(tug_water_fault(&job, oxygen));
+  return false;
+}
+
+__device__ void solve_waters(const tug_rigid_job &job, int32_t entry, double *virial,
+                             tug_alarm alarm) {
+  __shared__ double stages[threads / lanes][3][4 * lanes];
+  int32_t count = job.atoms.water_count, stride = gridDim.x * threads, lane = threadIdx.x % lanes;
+  auto fetch = [&](int32_t at) { return at < count ? job.atoms.waters[at] : -1; };
+  int32_t next = fetch(entry);
+  for (; entry - lane < count; entry += stride) {
+    int32_t oxygen = next;
+    next = fetch(entry + stride);
+    tug_water_update update = {};
+    if (entry >= count || !solve_water(job, entry, oxygen, update, virial, alarm))
+      oxygen = -1;
+    if (AHEAD && tug_water_is_listed_rightly(&job, next))
+      for (int c = 0; c < 3; c++) {
+        prefetch(job.old[c] + next + 1);
+        prefetch(job.moving[c] + next + 1);
+      }
+    if (job.water.site)
+      write_waters<4>(job, oxygen, update, stages[threadIdx.x / lanes]);
+    else
+      write_waters<3>(job, oxygen, update, stages[threadIdx.x / lanes]);
+  }
+}
+
+struct virial_sums {
+  double term[terms];
+
+  __device__ virial_sums operator+(virial_sums other) const {
+    for (int i = 0; i < terms; i++)
+      other.term[i] += term[i];
+    return other;
+  }
+};
+
+/* The last block to finish adds up all blocks' sums, in an order that does not depend on timing. */
+__device__ void sum_virial(const tug_rigid_job &job, const double *own, const device_state &state) {
+  using reduce = cub::BlockReduce<virial_sums, threads>;
+  __shared__ reduce::TempStorage scratch;
+  virial_sums sums;
+  for (int i = 0; i < terms; i++)
+    sums.term[i] = own[i];
+  sums = reduce(scratch).Sum(sums);
+  bool last = false;
+  if (threadIdx.x == 0) {
+    for (int i = 0; i < terms; i++)
+      state.block_sums[i * gridDim.x + blockIdx.x] = sums.term[i];
+    __threadfence();
+    last = atomicInc(state.finished, gridDim.x - 1) == gridDim.x - 1;
+    __threadfence();
+  }
+  if (!__syncthreads_or(last))
+    return;
+  sums = {};
+  for (unsigned block = threadIdx.x; block < gridDim.x; block += threads)
+    for (int i = 0; i < terms; i++)
+      sums.term[i] += __ldcg(&state.block_sums[i * gridDim.x + block]);
+  sums = reduce(scratch).Sum(sums);
+  if (threadIdx.x == 0)
+    tug_rigid_virial_store(&job, sums.term);
+}
+
+/* Water alone needs fewer registers, so more of its blocks fit. */
+template <bool with_groups>
+__global__ void __launch_bounds__(threads, with_groups ? MIXED_BLOCKS : WATER_BLOCKS)
+    constrain(const __grid_constant__ tug_rigid_job job, device_state state) {
+  __shared__ double thread_sums[threads][terms + 1]; /* padded against bank conflicts */
+  double *virial = job.atoms.virial ? thread_sums[threadIdx.x] : nullptr;
+  for (int i = 0; virial && i < terms; i++)
+    virial[i] = 0;
+
+  int32_t stride = gridDim.x * threads, entry = blockIdx.x * threads + threadIdx.x;
+  if (with_groups) {
+    int32_t count = job.atoms.group_count, padded = (count + lanes - 1) / lanes * lanes;
+    for (; entry < padded; entry += stride) {
+      if (entry >= count)
+        continue;
+      if (job.atoms.groups[entry].hydrogen_count < 4)
+        state.alarm.raise(tug_group_solve(&job, entry, 3, virial));
+      else
+        solve_large_group(job, entry, virial, state.alarm);
+    }
+    entry -= padded;
+  }
+  solve_waters(job, entry, virial, state.alarm);
+  if (virial)
+    sum_virial(job, virial, state);
+}
+
+__global__ void spread_forces(const __grid_constant__ tug_rigid_job job, tug_alarm alarm) {
+  int32_t entry = blockIdx.x * threads + threadIdx.x;
+  if (entry < job.atoms.water_count)
+    alarm.raise(tug_water_spread(&job, entry));
+}
+
+device_state &state_of(tug_constraints *solver) {
+  return *static_cast<device_state *>(solver->device);
+}
+
+cudaStream_t stream_of(tug_constraints *solver) {
+  return static_cast<cudaStream_t>(solver->stream);
+}
+
+auto kernel_for(bool with_groups) {
+  return with_groups ? constrain<true> : constrain<false>;
+}
+
+tug_status solve(tug_constraints *solver, const tug_rigid_job *job, tug_error *error) {
+  const device_state &state = state_of(solver);
+  bool with_groups = job->atoms.group_count;
+  int wanted = (job->atoms.group_count + lanes + job->atoms.water_count) / threads + 1;
+  int blocks = std::min(wanted, state.resident[with_groups]);
+  kernel_for(with_groups)<<<blocks, threads, 0, stream_of(solver)>>>(*job, state);
+  return tug_cuda_check(cudaGetLastError(), "constraining", error);
+}
+
+tug_status spread(tug_constraints *solver, const tug_rigid_job *job, tug_error *error) {
+  int blocks = (job->atoms.water_count + threads - 1) / threads;
+  spread_forces<<<blocks, threads, 0, stream_of(solver)>>>(*job, state_of(solver).alarm);
+  return tug_cuda_check(cudaGetLastError(), "spreading the lone pairs' forces", error);
+}
+
+tug_status create(tug_constraints *solver, tug_error *error) {
+  solver->device = calloc(1, sizeof(device_state));
+  if (!solver->device)
+    return TUG_NO_MEMORY(error);
+  device_state &state = state_of(solver);
+  int device, processors, each;
+  TUG_CUDA_TRY(cudaGetDevice(&device));
+  TUG_CUDA_TRY(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device));
+  for (bool with_groups : {false, true}) {
+    TUG_CUDA_TRY(
+        cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel_for(with_groups), threads, 0));
+    state.resident[with_groups] = processors * each;
+  }
+  size_t blocks = std::max(state.resident[0], state.resident[1]);
+  TUG_CUDA_TRY(cudaMalloc(&state.block_sums, blocks * sizeof(virial_sums)));
+  TUG_CUDA_TRY(cudaMalloc(&state.finished, sizeof *state.finished));
+  TUG_CUDA_TRY(cudaMemsetAsync(state.finished, 0, sizeof *state.finished, stream_of(solver)));
+  return state.alarm.create(stream_of(solver), error);
+}
+
+void destroy(tug_constraints *solver) {
+  if (!solver->device)
+    return;
+  cudaFree(state_of(solver).block_sums);
+  cudaFree(state_of(solver).finished);
+  state_of(solver).alarm.destroy();
+  free(solver->device);
+}
+
+tug_status fetch_fault(tug_constraints *solver, tug_error *error) {
+  return state_of(solver).alarm.take(stream_of(solver), &solver->fault, error);
+}
+
+} // namespace
+
+const tug_constraints_backend tug_constraints_cuda = {solve, spread, create, destroy, fetch_fault};
