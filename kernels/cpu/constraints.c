@@ -11,14 +11,11 @@ enum { PIECES = 128, PARALLEL_ENTRIES = 4096 };
 
 static uint64_t solve_water(const tug_rigid_job *job, int32_t entry, double *virial) {
   int32_t oxygen = job->atoms.waters[entry];
-  if (!tug_water_is_listed_rightly(job, oxygen))
-    return tug_fault_pack(job->call, entry, TUG_RIGID_BAD_WATER);
-  if (tug_water_is_pinned(job, oxygen))
-    return tug_water_solve_pinned(job, oxygen, virial);
   double old[2][3];
   tug_water_update update;
-  if (!tug_water_settle(job, oxygen, old, update))
-    return tug_water_fault(job, oxygen);
+  if (!tug_water_is_listed_rightly(job, oxygen) || tug_water_is_pinned(job, oxygen) ||
+      !tug_water_settle(job, oxygen, old, update))
+    return tug_water_solve_otherwise(job, entry, virial);
   tug_water_add_virial(job, old, update, virial);
   for (int part = 0; part < 3 + !!job->water.site; part++)
     tug_water_write(job, oxygen, part, update[part]);

@@ -15,6 +15,9 @@
 #ifndef MIXED_BLOCKS
 #define MIXED_BLOCKS 4
 #endif
+#ifndef RARE
+#define RARE __noinline__
+#endif
 #ifndef AHEAD
 #define AHEAD 0
 #endif
@@ -31,34 +34,41 @@ struct device_state {
   int resident[2];    /* blocks that fit at once, without and with groups */
 };
 
-/* Rare paths stay out of line, so that their registers do not crowd the common ones. */
-__device__ __noinline__ void solve_pinned_water(const tug_rigid_job &job, int32_t oxygen,
-                                                double *virial, tug_alarm alarm) {
-  alarm.raise(tug_water_solve_pinned(&job, oxygen, virial));
-}
-
-__device__ __noinline__ void solve_large_group(const tug_rigid_job &job, int32_t entry,
-                                               double *virial, tug_alarm alarm) {
-  alarm.raise(tug_group_solve(&job, entry, 4, virial));
-}
-
 __device__ void prefetch(const void *address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
 /* A lane solves a water, but writing it from there would touch each memory sector three times. So
- * the updates pass through shared memory, and neighbouring lanes write neighbouring atoms. */
+ * the updates pass through a stage in shared memory, and neighbouring lanes write neighbouring
+ * atoms. `parts` is 3, or 4 with a lone pair. */
+template <int parts> using water_stage = double[3][parts * lanes];
+
+/* False if SETTLE does not apply or fails. */
 template <int parts>
-__device__ void write_waters(const tug_rigid_job &job, int32_t oxygen, tug_water_update update,
-                             double (*stage)[4 * lanes]) {
-  int lane = threadIdx.x % lanes;
+__device__ bool stage_water(const tug_rigid_job &job, int32_t oxygen, water_stage<parts> &stage,
+                            double *virial) {
+  for (int c = 0; job.atoms.force[0] && c < 3; c++)
+    prefetch(job.atoms.force[c] + oxygen + 1);
+  /* SETTLE does not wait for the flags, which would put one more trip to memory in its way. */
+  bool pinned = tug_water_is_pinned(&job, oxygen);
+  double old[2][3];
+  tug_water_update update;
+  bool settled = tug_water_settle(&job, oxygen, old, update) && !pinned;
   for (int part = 0; part < parts; part++)
     for (int c = 0; c < 3; c++)
-      stage[c][parts * lane + part] = update[part][c];
+      stage[c][parts * (threadIdx.x % lanes) + part] = update[part][c];
+  if (settled)
+    tug_water_add_virial(&job, old, update, virial);
+  return settled;
+}
+
+/* Called by the whole warp; a lane that has staged nothing passes -1. */
+template <int parts>
+__device__ void write_stage(const tug_rigid_job &job, int32_t oxygen, water_stage<parts> &stage) {
   __syncwarp();
 #pragma unroll
   for (int round = 0; round < parts; round++) {
-    int at = round * lanes + lane;
+    unsigned at = round * lanes + threadIdx.x % lanes;
     int32_t owner = __shfl_sync(all_lanes, oxygen, at / parts);
     double value[3] = {stage[0][at], stage[1][at], stage[2][at]};
     if (owner >= 0)
@@ -67,51 +77,36 @@ __device__ void write_waters(const tug_rigid_job &job, int32_t oxygen, tug_water
   __syncwarp();
 }
 
-/* False if there is no update for the warp to write. */
-__device__ bool solve_water(const tug_rigid_job &job, int32_t entry, int32_t oxygen,
-                            tug_water_update update, double *virial, tug_alarm alarm) {
-  if (!tug_water_is_listed_rightly(&job, oxygen)) {
-    alarm.raise(tug_fault_pack(job.call, entry, TUG_RIGID_BAD_WATER));
-    return false;
-  }
-  for (int c = 0; job.atoms.force[0] && c < 3; c++)
-    prefetch(job.atoms.force[c] + oxygen + 1);
-  /* SETTLE does not wait for the flags, which would put one more trip to memory in its way. */
-  bool pinned = tug_water_is_pinned(&job, oxygen);
-  double old[2][3];
-  bool settled = tug_water_settle(&job, oxygen, old, update);
-  if (settled && !pinned) {
-    tug_water_add_virial(&job, old, update, virial);
-    return true;
-  }
-  if (pinned)
-    solve_pinned_water(job, oxygen, virial, alarm);
-  else
-    alarm.raise(tug_water_fault(&job, oxygen));
-  return false;
+/* Rare paths stay out of line, so that their registers do not crowd the common ones. */
+__device__ RARE uint64_t solve_rare_water(const tug_rigid_job &job, int32_t entry, double *virial) {
+  return tug_water_solve_otherwise(&job, entry, virial);
 }
 
+__device__ RARE uint64_t solve_rare_group(const tug_rigid_job &job, int32_t entry, double *virial) {
+  return tug_group_solve(&job, entry, 4, virial);
+}
+
+template <int parts>
 __device__ void solve_waters(const tug_rigid_job &job, int32_t entry, double *virial,
                              tug_alarm alarm) {
-  __shared__ double stages[threads / lanes][3][4 * lanes];
+  __shared__ water_stage<parts> stages[threads / lanes];
+  water_stage<parts> &stage = stages[threadIdx.x / lanes];
   int32_t count = job.atoms.water_count, stride = gridDim.x * threads, lane = threadIdx.x % lanes;
   auto fetch = [&](int32_t at) { return at < count ? job.atoms.waters[at] : -1; };
   int32_t next = fetch(entry);
   for (; entry - lane < count; entry += stride) {
     int32_t oxygen = next;
     next = fetch(entry + stride);
-    tug_water_update update = {};
-    if (entry >= count || !solve_water(job, entry, oxygen, update, virial, alarm))
-      oxygen = -1;
+    bool staged =
+        tug_water_is_listed_rightly(&job, oxygen) && stage_water<parts>(job, oxygen, stage, virial);
     if (AHEAD && tug_water_is_listed_rightly(&job, next))
       for (int c = 0; c < 3; c++) {
         prefetch(job.old[c] + next + 1);
         prefetch(job.moving[c] + next + 1);
       }
-    if (job.water.site)
-      write_waters<4>(job, oxygen, update, stages[threadIdx.x / lanes]);
-    else
-      write_waters<3>(job, oxygen, update, stages[threadIdx.x / lanes]);
+    write_stage<parts>(job, staged ? oxygen : -1, stage);
+    if (__builtin_expect(!staged && entry < count, false))
+      alarm.raise(solve_rare_water(job, entry, virial));
   }
 }
 
@@ -153,7 +148,7 @@ __device__ void sum_virial(const tug_rigid_job &job, const double *own, const de
 }
 
 /* Water alone needs fewer registers, so more of its blocks fit. */
-template <bool with_groups>
+template <int parts, bool with_groups>
 __global__ void __launch_bounds__(threads, with_groups ? MIXED_BLOCKS : WATER_BLOCKS)
     constrain(const __grid_constant__ tug_rigid_job job, device_state state) {
   __shared__ double thread_sums[threads][terms + 1]; /* padded against bank conflicts */
@@ -170,11 +165,11 @@ __global__ void __launch_bounds__(threads, with_groups ? MIXED_BLOCKS : WATER_BL
       if (job.atoms.groups[entry].hydrogen_count < 4)
         state.alarm.raise(tug_group_solve(&job, entry, 3, virial));
       else
-        solve_large_group(job, entry, virial, state.alarm);
+        state.alarm.raise(solve_rare_group(job, entry, virial));
     }
     entry -= padded;
   }
-  solve_waters(job, entry, virial, state.alarm);
+  solve_waters<parts>(job, entry, virial, state.alarm);
   if (virial)
     sum_virial(job, virial, state);
 }
@@ -193,8 +188,10 @@ cudaStream_t stream_of(tug_constraints *solver) {
   return static_cast<cudaStream_t>(solver->stream);
 }
 
-auto kernel_for(bool with_groups) {
-  return with_groups ? constrain<true> : constrain<false>;
+auto kernel_for(const tug_constraints *solver, bool with_groups) {
+  if (solver->common.water.site)
+    return with_groups ? constrain<4, true> : constrain<4, false>;
+  return with_groups ? constrain<3, true> : constrain<3, false>;
 }
 
 tug_status solve(tug_constraints *solver, const tug_rigid_job *job, tug_error *error) {
@@ -202,7 +199,7 @@ tug_status solve(tug_constraints *solver, const tug_rigid_job *job, tug_error *e
   bool with_groups = job->atoms.group_count;
   int wanted = (job->atoms.group_count + lanes + job->atoms.water_count) / threads + 1;
   int blocks = std::min(wanted, state.resident[with_groups]);
-  kernel_for(with_groups)<<<blocks, threads, 0, stream_of(solver)>>>(*job, state);
+  kernel_for(solver, with_groups)<<<blocks, threads, 0, stream_of(solver)>>>(*job, state);
   return tug_cuda_check(cudaGetLastError(), "constraining", error);
 }
 
@@ -221,8 +218,8 @@ tug_status create(tug_constraints *solver, tug_error *error) {
   TUG_CUDA_TRY(cudaGetDevice(&device));
   TUG_CUDA_TRY(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device));
   for (bool with_groups : {false, true}) {
-    TUG_CUDA_TRY(
-        cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel_for(with_groups), threads, 0));
+    TUG_CUDA_TRY(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+        &each, kernel_for(solver, with_groups), threads, 0));
     state.resident[with_groups] = processors * each;
   }
   size_t blocks = std::max(state.resident[0], state.resident[1]);

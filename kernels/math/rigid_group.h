@@ -6,10 +6,6 @@
 #include "kernels/math/mshake.h"
 #include "kernels/math/rigid_job.h"
 
-TUG_INLINE bool tug_is_positive(double x) {
-  return x > 0 && x < HUGE_VAL;
-}
-
 TUG_UNROLLED bool tug_group_is_listed_rightly(const tug_rigid_job *job,
                                               const tug_rigid_group *group, int size) {
   uint32_t slots = job->atoms.count;

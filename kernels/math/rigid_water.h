@@ -50,12 +50,11 @@ TUG_UNROLLED bool tug_water_settle(const tug_rigid_job *job, int32_t oxygen, dou
   for (int c = 0; c < 3; c++)
     update[TUG_WATER_SITE][c] =
         tug_water_site(&job->water, centre.old[c] + centre.step[c], moved[0][c] + moved[1][c]);
-  if (!tug_settle(&job->water.shape, old, moved, update))
-    return false;
+  bool solved = tug_settle(&job->water.shape, old, moved, update);
   for (int c = 0; c < 3; c++)
     update[TUG_WATER_SITE][c] +=
         tug_water_site(&job->water, update[0][c], update[1][c] + update[2][c] - 2 * update[0][c]);
-  return true;
+  return solved;
 }
 
 TUG_INLINE void tug_water_add_virial(const tug_rigid_job *job, double old[2][3],
@@ -120,6 +119,17 @@ TUG_UNROLLED uint64_t tug_water_solve_pinned(const tug_rigid_job *job, int32_t o
   if (water->site)
     tug_water_write(job, oxygen, TUG_WATER_SITE, site);
   return TUG_NO_FAULT;
+}
+
+/* For an entry that SETTLE has not served: solves it if it has a fixed atom, or says what is wrong.
+ */
+TUG_UNROLLED uint64_t tug_water_solve_otherwise(const tug_rigid_job *job, int32_t entry,
+                                                double *virial) {
+  int32_t oxygen = job->atoms.waters[entry];
+  if (!tug_water_is_listed_rightly(job, oxygen))
+    return tug_fault_pack(job->call, entry, TUG_RIGID_BAD_WATER);
+  return tug_water_is_pinned(job, oxygen) ? tug_water_solve_pinned(job, oxygen, virial)
+                                          : tug_water_fault(job, oxygen);
 }
 
 /* The transpose of tug_water_site. */

@@ -21,24 +21,27 @@ TUG_INLINE tug_settle_shape tug_settle_shape_make(double oh, double hh, double o
   return shape;
 }
 
-/* On a GPU one rsqrt costs less than a square root or a division alone. */
-TUG_INLINE double tug_inverse_sqrt(double x) {
+TUG_INLINE bool tug_is_positive(double x) {
+  return x > 0 && x < HUGE_VAL;
+}
+
+/* Clears `*solved` instead of taking the root of what is not positive and finite. A flag keeps
+ * SETTLE free of branches, and on a GPU one rsqrt costs less than a square root or a division
+ * alone. */
+TUG_INLINE double tug_inverse_sqrt(double x, bool *solved) {
+  bool positive = tug_is_positive(x);
+  *solved &= positive;
 #ifdef __CUDA_ARCH__
-  return rsqrt(x);
+  return rsqrt(positive ? x : 1.0);
 #else
-  return 1 / sqrt(x);
+  return 1 / sqrt(positive ? x : 1.0);
 #endif
 }
 
-/* False, with `v` unchanged, if it is zero or NaN. */
-TUG_INLINE bool tug_make_unit(double v[3]) {
-  double square = tug_dot(v, v);
-  if (!(square > 0))
-    return false;
-  double scale = tug_inverse_sqrt(square);
+TUG_INLINE void tug_make_unit(double v[3], bool *solved) {
+  double scale = tug_inverse_sqrt(tug_dot(v, v), solved);
   for (int c = 0; c < 3; c++)
     v[c] *= scale;
-  return true;
 }
 
 /* `old` and `moved` are the two O-H vectors before and after a free step. Finds the shifts of O, H
@@ -56,20 +59,18 @@ TUG_INLINE bool tug_settle(const tug_settle_shape *shape, double old[2][3], doub
   double x[3], y[3], z[3];
   tug_cross(old[0], old[1], z);
   tug_cross(a, z, x);
-  if (!tug_make_unit(z) || !tug_make_unit(x))
-    return false;
+  bool solved = true;
+  tug_make_unit(z, &solved);
+  tug_make_unit(x, &solved);
   tug_cross(z, x, y);
 
   /* Tilt the ideal water by phi about x and psi about y, to give each atom its height. */
   double sin_phi = tug_dot(a, z) * shape->inverse_ra, cos2_phi = 1 - sin_phi * sin_phi;
-  if (!(cos2_phi > 0))
-    return false;
-  double sec_phi = tug_inverse_sqrt(cos2_phi), cos_phi = cos2_phi * sec_phi;
+  double sec_phi = tug_inverse_sqrt(cos2_phi, &solved), cos_phi = cos2_phi * sec_phi;
   double sin_psi = (tug_dot(b, z) - tug_dot(c, z)) * shape->inverse_hh * sec_phi;
   double cos2_psi = 1 - sin_psi * sin_psi;
-  if (!(cos2_psi > 0))
-    return false;
-  double tilted_cx = shape->rc * cos2_psi * tug_inverse_sqrt(cos2_psi), tilted_bx = -tilted_cx;
+  double tilted_cx = shape->rc * cos2_psi * tug_inverse_sqrt(cos2_psi, &solved),
+         tilted_bx = -tilted_cx;
   double tilted_by = -shape->rb * cos_phi - shape->rc * sin_psi * sin_phi;
   double tilted_cy = -shape->rb * cos_phi + shape->rc * sin_psi * sin_phi;
 
@@ -82,9 +83,7 @@ TUG_INLINE bool tug_settle(const tug_settle_shape *shape, double old[2][3], doub
   double beta = tilted_bx * (old_cy - old_by) + old_bx * tilted_by + old_cx * tilted_cy;
   double gamma = old_bx * by - bx * old_by + old_cx * cy - cx * old_cy;
   double norm = alpha * alpha + beta * beta, room = norm - gamma * gamma;
-  if (!(room > 0 && room < HUGE_VAL))
-    return false;
-  double root = room * tug_inverse_sqrt(room), inverse_norm = 1 / norm;
+  double root = room * tug_inverse_sqrt(room, &solved), inverse_norm = 1 / norm;
   double sin_theta = (alpha * gamma - beta * root) * inverse_norm;
   double cos_theta = (beta * gamma + alpha * root) * inverse_norm;
 
@@ -97,7 +96,7 @@ TUG_INLINE bool tug_settle(const tug_settle_shape *shape, double old[2][3], doub
     shift[2][i] = shift_cx * x[i] + shift_cy * y[i];
     shift[0][i] = -shape->mass_ratio * (shift[1][i] + shift[2][i]);
   }
-  return true;
+  return solved;
 }
 
 #endif
