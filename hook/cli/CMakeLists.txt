@@ -1,7 +1,8 @@
 add_executable(mdtug_command
   command.c
   main.c
+  select.c
 )
 set_target_properties(mdtug_command PROPERTIES OUTPUT_NAME mdtug)
 target_compile_definitions(mdtug_command PRIVATE TUG_VERSION="${PROJECT_VERSION}")
-target_link_libraries(mdtug_command PRIVATE tug_base)
+target_link_libraries(mdtug_command PRIVATE tug_base tug_molecule)

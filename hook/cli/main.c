@@ -6,7 +6,10 @@
 #include <stdio.h>
 #include <string.h>
 
+extern const tug_command tug_select_command;
+
 static const tug_command *const commands[] = {
+    &tug_select_command,
     NULL,
 };
 

@@ -31,7 +31,8 @@ typedef enum tug_dcd_mode {
   TUG_DCD_CONTINUE /* the file is valid after every frame; an existing one is continued */
 } tug_dcd_mode;
 
-/* To be continued, a file must have info's atom count and stride. */
+/* To be continued, a file must have info's atom count and stride. Refuses a file that this process
+ * has open as a trajectory, so open inputs first. */
 tug_status tug_dcd_create(const char *path, tug_dcd_mode mode, const tug_trajectory_info *info,
                           tug_dcd_writer **writer, tug_error *error);
 
@@ -41,7 +42,8 @@ tug_trajectory_info tug_dcd_info(const tug_dcd_writer *writer);
 /* Sets the first step and the time step of a file that has no frame yet. */
 void tug_dcd_set_origin(tug_dcd_writer *writer, int64_t first_step, double dt);
 
-/* Appends a frame of planar floats. */
+/* Appends a frame of planar floats. DCD implies a along x and b in the xy plane: a frame with any
+ * other cell is rotated to match, with a note. */
 tug_status tug_dcd_write(tug_dcd_writer *writer, const float *xyz, const double cell[9],
                          tug_error *error);
 

@@ -1,0 +1,44 @@
+/* mdtug select: prints the indices that a selection gives. */
+#include "hook/molecule/select.h"
+#include "hook/base/error.h"
+#include "hook/cli/command.h"
+#include "hook/molecule/coordinates.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static tug_status print_selection(const tug_arguments *arguments, tug_structure *structure,
+                                  tug_error *error) {
+  const char *coordinates = tug_argument(arguments, "trajectory");
+  int64_t frame = 0;
+  TUG_TRY(tug_argument_integer(arguments, "frame", 0, &frame, error));
+  if (coordinates)
+    TUG_TRY(tug_structure_load_frame(structure, coordinates, frame, error));
+  else if (frame > 0)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "--frame needs a trajectory: give it with -f");
+  int32_t *ids, count;
+  TUG_TRY(tug_select(arguments->operand, structure, NULL, NULL, &ids, &count, error));
+  for (int32_t i = 0; i < count; i++)
+    printf("%d\n", ids[i]);
+  free(ids);
+  return TUG_OK;
+}
+
+static tug_status run(const tug_arguments *arguments, tug_error *error) {
+  tug_structure *structure;
+  TUG_TRY(tug_structure_read(tug_argument(arguments, "structure"), &structure, error));
+  tug_status status = print_selection(arguments, structure, error);
+  tug_structure_destroy(structure);
+  return status;
+}
+
+static const tug_flag flags[] = {
+    {"structure", 's', "FILE", "PSF, PDB, GRO or TPR", true},
+    {"trajectory", 'f', "FILE", "coordinates: DCD, PDB, GRO, XTC or TRR", false},
+    {"frame", 0, "N", "the frame to use, from 0 (default 0)", false},
+    {0},
+};
+
+const tug_command tug_select_command = {
+    "select", "Print the zero-based indices of the atoms that a VMD selection gives", "SELECTION",
+    flags, run};
