@@ -4,3 +4,6 @@ tug_add_test(constraints LABEL constraints GPU SOURCES test_constraints.c rigid_
              LIBRARIES tug_constraints)
 tug_add_test(constraint_faults LABEL constraints GPU SOURCES test_constraint_faults.c rigid_system.c
              LIBRARIES tug_constraints)
+tug_add_test(pbc_cases LABEL pbc GPU SOURCES pbc/cases.c pbc/harness.c LIBRARIES tug_pbc)
+tug_add_test(pbc_properties LABEL pbc GPU SOURCES pbc/properties.c pbc/world.c pbc/harness.c
+             LIBRARIES tug_pbc)

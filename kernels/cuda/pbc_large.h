@@ -1,0 +1,16 @@
+/* Large compounds on the GPU. */
+#ifndef TUG_CUDA_PBC_LARGE_H
+#define TUG_CUDA_PBC_LARGE_H
+
+#include "kernels/cuda/check.h"
+#include "kernels/pbc/backend.h"
+
+tug_status tug_large_scan_bytes(int32_t leg_count, size_t *bytes, tug_error *error);
+tug_status tug_large_launch(cudaStream_t stream, const tug_pass &pass,
+                            const tug_large_compounds &large, tug_error *error);
+
+inline unsigned tug_blocks_for(int32_t count, int each) {
+  return (unsigned)((count + each - 1) / each);
+}
+
+#endif

@@ -1,0 +1,229 @@
+#include "kernels/pbc/layout.h"
+
+static int32_t tree_size(const tug_forest *forest, int32_t tree) {
+  return forest->starts[tree + 1] - forest->starts[tree];
+}
+
+static bool is_small(const tug_forest *forest, int32_t tree) {
+  return tree_size(forest, tree) <= TUG_SMALL_COMPOUND;
+}
+
+/* With NULL `masses`, each chosen atom weighs 1. */
+static double atom_mass(const tug_forest *forest, const double *masses, int32_t id) {
+  return !forest->chosen[id] ? 0 : masses ? masses[id] : 1;
+}
+
+/* Of the trees from `first` up to `end`. */
+static double total_mass(const tug_forest *forest, const double *masses, int32_t first,
+                         int32_t end) {
+  double total = 0;
+  for (int32_t place = forest->starts[first]; place < forest->starts[end]; place++)
+    total += atom_mass(forest, masses, forest->atoms[place]);
+  return total;
+}
+
+/* Writes a tree's entries, and notes each atom's place among them. */
+static void list_entries(const tug_forest *forest, const double *masses, int32_t tree, int32_t *ids,
+                         float *weights, int32_t *place_of) {
+  if (total_mass(forest, masses, tree, tree + 1) == 0)
+    masses = NULL;
+  double total = total_mass(forest, masses, tree, tree + 1);
+  for (int32_t k = 0; k < tree_size(forest, tree); k++) {
+    int32_t id = forest->atoms[forest->starts[tree] + k];
+    ids[k] = forest->chosen[id] ? id : ~id;
+    weights[k] = (float)(atom_mass(forest, masses, id) / total);
+    place_of[id] = k;
+  }
+}
+
+static bool follow_on(const int32_t *ids, int32_t count) {
+  for (int32_t k = 1; k < count; k++)
+    if (ids[k] != ids[0] + k)
+      return false;
+  return true;
+}
+
+tug_atom_list tug_atom_list_make(const int32_t *ids, int32_t count, tug_arena *kept) {
+  if (follow_on(ids, count))
+    return (tug_atom_list){.count = count, .first_id = count ? ids[0] : 0};
+  return (tug_atom_list){.count = count, .ids = TUG_ARENA_COPY(kept, ids, count)};
+}
+
+static void link_tree(const tug_forest *forest, int32_t tree, const int32_t *place_of,
+                      tug_link *links) {
+  const int32_t *walk = forest->walk + forest->starts[tree];
+  links[0].atoms.child = (uint8_t)(tree_size(forest, tree) - 1);
+  for (int32_t k = 1; k < tree_size(forest, tree); k++) {
+    links[k].atoms.child = (uint8_t)place_of[walk[k]];
+    links[k].atoms.parent = (uint8_t)place_of[forest->parent[walk[k]]];
+  }
+}
+
+static tug_status pack_small(const tug_forest *forest, const double *masses, int32_t entry_count,
+                             int32_t *place_of, tug_arena *scratch, tug_arena *kept,
+                             tug_small_compounds *small) {
+  /* Any two tiles in a row hold more than one could. */
+  tug_tile *tiles = TUG_ARENA_ZEROS(scratch, 2 * (entry_count / TUG_TILE_ATOMS) + 2, tug_tile);
+  uint16_t *starts = TUG_ARENA_ZEROS(scratch, small->count, uint16_t);
+  int32_t *ids = TUG_ARENA_ZEROS(scratch, entry_count, int32_t);
+  float *weights = TUG_ARENA_ZEROS(scratch, entry_count, float);
+  tug_link *links = TUG_ARENA_ZEROS(scratch, entry_count, tug_link);
+  TUG_TRY(scratch->status);
+
+  tug_tile *tile = tiles;
+  for (int32_t tree = 0, compound = 0, entry = 0; tree < forest->tree_count; tree++) {
+    if (!is_small(forest, tree))
+      continue;
+    int32_t size = tree_size(forest, tree);
+    if (tile->entry_count + size > TUG_TILE_ATOMS)
+      *++tile = (tug_tile){.first_entry = entry, .first_compound = compound};
+    list_entries(forest, masses, tree, ids + entry, weights + entry, place_of);
+    link_tree(forest, tree, place_of, links + entry);
+    starts[compound++] = (uint16_t)tile->entry_count;
+    tile->entry_count = (int16_t)(tile->entry_count + size);
+    tile->compound_count++;
+    entry += size;
+  }
+  small->tile_count = (int32_t)(tile - tiles) + 1;
+  for (; tile >= tiles; tile--)
+    tile->first_id =
+        follow_on(ids + tile->first_entry, tile->entry_count) ? ids[tile->first_entry] : -1;
+  small->tiles = TUG_ARENA_COPY(kept, tiles, small->tile_count);
+  small->starts = TUG_ARENA_COPY(kept, starts, small->count);
+  small->ids = TUG_ARENA_COPY(kept, ids, entry_count);
+  small->weights = TUG_ARENA_COPY(kept, weights, entry_count);
+  small->links = TUG_ARENA_COPY(kept, links, entry_count);
+  return kept->status;
+}
+
+/* Each atom's subtree takes two legs an atom, between its leg down and its leg up. The root's two
+ * lead from itself to itself. `arrivals` and `room` are the tree's own parts. */
+static void tour_tree(const tug_forest *forest, int32_t tree, const int32_t *place_of,
+                      int32_t first_leg, int32_t *arrivals, int32_t *room, tug_leg *legs) {
+  const int32_t *walk = forest->walk + forest->starts[tree];
+  for (int32_t k = tree_size(forest, tree) - 1; k >= 0; k--) {
+    room[place_of[walk[k]]] += 2;
+    if (k)
+      room[place_of[forest->parent[walk[k]]]] += room[place_of[walk[k]]];
+  }
+  /* Once an atom is placed, its `room` turns from its subtree's legs into its next free leg. */
+  for (int32_t k = 0; k < tree_size(forest, tree); k++) {
+    int32_t id = walk[k], parent = forest->parent[id], place = place_of[id], span = room[place];
+    int32_t down = k ? room[place_of[parent]] : first_leg;
+    room[place_of[parent]] += span;
+    room[place] = down + 1;
+    arrivals[place] = down;
+    legs[down] = (tug_leg){parent, id};
+    legs[down + span - 1] = (tug_leg){parent, ~id};
+  }
+}
+
+static tug_status tour_large(const tug_forest *forest, const double *masses, int32_t *place_of,
+                             tug_arena *scratch, tug_arena *kept, tug_large_compounds *large) {
+  size_t count = (size_t)large->count, entry_count = (size_t)large->entry_count;
+  int32_t *starts = TUG_ARENA_ZEROS(scratch, count + 1, int32_t);
+  int32_t *ids = TUG_ARENA_ZEROS(scratch, entry_count, int32_t);
+  int32_t *owners = TUG_ARENA_ZEROS(scratch, entry_count, int32_t);
+  int32_t *arrivals = TUG_ARENA_ZEROS(scratch, entry_count, int32_t);
+  int32_t *room = TUG_ARENA_ZEROS(scratch, entry_count, int32_t);
+  float *weights = TUG_ARENA_ZEROS(scratch, entry_count, float);
+  tug_leg *legs = TUG_ARENA_ZEROS(scratch, 2 * entry_count, tug_leg);
+  TUG_TRY(scratch->status);
+
+  for (int32_t tree = 0, compound = 0; tree < forest->tree_count; tree++) {
+    if (is_small(forest, tree))
+      continue;
+    int32_t start = starts[compound], end = start + tree_size(forest, tree);
+    list_entries(forest, masses, tree, ids + start, weights + start, place_of);
+    tour_tree(forest, tree, place_of, 2 * start, arrivals + start, room + start, legs);
+    for (int32_t entry = start; entry < end; entry++)
+      owners[entry] = compound;
+    starts[++compound] = end;
+  }
+  TUG_TRY(kept->backend->scan_bytes(2 * large->entry_count, &large->scan_bytes, kept->error));
+  large->starts = TUG_ARENA_COPY(kept, starts, count + 1);
+  large->ids = TUG_ARENA_COPY(kept, ids, entry_count);
+  large->owners = TUG_ARENA_COPY(kept, owners, entry_count);
+  large->arrivals = TUG_ARENA_COPY(kept, arrivals, entry_count);
+  large->weights = TUG_ARENA_COPY(kept, weights, entry_count);
+  large->legs = TUG_ARENA_COPY(kept, legs, 2 * entry_count);
+  large->images = TUG_ARENA_ZEROS(kept, 2 * entry_count, tug_images);
+  large->sums = TUG_ARENA_ZEROS(kept, 3 * count, int64_t);
+  large->placements = TUG_ARENA_ZEROS(kept, count, tug_placement);
+  large->scan_memory = TUG_ARENA_ZEROS(kept, large->scan_bytes, char);
+  return kept->status;
+}
+
+tug_status tug_layout_make(const tug_pbc_options *options, const tug_forest *forest,
+                           tug_arena *scratch, tug_arena *kept, tug_layout *layout) {
+  *layout = (tug_layout){0};
+  int32_t entry_count = forest->starts[forest->tree_count];
+  if (entry_count == forest->tree_count) {
+    layout->atoms = tug_atom_list_make(forest->atoms, entry_count, kept);
+    return kept->status;
+  }
+  tug_large_compounds *large = &layout->large;
+  for (int32_t tree = 0; tree < forest->tree_count; tree++)
+    if (!is_small(forest, tree)) {
+      large->count++;
+      large->entry_count += tree_size(forest, tree);
+    }
+  large->first_point = layout->small.count = forest->tree_count - large->count;
+  int32_t *place_of = TUG_ARENA_ZEROS(scratch, options->atom_count, int32_t);
+  TUG_TRY(scratch->status);
+  if (layout->small.count)
+    TUG_TRY(pack_small(forest, options->masses, entry_count - large->entry_count, place_of, scratch,
+                       kept, &layout->small));
+  return large->count ? tour_large(forest, options->masses, place_of, scratch, kept, large)
+                      : TUG_OK;
+}
+
+/* All pieces if they are few; otherwise one from each equal share of the mass, at an uneven place
+ * in it, so that the sample cannot fall into step with a regular structure. */
+static int32_t take_samples(const float *weights, int32_t count, tug_sample samples[TUG_SAMPLES]) {
+  if (count <= TUG_SAMPLES) {
+    for (int32_t piece = 0; piece < count; piece++)
+      samples[piece] = (tug_sample){piece, weights[piece]};
+    return count;
+  }
+  const double golden = 0.6180339887498949;
+  double passed = weights[0];
+  for (int32_t k = 0, piece = 0; k < TUG_SAMPLES; k++) {
+    while (piece + 1 < count && passed <= (k + fmod(k * golden, 1)) / TUG_SAMPLES)
+      passed += weights[++piece];
+    samples[k] = (tug_sample){piece, 1.0F / TUG_SAMPLES};
+  }
+  return TUG_SAMPLES;
+}
+
+tug_status tug_gathering_make(const tug_pbc_options *options, const tug_forest *forest,
+                              const tug_layout *layout, tug_arena *scratch, tug_arena *kept,
+                              tug_gathering *gathering) {
+  int32_t count = forest->tree_count;
+  float *weights = TUG_ARENA_ZEROS(scratch, count, float);
+  TUG_TRY(scratch->status);
+  const double *masses = total_mass(forest, options->masses, 0, count) > 0 ? options->masses : NULL;
+  double total = total_mass(forest, masses, 0, count), most = 0;
+  *gathering = (tug_gathering){.count = count, .atoms = layout->atoms};
+  for (int32_t tree = 0, small = 0, large = layout->large.first_point; tree < count; tree++) {
+    int32_t piece = is_small(forest, tree) ? small++ : large++;
+    double mass = total_mass(forest, masses, tree, tree + 1);
+    weights[piece] = (float)(mass / total);
+    if (tree == 0)
+      gathering->first = piece;
+    if (mass > most) {
+      most = mass;
+      gathering->heaviest = piece;
+    }
+  }
+  tug_sample samples[TUG_SAMPLES];
+  gathering->sample_count = take_samples(weights, count, samples);
+  gathering->samples = TUG_ARENA_COPY(kept, samples, gathering->sample_count);
+  gathering->weights = TUG_ARENA_COPY(kept, weights, count);
+  gathering->state = TUG_ARENA_ZEROS(kept, 1, tug_center_state);
+  if (!layout->atoms.count)
+    gathering->centers = tug_arena_vectors(kept, count);
+  if (options->operation == TUG_PBC_RECENTER)
+    gathering->unwrapped = tug_arena_vectors(kept, count);
+  return kept->status;
+}
