@@ -26,3 +26,6 @@ add_library(tug_molecule STATIC
   trajectory.c
 )
 target_link_libraries(tug_molecule PUBLIC tug_base PRIVATE tug_binning)
+
+add_library(tug_wrapping STATIC wrapping.c)
+target_link_libraries(tug_wrapping PUBLIC tug_molecule tug_pbc)

@@ -11,35 +11,6 @@ const char *const tug_compound_names[] = {"atom", "residue", "fragment", NULL};
 const char *const tug_shape_names[] = {"parallelepiped", "brick", "compact", NULL};
 const char *const tug_scheme_names[] = {"lattice", "toroidal", NULL};
 
-static const double LIGHTEST_ATOM_AMU = 0.5; /* lone pairs and Drude particles weigh less */
-
-static bool is_stray(const tug_structure *structure, const bool *bonded, int32_t id) {
-  return !bonded[id] && structure->residue[id - 1] == structure->residue[id];
-}
-
-/* Many sources list no bond to a virtual site such as TIP4P's. It goes with the atom before it in
- * its residue. `bonds` has room for one more bond an atom. */
-static tug_status tie_sites(tug_structure *structure, int32_t *bonds, int64_t *bond_count,
-                            tug_error *error) {
-  bool *bonded = calloc((size_t)structure->atom_count, sizeof *bonded);
-  if (!bonded)
-    return TUG_NO_MEMORY(error);
-  for (int64_t end = 0; end < 2 * *bond_count; end++)
-    bonded[bonds[end]] = true;
-  bool strays = false;
-  for (int32_t id = 1; id < structure->atom_count; id++)
-    strays |= is_stray(structure, bonded, id);
-  /* Where masses cannot be had, nothing is known to be a site. */
-  if (strays && tug_structure_need_masses(structure, NULL) == TUG_OK)
-    for (int32_t id = 1; id < structure->atom_count; id++)
-      if (is_stray(structure, bonded, id) && structure->atoms[id].mass < LIGHTEST_ATOM_AMU) {
-        bonds[2 * *bond_count] = id - 1;
-        bonds[2 * (*bond_count)++ + 1] = id;
-      }
-  free(bonded);
-  return TUG_OK;
-}
-
 /* Once the molecules are joined, only a ring around the cell has a bond that is still stretched. */
 static void note_stretched_bond(const tug_structure *structure, const double *joined,
                                 const tug_lattice *lattice) {
@@ -98,13 +69,16 @@ static tug_pbc_options options_for(const tug_wrapping *wrapping, const tug_struc
       .operation = wrapping->operation,
       .shape = wrapping->shape,
       .scheme = wrapping->scheme,
-      .flags = (wrapping->compound == TUG_BY_FRAGMENT ? TUG_PBC_FRAGMENTS : 0) |
-               (wrapping->to_origin ? TUG_PBC_TO_ORIGIN : 0),
+      .flags = wrapping->to_origin ? TUG_PBC_TO_ORIGIN : 0,
       .threads = wrapping->threads ? wrapping->threads : 1,
       .atom_count = structure->atom_count,
       .selection = wrapping->selection,
       .selection_count = wrapping->selection_count,
-      .compounds = wrapping->compound == TUG_BY_RESIDUE ? structure->residue : NULL,
+      .compounds = wrapping->compound == TUG_BY_RESIDUE    ? structure->residue
+                   : wrapping->compound == TUG_BY_FRAGMENT ? structure->fragment
+                                                           : NULL,
+      .bonds = structure->bonds,
+      .bond_count = structure->bond_count,
       .center_selection = wrapping->center_selection,
       .center_count = wrapping->center_count,
       .center = {wrapping->center[0], wrapping->center[1], wrapping->center[2]},
@@ -122,6 +96,8 @@ tug_status tug_wrapping_plan(const tug_wrapping *wrapping, tug_structure *struct
   bool joins_molecules = wrapping->compound == TUG_BY_FRAGMENT || wrapping->center_selection;
   bool weighs = wrapping->center_selection ||
                 (wrapping->compound != TUG_BY_ATOM && wrapping->operation != TUG_PBC_JOIN);
+  if (!structure->residue)
+    TUG_TRY(tug_structure_index(structure, error));
   if (weighs)
     TUG_TRY(tug_structure_need_masses(structure, error));
   if (joins_molecules)
@@ -130,24 +106,13 @@ tug_status tug_wrapping_plan(const tug_wrapping *wrapping, tug_structure *struct
     TUG_TRY(note_endless_molecule(structure, positions, cell, error));
 
   tug_pbc_options options = options_for(wrapping, structure, space);
-  size_t count = (size_t)structure->atom_count, end_count = 2 * (size_t)structure->bond_count;
-  double *masses = malloc(count * sizeof *masses);
-  int32_t *bonds = malloc((end_count + 2 * count) * sizeof *bonds);
-  tug_status status = masses && bonds ? TUG_OK : TUG_NO_MEMORY(error);
-  if (status == TUG_OK) {
-    for (size_t id = 0; id < count; id++)
-      masses[id] = structure->atoms[id].mass;
-    for (size_t end = 0; end < end_count; end++)
-      bonds[end] = structure->bonds[end];
-    options.masses = weighs ? masses : NULL;
-    options.bonds = bonds;
-    options.bond_count = structure->bond_count;
-  }
-  if (status == TUG_OK && joins_molecules)
-    status = tie_sites(structure, bonds, &options.bond_count, error);
-  if (status == TUG_OK)
-    status = tug_pbc_create(&options, plan, error);
+  double *masses = weighs ? malloc((size_t)structure->atom_count * sizeof *masses) : NULL;
+  if (weighs && !masses)
+    return TUG_NO_MEMORY(error);
+  for (int32_t id = 0; weighs && id < structure->atom_count; id++)
+    masses[id] = structure->atoms[id].mass;
+  options.masses = masses;
+  tug_status status = tug_pbc_create(&options, plan, error);
   free(masses);
-  free(bonds);
   return status;
 }
