@@ -33,4 +33,5 @@ endfunction()
 
 add_subdirectory(kernels)
 add_subdirectory(molecule)
+add_subdirectory(engine)
 add_subdirectory(bench)

@@ -1,0 +1,5 @@
+tug_add_test(engine_forces LABEL core GPU SOURCES test_forces.c fixture.c
+             LIBRARIES tug_example_engine)
+tug_add_test(engine_dynamics LABEL constraints GPU SOURCES test_dynamics.c fixture.c
+             LIBRARIES tug_example_engine)
+tug_add_pytest(engine_command LABEL core GPU FILE test_command.py)

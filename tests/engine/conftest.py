@@ -1,0 +1,12 @@
+import tempfile
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def private_folders(monkeypatch, tmp_path):
+    """Each test has its own working folder, and sees no other simulation."""
+    monkeypatch.chdir(tmp_path)
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        monkeypatch.setenv("MDTUG_RUNTIME_DIR", folder)
+        yield
