@@ -1,0 +1,6 @@
+add_library(tug_against_copy STATIC against_copy.c)
+target_link_libraries(tug_against_copy PUBLIC tug_test_support OpenMP::OpenMP_C)
+foreach(kernels binning constraints)
+  add_executable(bench_${kernels} bench_${kernels}.c)
+  target_link_libraries(bench_${kernels} PRIVATE tug_against_copy tug_${kernels})
+endforeach()

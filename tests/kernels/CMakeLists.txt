@@ -7,3 +7,4 @@ tug_add_test(constraint_faults LABEL constraints GPU SOURCES test_constraint_fau
 tug_add_test(pbc_cases LABEL pbc GPU SOURCES pbc/cases.c pbc/harness.c LIBRARIES tug_pbc)
 tug_add_test(pbc_properties LABEL pbc GPU SOURCES pbc/properties.c pbc/world.c pbc/harness.c
              LIBRARIES tug_pbc)
+tug_add_pytest(constraints_openmm LABEL constraints GPU FILE test_constraints_openmm.py)
