@@ -29,7 +29,7 @@ struct tug_binner {
   size_t atom_room, bin_room;
   int32_t *memory; /* holds the arrays below */
   int32_t *order, *bin, *start, *locals, *ghosts;
-  int32_t *unsorted_bin;
+  int32_t *unsorted_bin; /* scratch once a sort is over */
   tug_bins result;
   int32_t count; /* atoms in the last sort; -1 if there is none */
   uint32_t sorts;

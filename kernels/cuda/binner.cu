@@ -79,6 +79,11 @@ __global__ void delimit(tug_binner binner, int32_t lost_bin, int32_t count, int3
   }
 }
 
+__global__ void invert(const int32_t *order, size_t count, int32_t *place) {
+  if (thread_index() < count)
+    place[order[thread_index()]] = thread_index();
+}
+
 /* Payloads of one shape, which share a launch and so one reading of the order. */
 struct batch {
   static constexpr int most = 16;
@@ -90,15 +95,11 @@ struct batch {
 
 /* One thread for each word of a record, so that wide records coalesce too. */
 template <typename Word>
-__global__ void permute(const __grid_constant__ batch arrays, const int32_t *order, size_t atoms,
-                        bool reverse) {
-  size_t sorted = thread_index();
-  if (sorted >= atoms * arrays.words)
+__global__ void gather(const __grid_constant__ batch arrays, const int32_t *source, size_t atoms) {
+  size_t to = thread_index(), width = arrays.words;
+  if (to >= atoms * width)
     return;
-  size_t unsorted = arrays.words == 1 ? order[sorted]
-                                      : size_t(order[sorted / arrays.words]) * arrays.words +
-                                            sorted % arrays.words;
-  size_t from = reverse ? sorted : unsorted, to = reverse ? unsorted : sorted;
+  size_t from = width == 1 ? source[to] : source[to / width] * width + to % width;
   constexpr int in_flight = 4;
   for (int first = 0; first < arrays.count; first += in_flight) {
     Word words[in_flight];
@@ -119,19 +120,25 @@ unsigned word_bytes_of(const tug_payload &payload) {
   return bits & -bits;
 }
 
-tug_status launch(tug_binner *binner, const batch &arrays, bool reverse, tug_error *error) {
-  auto kernel = arrays.word_bytes == 8   ? permute<uint64_t>
-                : arrays.word_bytes == 4 ? permute<uint32_t>
-                : arrays.word_bytes == 2 ? permute<uint16_t>
-                                         : permute<uint8_t>;
+tug_status launch(tug_binner *binner, const batch &arrays, const int32_t *source,
+                  tug_error *error) {
+  auto kernel = arrays.word_bytes == 8   ? gather<uint64_t>
+                : arrays.word_bytes == 4 ? gather<uint32_t>
+                : arrays.word_bytes == 2 ? gather<uint16_t>
+                                         : gather<uint8_t>;
   size_t atoms = binner->count;
-  kernel<<<blocks_for(atoms * arrays.words), threads, 0, stream_of(binner)>>>(arrays, binner->order,
-                                                                              atoms, reverse);
+  kernel<<<blocks_for(atoms * arrays.words), threads, 0, stream_of(binner)>>>(arrays, source,
+                                                                              atoms);
   return tug_cuda_check(cudaGetLastError(), "moving the payloads", error);
 }
 
 tug_status move(tug_binner *binner, const tug_payload *payloads, int32_t count, bool reverse,
                 tug_error *error) {
+  /* Scattered reads cost far less than scattered writes, so the way back gathers too. */
+  int32_t *source = reverse ? binner->unsorted_bin : binner->order;
+  if (reverse)
+    invert<<<blocks_for(binner->count), threads, 0, stream_of(binner)>>>(binner->order,
+                                                                         binner->count, source);
   for (unsigned word_bytes = 8; word_bytes; word_bytes /= 2) {
     batch arrays = {};
     for (int32_t i = 0; i < count; i++) {
@@ -139,7 +146,7 @@ tug_status move(tug_binner *binner, const tug_payload *payloads, int32_t count, 
         continue;
       unsigned words = payloads[i].bytes / word_bytes;
       if (arrays.count && (arrays.count == batch::most || arrays.words != words)) {
-        TUG_TRY(launch(binner, arrays, reverse, error));
+        TUG_TRY(launch(binner, arrays, source, error));
         arrays.count = 0;
       }
       arrays.word_bytes = word_bytes;
@@ -148,7 +155,7 @@ tug_status move(tug_binner *binner, const tug_payload *payloads, int32_t count, 
       arrays.to[arrays.count++] = payloads[i].to;
     }
     if (arrays.count)
-      TUG_TRY(launch(binner, arrays, reverse, error));
+      TUG_TRY(launch(binner, arrays, source, error));
   }
   return TUG_OK;
 }

@@ -9,19 +9,6 @@
 
 #include <algorithm>
 
-#ifndef WATER_BLOCKS
-#define WATER_BLOCKS 6
-#endif
-#ifndef MIXED_BLOCKS
-#define MIXED_BLOCKS 4
-#endif
-#ifndef RARE
-#define RARE __noinline__
-#endif
-#ifndef AHEAD
-#define AHEAD 0
-#endif
-
 namespace {
 
 constexpr int threads = 128, lanes = 32, terms = TUG_RIGID_VIRIAL_TERMS;
@@ -41,7 +28,14 @@ __device__ void prefetch(const void *address) {
 /* A lane solves a water, but writing it from there would touch each memory sector three times. So
  * the updates pass through a stage in shared memory, and neighbouring lanes write neighbouring
  * atoms. `parts` is 3, or 4 with a lone pair. */
-template <int parts> using water_stage = double[3][parts * lanes];
+template <int parts> struct water_stage {
+  static constexpr int stride = parts | 1; /* odd, against bank conflicts */
+  double values[3][stride * lanes];
+
+  __device__ double &at(int c, int lane, int part) {
+    return values[c][stride * lane + part];
+  }
+};
 
 /* False if SETTLE does not apply or fails. */
 template <int parts>
@@ -49,6 +43,10 @@ __device__ bool stage_water(const tug_rigid_job &job, int32_t oxygen, water_stag
                             double *virial) {
   for (int c = 0; job.atoms.force[0] && c < 3; c++)
     prefetch(job.atoms.force[c] + oxygen + 1);
+  /* A Drude particle leaves a hole in the velocities written, which the cache must fill. */
+  bool holes = parts < job.water.slots && !job.rattle && job.atoms.velocity[0];
+  for (int c = 0; holes && c < 3; c++)
+    prefetch(job.atoms.velocity[c] + oxygen + 1);
   /* SETTLE does not wait for the flags, which would put one more trip to memory in its way. */
   bool pinned = tug_water_is_pinned(&job, oxygen);
   double old[2][3];
@@ -56,7 +54,7 @@ __device__ bool stage_water(const tug_rigid_job &job, int32_t oxygen, water_stag
   bool settled = tug_water_settle(&job, oxygen, old, update) && !pinned;
   for (int part = 0; part < parts; part++)
     for (int c = 0; c < 3; c++)
-      stage[c][parts * (threadIdx.x % lanes) + part] = update[part][c];
+      stage.at(c, threadIdx.x % lanes, part) = update[part][c];
   if (settled)
     tug_water_add_virial(&job, old, update, virial);
   return settled;
@@ -68,21 +66,23 @@ __device__ void write_stage(const tug_rigid_job &job, int32_t oxygen, water_stag
   __syncwarp();
 #pragma unroll
   for (int round = 0; round < parts; round++) {
-    unsigned at = round * lanes + threadIdx.x % lanes;
-    int32_t owner = __shfl_sync(all_lanes, oxygen, at / parts);
-    double value[3] = {stage[0][at], stage[1][at], stage[2][at]};
+    unsigned atom = round * lanes + threadIdx.x % lanes, lane = atom / parts, part = atom % parts;
+    int32_t owner = __shfl_sync(all_lanes, oxygen, lane);
+    double value[3] = {stage.at(0, lane, part), stage.at(1, lane, part), stage.at(2, lane, part)};
     if (owner >= 0)
-      tug_water_write(&job, owner, at % parts, value);
+      tug_water_write(&job, owner, part, value);
   }
   __syncwarp();
 }
 
 /* Rare paths stay out of line, so that their registers do not crowd the common ones. */
-__device__ RARE uint64_t solve_rare_water(const tug_rigid_job &job, int32_t entry, double *virial) {
+__device__ __noinline__ uint64_t solve_rare_water(const tug_rigid_job &job, int32_t entry,
+                                                  double *virial) {
   return tug_water_solve_otherwise(&job, entry, virial);
 }
 
-__device__ RARE uint64_t solve_rare_group(const tug_rigid_job &job, int32_t entry, double *virial) {
+__device__ __noinline__ uint64_t solve_rare_group(const tug_rigid_job &job, int32_t entry,
+                                                  double *virial) {
   return tug_group_solve(&job, entry, 4, virial);
 }
 
@@ -99,11 +99,6 @@ __device__ void solve_waters(const tug_rigid_job &job, int32_t entry, double *vi
     next = fetch(entry + stride);
     bool staged =
         tug_water_is_listed_rightly(&job, oxygen) && stage_water<parts>(job, oxygen, stage, virial);
-    if (AHEAD && tug_water_is_listed_rightly(&job, next))
-      for (int c = 0; c < 3; c++) {
-        prefetch(job.old[c] + next + 1);
-        prefetch(job.moving[c] + next + 1);
-      }
     write_stage<parts>(job, staged ? oxygen : -1, stage);
     if (__builtin_expect(!staged && entry < count, false))
       alarm.raise(solve_rare_water(job, entry, virial));
@@ -149,7 +144,7 @@ __device__ void sum_virial(const tug_rigid_job &job, const double *own, const de
 
 /* Water alone needs fewer registers, so more of its blocks fit. */
 template <int parts, bool with_groups>
-__global__ void __launch_bounds__(threads, with_groups ? MIXED_BLOCKS : WATER_BLOCKS)
+__global__ void __launch_bounds__(threads, with_groups ? 4 : 5)
     constrain(const __grid_constant__ tug_rigid_job job, device_state state) {
   __shared__ double thread_sums[threads][terms + 1]; /* padded against bank conflicts */
   double *virial = job.atoms.virial ? thread_sums[threadIdx.x] : nullptr;

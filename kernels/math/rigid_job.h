@@ -19,7 +19,7 @@ typedef struct tug_rigid_water {
 typedef struct tug_rigid_job {
   tug_rigid_atoms atoms;
   const double *old[3];
-  double *moving[3]; /* what is corrected: velocities for RATTLE, else positions */
+  const double *moving[3]; /* what is corrected: velocities for RATTLE, else positions */
   bool rattle;
   uint32_t call;
   int32_t iterations;
@@ -89,33 +89,27 @@ TUG_INLINE uint64_t tug_rigid_fault(const tug_rigid_job *job, int32_t heavy, boo
                         finite ? TUG_RIGID_UNSOLVED : TUG_RIGID_NOT_FINITE);
 }
 
-/* Puts an atom that takes no constraint force at `target`: a lone pair, or a fixed atom. */
-TUG_INLINE void tug_rigid_put(const tug_rigid_job *job, int32_t slot, const double target[3]) {
-  double old[3] = {job->old[0][slot], job->old[1][slot], job->old[2][slot]};
-  for (int c = 0; c < 3; c++) {
-    if (!job->rattle)
-      job->moving[c][slot] = target[c];
-    if (job->atoms.velocity[0])
-      job->atoms.velocity[c][slot] = (target[c] - old[c]) * job->inverse_dt;
-  }
-}
-
-/* All loads come before the first store, which might alias them and so would make each wait. */
-TUG_INLINE void tug_rigid_shift(const tug_rigid_job *job, int32_t slot, double mass,
-                                const double shift[3]) {
-  bool sets_velocity = !job->rattle && job->atoms.velocity[0], adds_force = job->atoms.force[0];
+/* Shifts an atom by `value`. An atom that takes no constraint force, a lone pair or a fixed atom,
+ * is passed with no mass, and is put at `value` instead. Both cases share their stores, so that a
+ * warp writes whole sectors; all loads come first, since a store might alias them and make each
+ * wait. */
+TUG_INLINE void tug_rigid_write(const tug_rigid_job *job, int32_t slot, double mass,
+                                const double value[3]) {
+  bool put = mass == 0, adds_force = job->atoms.force[0] && !put;
+  bool from_travel = job->atoms.velocity[0] && (put || !job->rattle);
   double moving[3], old[3], force[3];
   for (int c = 0; c < 3; c++) {
     moving[c] = job->moving[c][slot];
-    old[c] = sets_velocity ? job->old[c][slot] : 0;
+    old[c] = from_travel ? job->old[c][slot] : 0;
     force[c] = adds_force ? job->atoms.force[c][slot] : 0;
   }
   for (int c = 0; c < 3; c++) {
-    double kick = shift[c] * job->inverse_dt;
-    moving[c] += job->rattle ? kick : shift[c];
-    job->moving[c][slot] = moving[c];
-    if (sets_velocity)
-      job->atoms.velocity[c][slot] = (moving[c] - old[c]) * job->inverse_dt;
+    double position = put ? value[c] : moving[c] + value[c], kick = value[c] * job->inverse_dt;
+    double velocity = from_travel ? (position - old[c]) * job->inverse_dt : moving[c] + kick;
+    if (!job->rattle)
+      job->atoms.position[c][slot] = position;
+    if (job->atoms.velocity[0])
+      job->atoms.velocity[c][slot] = velocity;
     if (adds_force)
       job->atoms.force[c][slot] = force[c] + mass * job->inverse_dt * kick;
   }
@@ -124,13 +118,11 @@ TUG_INLINE void tug_rigid_shift(const tug_rigid_job *job, int32_t slot, double m
 /* Applies `push`, a shift times a mass, to an atom that is fixed if its inverse mass is zero. */
 TUG_INLINE void tug_rigid_push(const tug_rigid_job *job, int32_t slot, double mass,
                                double inverse_mass, const double push[3]) {
-  if (inverse_mass == 0) {
-    double old[3] = {job->old[0][slot], job->old[1][slot], job->old[2][slot]};
-    tug_rigid_put(job, slot, old);
-    return;
-  }
-  double shift[3] = {push[0] * inverse_mass, push[1] * inverse_mass, push[2] * inverse_mass};
-  tug_rigid_shift(job, slot, mass, shift);
+  bool fixed = inverse_mass == 0;
+  double value[3];
+  for (int c = 0; c < 3; c++)
+    value[c] = fixed ? job->old[c][slot] : push[c] * inverse_mass;
+  tug_rigid_write(job, slot, fixed ? 0 : mass, value);
 }
 
 #endif

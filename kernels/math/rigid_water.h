@@ -65,11 +65,9 @@ TUG_INLINE void tug_water_add_virial(const tug_rigid_job *job, double old[2][3],
 
 TUG_INLINE void tug_water_write(const tug_rigid_job *job, int32_t oxygen, int part,
                                 const double value[3]) {
-  int32_t slot = tug_water_slot(&job->water, oxygen, part);
-  if (part == TUG_WATER_SITE)
-    tug_rigid_put(job, slot, value);
-  else
-    tug_rigid_shift(job, slot, part ? job->water.hydrogen_mass : job->water.oxygen_mass, value);
+  double mass = part == 0 ? job->water.oxygen_mass : job->water.hydrogen_mass;
+  tug_rigid_write(job, tug_water_slot(&job->water, oxygen, part), part == TUG_WATER_SITE ? 0 : mass,
+                  value);
 }
 
 /* SETTLE needs three free atoms, so a water with a fixed one is an M-SHAKE of its triangle. */

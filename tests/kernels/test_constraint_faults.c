@@ -5,6 +5,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#if TUG_CUDA
+#include <cuda_runtime_api.h>
+#endif
+
 static rigid_system *sample(void) {
   return rigid_make(TUG_WATER_TIP3P, 150, 70, 1e-12);
 }
@@ -121,6 +125,33 @@ static void running_out_of_iterations_is_a_failure(void **state) {
   rigid_free(s);
 }
 
+/* A stream that is being captured refuses any wait or allocation. The graph is never run, so the
+ * host's arrays can stand in. */
+static void a_good_step_is_one_launch_and_no_wait(void **state) {
+  (void)state;
+  if (test_space == TUG_HOST)
+    skip();
+#if TUG_CUDA
+  rigid_system *s = sample();
+  cudaStream_t stream;
+  assert_int_equal(cudaStreamCreate(&stream), cudaSuccess);
+  s->settings.stream = stream;
+  tug_constraints *solver = rigid_solver(s);
+  assert_int_equal(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+  assert_ok(tug_constraints_rattle(solver, &s->atoms, RIGID_DT, &test_error));
+  assert_ok(tug_constraints_check(solver, NULL, &test_error));
+  cudaGraph_t graph;
+  size_t nodes = 0;
+  assert_int_equal(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+  assert_int_equal(cudaGraphGetNodes(graph, NULL, &nodes), cudaSuccess);
+  assert_int_equal(nodes, 1);
+  cudaGraphDestroy(graph);
+  tug_constraints_destroy(solver);
+  cudaStreamDestroy(stream);
+  rigid_free(s);
+#endif
+}
+
 static void pivots_are_chosen_by_magnitude(void **state) {
   (void)state;
   double m[4][5] = {{0, 1, 0, 0, 2}, {-2, 0, 0, 1, 2}, {0, 0, 1e-20, 1, 4}, {0, -1, -1, 1, -1}},
@@ -184,6 +215,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(bad_entries_are_named),
       cmocka_unit_test(the_first_call_to_fail_is_reported),
       cmocka_unit_test(running_out_of_iterations_is_a_failure),
+      cmocka_unit_test(a_good_step_is_one_launch_and_no_wait),
       cmocka_unit_test(pivots_are_chosen_by_magnitude),
       cmocka_unit_test(bad_settings_are_refused),
       cmocka_unit_test(bad_calls_are_refused),
