@@ -49,7 +49,7 @@ TUG_API tug_status tug_binner_create(tug_space space, void *stream, tug_binner *
                                      tug_error *error);
 TUG_API void tug_binner_destroy(tug_binner *binner);
 
-/* Takes time linear in atoms and bins, however the atoms are spread. It allocates, and may then
+/* Takes near-linear time in atoms and bins, however they are spread. It allocates, and may then
  * block, only when there are more atoms or bins than it has room for. `*bins` is the binner's. */
 TUG_API tug_status tug_binner_sort(tug_binner *binner, const tug_grid *grid,
                                    const tug_points *points, const tug_bins **bins,
