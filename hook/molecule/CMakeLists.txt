@@ -1,12 +1,14 @@
 add_library(tug_molecule STATIC
   bonds.c
   cell_parameters.c
+  chemfiles.c
   coordinates.c
   dcd_header.c
   dcd_read.c
   dcd_write.c
   elements.c
   formats.c
+  gro.c
   lines.c
   neighbours.c
   output.c
@@ -23,9 +25,12 @@ add_library(tug_molecule STATIC
   select_scan.c
   select_values.c
   structure.c
+  text_frames.c
+  tpr.c
   trajectory.c
+  xdr_frames.c
 )
-target_link_libraries(tug_molecule PUBLIC tug_base PRIVATE tug_binning)
+target_link_libraries(tug_molecule PUBLIC tug_base PRIVATE tug_binning ${CMAKE_DL_LIBS})
 
 add_library(tug_wrapping STATIC wrapping.c)
 target_link_libraries(tug_wrapping PUBLIC tug_molecule tug_pbc)

@@ -188,11 +188,18 @@ tug_status tug_dcd_read_header(int fd, tug_dcd_layout *layout, tug_error *error)
   int64_t length;
   TUG_TRY(read_dialect(fd, layout, error));
   TUG_TRY(read_control(fd, layout, &head, error));
-  TUG_TRY(read_record(fd, layout, title, sizeof title - 1, &length, error));
+  if (read_record(fd, layout, title, sizeof title - 1, &length, NULL) != TUG_OK) {
+    /* Old releases of MDAnalysis misstate this record's length, but not its count of lines. */
+    uint32_t lines;
+    memcpy(&lines, title, sizeof lines);
+    tug_dcd_to_native(layout, &lines, 1, 4);
+    layout->header_bytes += 2 * (int64_t)layout->marker_bytes + 4 + (int64_t)lines * TITLE_BYTES;
+  }
   adopt_title(title + 4, &head, &layout->info);
   TUG_TRY(read_record(fd, layout, &atoms, sizeof atoms, &length, error));
   tug_dcd_to_native(layout, &atoms, 1, 4);
-  if (atoms < 1 || atoms > TUG_DCD_MAX_ATOMS || head.fixed_count < 0 || head.fixed_count > atoms)
+  if (length != 4 || atoms < 1 || atoms > TUG_DCD_MAX_ATOMS || head.fixed_count < 0 ||
+      head.fixed_count > atoms)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "the DCD header is damaged: %d atoms, %d of them fixed",
                     atoms, head.fixed_count);
   layout->info.atom_count = atoms;

@@ -95,9 +95,8 @@ static tug_status load_fixed_atoms(dcd_reader *reader, tug_error *error) {
   return read_records(reader, 0, atoms, reader->first_frame, cell, error);
 }
 
-static tug_status open_frames(const char *path, const tug_format *format, void **state,
-                              tug_trajectory_info *info, tug_error *error) {
-  (void)format;
+static tug_status open_frames(const char *path, void **state, tug_trajectory_info *info,
+                              tug_error *error) {
   dcd_reader *reader = *state = calloc(1, sizeof *reader);
   if (!reader)
     return TUG_NO_MEMORY(error);

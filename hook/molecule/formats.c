@@ -13,6 +13,10 @@ static const tug_format formats[] = {
     [PSF] = {"PSF", tug_psf_read, NULL},
     [PDB] = {"PDB", tug_pdb_read, &tug_pdb_frames},
     [DCD] = {"DCD", NULL, &tug_dcd_frames},
+    {"GRO", tug_gro_read, &tug_gro_frames},
+    {"TPR", tug_tpr_read, NULL},
+    {"XTC", NULL, &tug_xtc_frames},
+    {"TRR", NULL, &tug_trr_frames},
 };
 
 const tug_format *tug_format_named(const char *path) {

@@ -29,6 +29,10 @@ void tug_lines_close(tug_lines *lines) {
 }
 
 tug_status tug_lines_next(tug_lines *lines, tug_error *error) {
+  if (lines->again) {
+    lines->again = false;
+    return TUG_OK;
+  }
   char *text = fgets_unlocked(lines->buffer, sizeof lines->buffer, lines->file);
   lines->text = NULL;
   lines->length = 0;

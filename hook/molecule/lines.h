@@ -14,6 +14,7 @@ typedef struct tug_lines {
   size_t length;
   int64_t number; /* from 1 */
   bool ended;     /* whether a newline followed */
+  bool again;     /* set it to get the same line from the next call */
   char buffer[TUG_LINE_LIMIT + 2];
 } tug_lines;
 

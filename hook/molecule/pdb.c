@@ -2,9 +2,9 @@
  * serials serve only CONECT. */
 #include "hook/base/log.h"
 #include "hook/molecule/array.h"
-#include "hook/molecule/formats.h"
 #include "hook/molecule/pdb_record.h"
 #include "hook/molecule/residues.h"
+#include "hook/molecule/text_frames.h"
 
 #include <inttypes.h>
 
@@ -87,7 +87,7 @@ static tug_status judge_bonds(tug_structure *structure, tug_error *error) {
 
 static tug_status read_records(const char *path, structure_reader *reader, tug_error *error) {
   tug_structure *structure = reader->builder->structure;
-  bool first_model = true;
+  bool first_model = true, has_cell = false;
   int64_t later_atoms = 0;
   do {
     tug_pdb_record record;
@@ -96,12 +96,13 @@ static tug_status read_records(const char *path, structure_reader *reader, tug_e
       TUG_TRY(add_atom(reader, error));
     else if (record == TUG_PDB_ATOM)
       later_atoms++;
-    else if (record == TUG_PDB_CELL && first_model)
+    else if (record == TUG_PDB_CELL && (first_model || !has_cell))
       TUG_TRY(tug_pdb_cell(reader->lines, structure->cell, error));
     else if (record == TUG_PDB_BONDS)
       TUG_TRY(add_bonds(reader, error));
     else if (record == TUG_PDB_BREAK && structure->atom_count > 0)
       first_model = false;
+    has_cell |= record == TUG_PDB_CELL;
   } while (reader->lines->text);
   if (structure->atom_count > 0 && later_atoms % structure->atom_count != 0)
     tug_note("%s: only the first model's %d atoms are used; %" PRId64 " more follow its END", path,
@@ -113,9 +114,7 @@ static tug_status read_records(const char *path, structure_reader *reader, tug_e
   return structure->bond_count && !reader->lost_bonds ? judge_bonds(structure, error) : TUG_OK;
 }
 
-tug_status tug_pdb_read(const char *path, const tug_format *format, tug_builder *builder,
-                        tug_error *error) {
-  (void)format;
+tug_status tug_pdb_read(const char *path, tug_builder *builder, tug_error *error) {
   structure_reader reader = {.builder = builder};
   TUG_TRY(tug_lines_open(path, &reader.lines, error));
   tug_status status = read_records(path, &reader, error);
@@ -124,89 +123,35 @@ tug_status tug_pdb_read(const char *path, const tug_format *format, tug_builder 
   return status;
 }
 
-/* Frames are found by reading on from the last one, so memory does not grow with their number. */
-typedef struct frame_reader {
-  tug_lines *lines;
-  int32_t atom_count;
-  int64_t next_frame;
-  double cell[9]; /* holds until another CRYST1 */
-} frame_reader;
-
-/* Counts the next model's atoms, and with `xyz` reads them. A last line cut short does not count.
- */
-static tug_status read_model(frame_reader *reader, float *xyz, int64_t *count, tug_error *error) {
-  tug_lines *lines = reader->lines;
+/* A last line that is cut short tears its model. */
+static tug_status read_model(tug_lines *lines, tug_text_frame *frame, tug_error *error) {
   tug_pdb_record record;
-  *count = 0;
+  bool own_cell = false;
   do {
     TUG_TRY(tug_pdb_next(lines, &record, error));
-    bool whole = lines->ended || lines->length >= 54;
-    if (record == TUG_PDB_CELL && whole)
-      TUG_TRY(tug_pdb_cell(lines, reader->cell, error));
-    if (record != TUG_PDB_ATOM || !whole)
+    own_cell |= record == TUG_PDB_CELL;
+    double position[3] = {0};
+    if (record != TUG_PDB_ATOM && record != TUG_PDB_CELL)
       continue;
-    if (xyz && *count < reader->atom_count) {
-      double position[3];
+    frame->torn = !lines->ended && lines->length < 54;
+    if (frame->torn)
+      return TUG_OK;
+    if (record == TUG_PDB_CELL)
+      TUG_TRY(tug_pdb_cell(lines, frame->cell, error));
+    else if (frame->xyz)
       TUG_TRY(tug_pdb_position(lines, position, error));
-      for (int64_t c = 0; c < 3; c++)
-        xyz[*count + c * reader->atom_count] = (float)position[c];
-    }
-    ++*count;
-  } while (lines->text && !(record == TUG_PDB_BREAK && *count > 0));
-  reader->next_frame++;
-  return TUG_OK;
+    if (record == TUG_PDB_ATOM)
+      tug_text_frame_add(frame, position);
+  } while (lines->text && !(record == TUG_PDB_BREAK && frame->count > 0));
+  /* Some writers put the cell after its model. */
+  TUG_TRY(tug_pdb_next(lines, &record, error));
+  lines->again = own_cell || record != TUG_PDB_CELL || !lines->ended;
+  return lines->again ? TUG_OK : tug_pdb_cell(lines, frame->cell, error);
 }
 
-static void start_over(frame_reader *reader) {
-  rewind(reader->lines->file);
-  reader->lines->number = reader->next_frame = 0;
-  memset(reader->cell, 0, sizeof reader->cell);
+static tug_status open_frames(const char *path, void **state, tug_trajectory_info *info,
+                              tug_error *error) {
+  return tug_text_frames_open(path, read_model, state, info, error);
 }
 
-static tug_status open_frames(const char *path, const tug_format *format, void **state,
-                              tug_trajectory_info *info, tug_error *error) {
-  (void)format;
-  frame_reader *reader = *state = calloc(1, sizeof *reader);
-  if (!reader)
-    return TUG_NO_MEMORY(error);
-  TUG_TRY(tug_lines_open(path, &reader->lines, error));
-  int64_t count;
-  TUG_TRY(read_model(reader, NULL, &count, error));
-  if (count == 0 || count > INT32_MAX)
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "this PDB file has %" PRId64 " atoms", count);
-  info->atom_count = reader->atom_count = (int32_t)count;
-  for (; count == reader->atom_count; info->frame_count++)
-    TUG_TRY(read_model(reader, NULL, &count, error));
-  if (count > reader->atom_count || (count > 0 && reader->lines->text))
-    return TUG_BAD_LINE(reader->lines, error, "a model of %" PRId64 " atoms ends; the first has %d",
-                        count, reader->atom_count);
-  if (count > 0)
-    tug_note("%s: frame %" PRId64 " is truncated, and is left out", path, info->frame_count);
-  start_over(reader);
-  return TUG_OK;
-}
-
-static tug_status read_frame(void *state, int64_t frame, float *xyz, double cell[9],
-                             tug_error *error) {
-  frame_reader *reader = state;
-  if (frame < reader->next_frame)
-    start_over(reader);
-  int64_t count = 0;
-  tug_status status = TUG_OK;
-  while (status == TUG_OK && reader->next_frame <= frame)
-    status = read_model(reader, reader->next_frame == frame ? xyz : NULL, &count, error);
-  if (status == TUG_OK && count != reader->atom_count)
-    status = TUG_FAIL(error, TUG_ERROR_INPUT, "the file changed while it was read");
-  memcpy(cell, reader->cell, sizeof reader->cell);
-  if (status != TUG_OK)
-    start_over(reader);
-  return status;
-}
-
-static void close_frames(void *state) {
-  frame_reader *reader = state;
-  tug_lines_close(reader->lines);
-  free(reader);
-}
-
-const tug_frame_reader tug_pdb_frames = {open_frames, read_frame, close_frames};
+const tug_frame_reader tug_pdb_frames = {open_frames, tug_text_frames_read, tug_text_frames_close};

@@ -101,16 +101,13 @@ static tug_status read_atoms(tug_lines *lines, tug_builder *builder, tug_error *
 
 /* After a section comes another or nothing: more entries mean that its count was wrong. */
 static tug_status end_section(tug_lines *lines, const char *items, tug_error *error) {
-  off_t position = ftello(lines->file);
-  int64_t number = lines->number;
   do
     TUG_TRY(tug_lines_next(lines, error));
   while (lines->text && lines->length == 0);
   if (lines->text && !strchr(lines->text, '!') &&
       isdigit((unsigned char)*tug_lines_columns(lines, 0, lines->length).text))
     return TUG_BAD_LINE(lines, error, "more %s than the section's count", items);
-  fseeko(lines->file, position, SEEK_SET);
-  lines->number = number;
+  lines->again = true;
   return TUG_OK;
 }
 
@@ -145,9 +142,7 @@ static tug_status read_sections(tug_lines *lines, tug_builder *builder, tug_erro
   return read_bonds(lines, builder, error);
 }
 
-tug_status tug_psf_read(const char *path, const tug_format *format, tug_builder *builder,
-                        tug_error *error) {
-  (void)format;
+tug_status tug_psf_read(const char *path, tug_builder *builder, tug_error *error) {
   tug_lines *lines;
   TUG_TRY(tug_lines_open(path, &lines, error));
   tug_status status = read_sections(lines, builder, error);

@@ -1,36 +1,11 @@
-/* Residues and fragments are the sets of a union-find forest whose roots are their lowest ids. */
 #include "hook/molecule/residues.h"
 
 #include "hook/molecule/array.h"
 #include "hook/molecule/builder.h"
 #include "hook/molecule/elements.h"
+#include "hook/molecule/sets.h"
 
 #include <stdatomic.h>
-
-static int32_t root_of(int32_t *parent, int32_t id) {
-  while (parent[id] != id)
-    id = parent[id] = parent[parent[id]];
-  return id;
-}
-
-static void unite(int32_t *parent, int32_t a, int32_t b) {
-  a = root_of(parent, a);
-  b = root_of(parent, b);
-  parent[a < b ? b : a] = a < b ? a : b;
-}
-
-static void separate(int32_t *parent, int32_t count) {
-  for (int32_t i = 0; i < count; i++)
-    parent[i] = i;
-}
-
-/* Turns parents into set numbers, in place: a parent precedes its children. */
-static int32_t number_sets(int32_t *parent, int32_t count) {
-  int32_t sets = 0;
-  for (int32_t i = 0; i < count; i++)
-    parent[i] = parent[i] == i ? sets++ : parent[parent[i]];
-  return sets;
-}
 
 static bool same_chain(const tug_atom *a, const tug_atom *b) {
   return strcmp(a->chain, b->chain) == 0 && strcmp(a->segname, b->segname) == 0;
@@ -58,7 +33,7 @@ static bool starts_residue(const tug_atom *atom, const tug_atom *first) {
 static void number_residues(tug_structure *structure) {
   const tug_atom *atoms = structure->atoms;
   int32_t *parent = structure->residue;
-  separate(parent, structure->atom_count);
+  tug_sets_separate(parent, structure->atom_count);
   if (structure->has & TUG_HAS_NAMES) {
     for (int32_t i = 1; i < structure->atom_count; i++)
       if (!starts_residue(&atoms[i], &atoms[parent[i - 1]]))
@@ -67,10 +42,10 @@ static void number_residues(tug_structure *structure) {
       const int32_t *bond = structure->bonds + 2 * i;
       if (parent[bond[0]] != parent[bond[1]] &&
           tug_same_residue_label(&atoms[bond[0]], &atoms[bond[1]]))
-        unite(parent, bond[0], bond[1]);
+        tug_sets_unite(parent, bond[0], bond[1]);
     }
   }
-  structure->residue_count = number_sets(parent, structure->atom_count);
+  structure->residue_count = tug_sets_number(parent, structure->atom_count);
 }
 
 /* Bonds each loose site to the last atom before it in its residue that is no hydrogen. */
@@ -106,20 +81,20 @@ tug_status tug_structure_index(tug_structure *structure, tug_error *error) {
   number_residues(structure);
   if ((structure->has | structure->derived) & TUG_HAS_BONDS)
     TUG_TRY(attach_sites(structure, structure->fragment, error));
-  separate(structure->fragment, count);
+  tug_sets_separate(structure->fragment, count);
   for (int64_t i = 0; i < structure->bond_count; i++)
-    unite(structure->fragment, structure->bonds[2 * i], structure->bonds[2 * i + 1]);
-  structure->fragment_count = number_sets(structure->fragment, count);
+    tug_sets_unite(structure->fragment, structure->bonds[2 * i], structure->bonds[2 * i + 1]);
+  structure->fragment_count = tug_sets_number(structure->fragment, count);
   return TUG_OK;
 }
 
 void tug_number_chain_fragments(const tug_structure *structure, int32_t *numbers) {
-  separate(numbers, structure->atom_count);
+  tug_sets_separate(numbers, structure->atom_count);
   for (int64_t i = 0; i < structure->bond_count; i++) {
     const int32_t *bond = structure->bonds + 2 * i;
     const tug_atom *a = &structure->atoms[bond[0]], *b = &structure->atoms[bond[1]];
     if (same_chain(a, b) && (strcmp(a->name, "SG") != 0 || strcmp(b->name, "SG") != 0))
-      unite(numbers, bond[0], bond[1]);
+      tug_sets_unite(numbers, bond[0], bond[1]);
   }
-  number_sets(numbers, structure->atom_count);
+  tug_sets_number(numbers, structure->atom_count);
 }

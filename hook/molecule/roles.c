@@ -1,6 +1,7 @@
 /* As in VMD, a residue is protein or nucleic by its atoms' names, whatever it is called. */
 #include "hook/molecule/array.h"
 #include "hook/molecule/residues.h"
+#include "hook/molecule/sets.h"
 
 /* `names` is a list parted by blanks. */
 static bool among(const char *name, const char *names) {
@@ -20,16 +21,12 @@ bool tug_is_ion(const char *resname) {
   return among(resname, TUG_ION_NAMES);
 }
 
-static bool is_hydrogen(const char *name) {
-  return name[name[0] >= '0' && name[0] <= '9'] == 'H';
-}
-
-/* What a name is, before the residue is known. */
-enum { PEPTIDE = 1, PEPTIDE_END, PHOSPHATE, PHOSPHATE_END };
+/* What a name says, before its residue is known. */
+enum { PEPTIDE = 1, PEPTIDE_END, PHOSPHATE };
 
 static uint8_t backbone_kind(const char *name) {
   if (name[0] == 'H')
-    return among(name, "H5T H3T") ? PHOSPHATE_END : 0;
+    return 0;
   if (among(name, "CA C O N"))
     return PEPTIDE;
   if (among(name, "OT1 OT2 OXT O1 O2"))
@@ -41,76 +38,84 @@ typedef struct tally {
   int32_t peptide, phosphate;
 } tally;
 
-/* Clears the ends that are not bonded to a backbone, and marks in `capped` the hydrogens that are.
- */
-static void follow_bonds(const tug_structure *structure, uint8_t *kinds, bool *capped) {
-  for (int64_t i = 0; i < 2 * structure->bond_count; i++) {
-    int32_t atom = structure->bonds[i], partner = structure->bonds[i ^ 1];
-    if ((kinds[atom] == PEPTIDE_END && kinds[partner] == PEPTIDE) ||
-        (kinds[atom] == PHOSPHATE_END && kinds[partner] == PHOSPHATE))
-      capped[atom] = true;
-  }
+/* A terminal oxygen is backbone if it is bonded to it or, without bonds, shares its residue. */
+static void find_backbones(const tug_structure *structure, uint8_t *kinds, tally *tallies) {
+  const int32_t *residue = structure->residue;
+  bool bonded = structure->has & TUG_HAS_BONDS;
   for (int32_t i = 0; i < structure->atom_count; i++)
-    if (kinds[i] == PEPTIDE_END || kinds[i] == PHOSPHATE_END)
-      kinds[i] = capped[i] ? kinds[i] - 1 : 0;
+    kinds[i] = backbone_kind(structure->atoms[i].name);
+  for (int64_t i = 0; bonded && i < 2 * structure->bond_count; i++)
+    if (kinds[structure->bonds[i]] == PEPTIDE_END && kinds[structure->bonds[i ^ 1]] == PEPTIDE)
+      kinds[structure->bonds[i]] = PEPTIDE;
+  for (int32_t i = 0; i < structure->atom_count; i++) {
+    tallies[residue[i]].peptide += kinds[i] == PEPTIDE;
+    tallies[residue[i]].phosphate += kinds[i] == PHOSPHATE;
+  }
+  for (int32_t i = 0; !bonded && i < structure->atom_count; i++)
+    if (kinds[i] == PEPTIDE_END && tallies[residue[i]].peptide >= 3) {
+      kinds[i] = PEPTIDE;
+      tallies[residue[i]].peptide++;
+    }
+}
+
+/* Of the hydrogens on an alpha carbon, only glycine's first is a side chain. */
+static bool is_alpha_hydrogen(const tug_structure *structure, int32_t id) {
+  return among(structure->atoms[id].name, "HA HA2 HA3 2HA 3HA") &&
+         !(id + 1 < structure->atom_count && among(structure->atoms[id + 1].name, "HA3 3HA"));
+}
+
+/* A side chain is what hangs on the alpha carbon, which leaves out amide hydrogens and caps. */
+static void keep_side_chains(const tug_structure *structure, uint8_t *roles, int32_t *parent) {
+  const int32_t *bonds = structure->bonds;
+  tug_sets_separate(parent, structure->atom_count);
+  for (int64_t i = 0; i < 2 * structure->bond_count; i += 2)
+    if (roles[bonds[i]] == TUG_ROLE_PROTEIN && roles[bonds[i + 1]] == TUG_ROLE_PROTEIN &&
+        structure->residue[bonds[i]] == structure->residue[bonds[i + 1]])
+      tug_sets_unite(parent, bonds[i], bonds[i + 1]);
   for (int64_t i = 0; i < 2 * structure->bond_count; i++)
-    capped[structure->bonds[i]] |= kinds[structure->bonds[i ^ 1]] == PEPTIDE;
+    if (roles[bonds[i]] == TUG_ROLE_PROTEIN && roles[bonds[i ^ 1]] & TUG_ROLE_BACKBONE &&
+        strcmp(structure->atoms[bonds[i ^ 1]].name, "CA") == 0 &&
+        !is_alpha_hydrogen(structure, bonds[i]))
+      roles[tug_sets_root(parent, bonds[i])] |= TUG_ROLE_SIDECHAIN;
+  for (int32_t i = 0; i < structure->atom_count; i++)
+    roles[i] = roles[tug_sets_root(parent, i)];
 }
 
 /* The same from names alone. */
-static void follow_names(const tug_structure *structure, uint8_t *kinds, tally *tallies,
-                         bool *capped) {
+static void name_side_chains(const tug_structure *structure, uint8_t *roles) {
   for (int32_t i = 0; i < structure->atom_count; i++) {
-    tallies[structure->residue[i]].peptide += kinds[i] == PEPTIDE;
-    tallies[structure->residue[i]].phosphate += kinds[i] == PHOSPHATE;
+    const char *name = structure->atoms[i].name;
+    if (roles[i] == TUG_ROLE_PROTEIN && !is_alpha_hydrogen(structure, i) &&
+        !among(name, "H HN H1 H2 H3 1H 2H 3H HT1 HT2 HT3 HN1 HN2 HXT OC1 OC2 "
+                     "CAY HY1 HY2 HY3 CY OY NT HNT CAT"))
+      roles[i] |= TUG_ROLE_SIDECHAIN;
   }
-  for (int32_t i = 0; i < structure->atom_count; i++) {
-    const tally *counts = &tallies[structure->residue[i]];
-    if (kinds[i] == PEPTIDE_END)
-      kinds[i] = counts->peptide >= 3 ? PEPTIDE : 0;
-    else if (kinds[i] == PHOSPHATE_END)
-      kinds[i] = counts->phosphate >= 3 ? PHOSPHATE : 0;
-    capped[i] = counts->peptide >= 3 &&
-                among(structure->atoms[i].name,
-                      "H HN HA HA1 HA2 HA3 1HA 2HA H1 H2 H3 1H 2H 3H HT1 HT2 HT3 HN1 HN2 HXT");
-  }
-  memset(tallies, 0, (size_t)structure->residue_count * sizeof *tallies);
 }
 
 tug_status tug_assign_roles(const tug_structure *structure, uint8_t *roles, tug_error *error) {
   tally *tallies = calloc((size_t)structure->residue_count + 1, sizeof *tallies);
-  bool *capped = calloc((size_t)structure->atom_count + 1, sizeof *capped);
-  if (!tallies || !capped) {
+  int32_t *parent = calloc((size_t)structure->atom_count + 1, sizeof *parent);
+  if (!tallies || !parent) {
     free(tallies);
-    free(capped);
+    free(parent);
     return TUG_NO_MEMORY(error);
   }
   uint8_t *kinds = roles;
-  for (int32_t i = 0; i < structure->atom_count; i++)
-    kinds[i] = backbone_kind(structure->atoms[i].name);
-  if (structure->has & TUG_HAS_BONDS)
-    follow_bonds(structure, kinds, capped);
-  else
-    follow_names(structure, kinds, tallies, capped);
+  find_backbones(structure, kinds, tallies);
   for (int32_t i = 0; i < structure->atom_count; i++) {
-    tallies[structure->residue[i]].peptide += kinds[i] == PEPTIDE;
-    tallies[structure->residue[i]].phosphate += kinds[i] == PHOSPHATE;
-  }
-  for (int32_t i = 0; i < structure->atom_count; i++) {
-    const tug_atom *atom = &structure->atoms[i];
     const tally *counts = &tallies[structure->residue[i]];
-    /* One of glycine's two hydrogens is its side chain. */
-    bool cap = capped[i] && is_hydrogen(atom->name) && strcmp(atom->name, "HA1") != 0;
     if (counts->peptide >= 4)
-      roles[i] = TUG_ROLE_PROTEIN | (kinds[i] == PEPTIDE ? TUG_ROLE_BACKBONE
-                                     : cap               ? 0
-                                                         : TUG_ROLE_SIDECHAIN);
+      roles[i] = TUG_ROLE_PROTEIN | (kinds[i] == PEPTIDE ? TUG_ROLE_BACKBONE : 0);
     else if (counts->phosphate >= 4)
       roles[i] = TUG_ROLE_NUCLEIC | (kinds[i] == PHOSPHATE ? TUG_ROLE_BACKBONE : 0);
     else
-      roles[i] = tug_is_water(atom->resname) ? TUG_ROLE_WATER : 0;
+      roles[i] = tug_is_water(structure->atoms[i].resname) ? TUG_ROLE_WATER : 0;
   }
+  if (structure->has & TUG_HAS_BONDS)
+    keep_side_chains(structure, roles, parent);
+  else
+    name_side_chains(structure, roles);
   free(tallies);
-  free(capped);
+  free(parent);
   return TUG_OK;
 }

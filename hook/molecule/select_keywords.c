@@ -104,10 +104,9 @@ const tug_keyword *tug_keyword_find(const char *word, size_t length) {
   return NULL;
 }
 
-/* A slip leaves the start and the end alone, and changes at most two letters between them. */
+/* A slip is another letter case, one letter wrong, missing or extra, or two swapped. */
 const char *tug_keyword_suggest(const char *word, size_t length) {
-  const char *best = NULL;
-  size_t fewest = length < 5 ? 2 : 3;
+  const char *close = NULL;
   for (size_t i = 0; i < TUG_LENGTH(keywords) && length > 2; i++) {
     const char *name = keywords[i].name;
     size_t size = strlen(name), shorter = size < length ? size : length, head = 0, tail = 0;
@@ -117,12 +116,13 @@ const char *tug_keyword_suggest(const char *word, size_t length) {
            strncasecmp(name + size - 1 - tail, word + length - 1 - tail, 1) == 0)
       tail++;
     size_t changed = size + length - shorter - head - tail;
-    if (changed < fewest) {
-      fewest = changed;
-      best = name;
-    }
+    if (changed == 0)
+      return name;
+    if (!close && (changed == 1 || (changed == 2 && size == length &&
+                                    name[head] == word[head + 1] && name[head + 1] == word[head])))
+      close = name;
   }
-  return best;
+  return close;
 }
 
 double tug_keyword_number(const tug_keyword *keyword, const tug_atom_view *view, int32_t id) {

@@ -16,7 +16,7 @@ static uint64_t hash_text(const char *text) {
 }
 
 static bool text_matches(const tug_node *node, const char *text) {
-  for (size_t i = node->value_count - node->text_count; i < node->value_count; i++) {
+  for (size_t i = 0; i < node->value_count; i++) {
     const tug_value *value = &node->values[i];
     int order = strcmp(text, value->first);
     if (node->operation)
@@ -29,7 +29,7 @@ static bool text_matches(const tug_node *node, const char *text) {
 }
 
 static bool number_matches(const tug_node *node, double number) {
-  size_t low = 0, high = node->value_count - node->text_count;
+  size_t low = 0, high = node->value_count;
   while (low < high) {
     size_t middle = (low + high) / 2;
     if (number > node->values[middle].high)
@@ -42,7 +42,7 @@ static bool number_matches(const tug_node *node, double number) {
   return false;
 }
 
-void tug_mark_listed(const tug_node *node, const tug_atom_view *view, uint8_t *marks) {
+static void mark_by_text(const tug_node *node, const tug_atom_view *view, uint8_t *marks) {
   /* A system has few distinct names, so each is matched about once. */
   enum { REMEMBERED = 512 };
   struct {
@@ -50,10 +50,6 @@ void tug_mark_listed(const tug_node *node, const tug_atom_view *view, uint8_t *m
     bool known, matches;
   } memory[REMEMBERED] = {0};
   for (int32_t i = 0; i < view->structure->atom_count; i++) {
-    marks[i] = node->value_count > node->text_count &&
-               number_matches(node, tug_as_stored(tug_keyword_number(node->keyword, view, i)));
-    if (marks[i] || node->text_count == 0)
-      continue;
     char buffer[TUG_LABEL_SIZE];
     const char *text = tug_keyword_text(node->keyword, view, i, buffer);
     size_t slot = hash_text(text) % REMEMBERED;
@@ -64,6 +60,13 @@ void tug_mark_listed(const tug_node *node, const tug_atom_view *view, uint8_t *m
     }
     marks[i] = memory[slot].matches;
   }
+}
+
+void tug_mark_listed(const tug_node *node, const tug_atom_view *view, uint8_t *marks) {
+  if (!node->numeric)
+    mark_by_text(node, view, marks);
+  for (int32_t i = 0; node->numeric && i < view->structure->atom_count; i++)
+    marks[i] = number_matches(node, tug_as_stored(tug_keyword_number(node->keyword, view, i)));
 }
 
 /* A power of two, so that the table is at most half full. */

@@ -89,8 +89,9 @@ struct tug_node {
   int operation;    /* an arithmetic sign, a comparison's outcomes, or 'e' for exwithin */
   double number;
   double (*function)(double);
-  tug_value *values; /* ranges of numbers, ascending and apart; then `text_count` others */
-  size_t value_count, text_count, value_capacity;
+  tug_value *values;
+  size_t value_count, value_capacity;
+  bool numeric;   /* the values are ranges of numbers, ascending and apart */
   uint8_t *cache; /* the marks of a static node under a dynamic one */
 };
 

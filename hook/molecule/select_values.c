@@ -139,23 +139,16 @@ static tug_status parse_number(tug_parser *parser, const tug_keyword *keyword, d
   return TUG_OK;
 }
 
-/* Double quotes that hold nothing special, or a plain number, are compared as they are. */
-static bool is_pattern(const tug_parser *parser, const tug_keyword *keyword) {
-  if (*parser->at != '"')
-    return false;
-  const char *text = parser->at + 1, *end = text + strcspn(text, "\"");
-  if (keyword->kind == TUG_KEYWORD_LABEL)
-    return text + strcspn(text, "\\.*+?[](){}|^$\"") < end;
-  char *number_end;
-  strtod(text, &number_end);
-  return number_end != end ||
-         (keyword->kind == TUG_KEYWORD_INTEGER && strcspn(text, ".") < (size_t)(end - text));
+/* Double quotes that hold nothing special are compared as they are. */
+static bool is_pattern(const tug_parser *parser) {
+  const char *text = parser->at + 1;
+  return *parser->at == '"' && strcspn(text, "\\.*+?[](){}|^$") < strcspn(text, "\"");
 }
 
 static tug_status parse_item(tug_parser *parser, const tug_keyword *keyword, tug_value *value) {
-  if (is_pattern(parser, keyword))
-    return parse_pattern(parser, true, value);
   if (keyword->kind == TUG_KEYWORD_LABEL) {
+    if (is_pattern(parser))
+      return parse_pattern(parser, true, value);
     TUG_TRY(parse_label(parser, value->first));
     memcpy(value->last, value->first, sizeof value->last);
     return tug_parser_accept(parser, "to") ? parse_label(parser, value->last) : TUG_OK;
@@ -183,27 +176,19 @@ static tug_status add_value(tug_parser *parser, tug_node *node, tug_value **valu
 
 static int compare_values(const void *left, const void *right) {
   const tug_value *a = left, *b = right;
-  if (a->pattern || b->pattern)
-    return (a->pattern != NULL) - (b->pattern != NULL);
   return (a->low > b->low) - (a->low < b->low);
 }
 
 /* Sorts and merges ranges of numbers, so that a list of any length is searched by halves. */
 static void order_values(tug_node *node) {
   tug_value *values = node->values;
-  node->text_count = node->value_count;
-  if (node->keyword->kind == TUG_KEYWORD_LABEL)
-    return;
   qsort(values, node->value_count, sizeof *values, compare_values);
   size_t kept = 0;
-  node->text_count = 0;
-  for (size_t i = 0; i < node->value_count; i++) {
-    node->text_count += values[i].pattern != NULL;
-    if (!values[i].pattern && kept > 0 && values[i].low <= values[kept - 1].high)
+  for (size_t i = 0; i < node->value_count; i++)
+    if (kept > 0 && values[i].low <= values[kept - 1].high)
       values[kept - 1].high = fmax(values[kept - 1].high, values[i].high);
-    else if (values[i].pattern || values[i].low <= values[i].high)
+    else if (values[i].low <= values[i].high)
       values[kept++] = values[i];
-  }
   node->value_count = kept;
 }
 
@@ -224,7 +209,9 @@ tug_status tug_parse_values(tug_parser *parser, const tug_keyword *keyword, tug_
       TUG_TRY(add_value(parser, *node, &value));
       TUG_TRY(parse_item(parser, keyword, value));
     } while (!list_ends(parser, false));
+    (*node)->numeric = keyword->kind != TUG_KEYWORD_LABEL;
   }
-  order_values(*node);
+  if ((*node)->numeric)
+    order_values(*node);
   return TUG_OK;
 }

@@ -38,7 +38,7 @@ static tug_status fill(const char *path, tug_builder *builder, tug_error *error)
     return TUG_FAIL(error, TUG_ERROR_INPUT,
                     "this %s file holds no structure: give a PSF, PDB, GRO or TPR file",
                     format->name);
-  TUG_TRY(format->read_structure(path, format, builder, error));
+  TUG_TRY(format->read_structure(path, builder, error));
   if (builder->structure->atom_count == 0)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "this %s file has no atoms", format->name);
   return tug_structure_index(builder->structure, error);

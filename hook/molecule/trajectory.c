@@ -39,13 +39,15 @@ static tug_status start(tug_trajectory *trajectory, const char *path, tug_trajec
   const tug_format *format;
   TUG_TRY(tug_format_of(path, &format, error));
   if (!format->frames)
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "a %s file holds no coordinates", format->name);
+    return TUG_FAIL(error, TUG_ERROR_INPUT,
+                    "a %s file holds no frames: give a DCD, PDB, GRO, XTC or TRR file",
+                    format->name);
   trajectory->path = strdup(path);
   if (!trajectory->path)
     return TUG_NO_MEMORY(error);
   trajectory->reader = format->frames;
   *info = (tug_trajectory_info){.stride = 1};
-  TUG_TRY(format->frames->open(path, format, &trajectory->state, info, error));
+  TUG_TRY(format->frames->open(path, &trajectory->state, info, error));
   trajectory->frame_count = info->frame_count;
   stat(path, &trajectory->identity);
   return TUG_OK;
