@@ -144,7 +144,7 @@ static tug_status probe(const void *start, size_t bytes, tug_gpu_range *range, t
   return TUG_OK;
 }
 
-static tug_status open_gpu(const uint8_t wanted[16], void **stream, bool *mps, tug_error *error) {
+static tug_status open_gpu(const uint8_t wanted[16], void **stream, tug_error *error) {
   int count = 0, lowest = 0, highest = 0;
   TUG_TRY(runtime(cudaGetDeviceCount(&count), "looking for GPUs", error));
   for (int device = 0; device < count; device++) {
@@ -153,7 +153,6 @@ static tug_status open_gpu(const uint8_t wanted[16], void **stream, bool *mps, t
       continue;
     TUG_TRY(runtime(cudaSetDevice(device), "opening the engine's GPU", error));
     TUG_TRY(runtime(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "opening the GPU", error));
-    *mps = under_mps(device);
     cudaStream_t created = NULL;
     TUG_TRY(runtime(cudaStreamCreateWithPriority(&created, cudaStreamNonBlocking, highest),
                     "creating a stream", error));

@@ -13,7 +13,8 @@
 
 enum {
   TUG_EVENT_RING = 64, /* how far the engine's host thread may run ahead of its GPU */
-  TUG_FRAME_RING = 4
+  TUG_FRAME_RING = 4,
+  TUG_FRAME_MARKS = 4
 };
 
 /* An event's verdict word is sequence * 4 + verdict. The engine's stream waits for it to leave
@@ -38,8 +39,8 @@ typedef struct tug_frame_ring {
   _Atomic uint32_t holds;                /* how often the engine had to wait for room */
   tug_event events[TUG_FRAME_RING];
   tug_ready ready[TUG_MAX_DOMAINS];
-  /* By the sidecar: frames taken, and in the high half the client's own count of frames written. */
-  _Alignas(128) _Atomic uint64_t taken;
+  _Alignas(128) _Atomic uint32_t taken; /* by the sidecar */
+  int64_t marks[2][TUG_FRAME_MARKS];    /* [taken % 2]: how far the client's files had got */
 } tug_frame_ring;
 
 typedef struct tug_link_header {

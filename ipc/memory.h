@@ -36,7 +36,7 @@ typedef struct tug_gpu {
   tug_memory memory;
   tug_status (*probe)(const void *start, size_t bytes, tug_gpu_range *range, tug_error *error);
   /* Makes the GPU current in this thread, and gives a stream of its own. */
-  tug_status (*open)(const uint8_t uuid[16], void **stream, bool *mps, tug_error *error);
+  tug_status (*open)(const uint8_t uuid[16], void **stream, tug_error *error);
   void (*close)(void *stream);
   /* Lets kernels use shared host memory at its host address. */
   tug_status (*pin)(void *start, size_t bytes, tug_error *error);

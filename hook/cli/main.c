@@ -6,11 +6,11 @@
 #include <stdio.h>
 #include <string.h>
 
+extern const tug_command tug_attach_command, tug_replay_command, tug_check_command;
 extern const tug_command tug_select_command;
 
 static const tug_command *const commands[] = {
-    &tug_select_command,
-    NULL,
+    &tug_attach_command, &tug_replay_command, &tug_check_command, &tug_select_command, NULL,
 };
 
 static void print_usage(FILE *to) {

@@ -48,7 +48,7 @@ static bool await_frame_slot(tug_hook *hook, uint32_t stream) {
   tug_frame_ring *ring = &header->frames[stream];
   for (double deadline = 0;;) {
     uint32_t seen = tug_bell_read(&header->for_engine);
-    if (attachment->frames[stream] - (uint32_t)atomic_load(&ring->taken) < TUG_FRAME_RING)
+    if (attachment->frames[stream] - atomic_load(&ring->taken) < TUG_FRAME_RING)
       return true;
     if (deadline == 0) {
       deadline = tug_now() + attachment->plan.timeout_s;

@@ -1,0 +1,122 @@
+/* The commands that run a config: attach, replay and check. */
+#include "hook/base/log.h"
+#include "hook/base/text.h"
+#include "hook/cli/command.h"
+#include "hook/sidecar/replay.h"
+#include "hook/sidecar/session.h"
+
+#include <signal.h>
+
+static _Atomic bool interrupted;
+
+static void interrupt(int number) {
+  (void)number;
+  interrupted = true;
+}
+
+/* The first signal asks for a clean end; a second of the same kind is not caught. A closed pipe
+ * becomes a write error with a message. Signals that the parent set aside, as nohup does, stay so.
+ */
+static void catch_signals(void) {
+  struct sigaction action = {.sa_handler = interrupt, .sa_flags = SA_RESETHAND | SA_RESTART},
+                   hangup;
+  sigaction(SIGINT, &action, NULL);
+  sigaction(SIGTERM, &action, NULL);
+  if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+    sigaction(SIGHUP, &action, NULL);
+  signal(SIGPIPE, SIG_IGN);
+}
+
+typedef tug_status config_work(const tug_arguments *arguments, const tug_config *config,
+                               tug_structure **structure, tug_error *error);
+
+static tug_status with_config(const tug_arguments *arguments, config_work *work, tug_error *error) {
+  tug_config config;
+  tug_structure *structure = NULL;
+  tug_status status = tug_config_read(arguments->operand, tug_client_types, &config, error);
+  const char *override = tug_argument(arguments, "structure");
+  if (status == TUG_OK && override) {
+    config.structure = override;
+    status = tug_config_protect(&config, override, error);
+  }
+  if (status == TUG_OK && config.structure)
+    status = tug_structure_read(config.structure, &structure, error);
+  if (status == TUG_OK)
+    status = work(arguments, &config, &structure, error);
+  tug_structure_destroy(structure);
+  tug_config_free(&config);
+  return status;
+}
+
+static tug_status attach(const tug_arguments *arguments, const tug_config *config,
+                         tug_structure **structure, tug_error *error) {
+  double wait_s = 5;
+  const char *wait = tug_argument(arguments, "wait");
+  if (wait && (tug_parse_number(wait, &wait_s, NULL) != TUG_OK || wait_s < 0))
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "--wait: '%s' is not a number of seconds", wait);
+  catch_signals();
+  return tug_attach(config, structure, wait_s, &interrupted, error);
+}
+
+static tug_status replay(const tug_arguments *arguments, const tug_config *config,
+                         tug_structure **structure, tug_error *error) {
+  int64_t first_step = 0, stride = 1;
+  TUG_TRY(tug_argument_integer(arguments, "first-step", 0, &first_step, error));
+  TUG_TRY(tug_argument_integer(arguments, "stride", 1, &stride, error));
+  if (!*structure)
+    return TUG_FAIL(error, TUG_ERROR_INPUT,
+                    "a replay needs -s STRUCTURE, or 'structure' in the config");
+  catch_signals();
+  return tug_replay(config, *structure, tug_argument(arguments, "trajectory"), first_step, stride,
+                    &interrupted, error);
+}
+
+static tug_status check(const tug_arguments *arguments, const tug_config *config,
+                        tug_structure **structure, tug_error *error) {
+  (void)arguments;
+  if (*structure) {
+    tug_crew crew;
+    tug_run run = {.structure = *structure};
+    tug_status status = tug_crew_create(config, &run, &crew, error);
+    tug_crew_destroy(&crew);
+    TUG_TRY(status);
+  } else {
+    tug_note("with no structure, atoms and reference files are not checked; -s gives one");
+  }
+  tug_config_print(config, stdout);
+  return TUG_OK;
+}
+
+static tug_status run_attach(const tug_arguments *arguments, tug_error *error) {
+  return with_config(arguments, attach, error);
+}
+
+static tug_status run_replay(const tug_arguments *arguments, tug_error *error) {
+  return with_config(arguments, replay, error);
+}
+
+static tug_status run_check(const tug_arguments *arguments, tug_error *error) {
+  return with_config(arguments, check, error);
+}
+
+#define STRUCTURE_FLAG                                                                             \
+  { "structure", 's', "FILE", "names, masses and bonds, in place of the config's", false }
+
+static const tug_flag attach_flags[] = {
+    {"wait", 0, "SECONDS", "how long to wait for the simulation to appear (default 5)", false},
+    {0}};
+static const tug_flag replay_flags[] = {
+    STRUCTURE_FLAG,
+    {"trajectory", 'f', "FILE", "the frames", true},
+    {"first-step", 0, "N", "the step of the first frame (default 0)", false},
+    {"stride", 0, "N", "the steps from one frame to the next (default 1)", false},
+    {0}};
+static const tug_flag check_flags[] = {STRUCTURE_FLAG, {0}};
+
+const tug_command tug_attach_command = {"attach", "Steer and stream a running simulation.",
+                                        "CONF.yaml", attach_flags, run_attach};
+const tug_command tug_replay_command = {"replay", "Run a config's clients over a trajectory file.",
+                                        "CONF.yaml", replay_flags, run_replay};
+const tug_command tug_check_command = {"check",
+                                       "Validate a config, and print the settings in effect.",
+                                       "CONF.yaml", check_flags, run_check};

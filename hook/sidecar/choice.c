@@ -1,0 +1,77 @@
+#include "hook/sidecar/choice.h"
+
+/* The roster sizes from which in-place is the faster placement. docs/performance.md has the
+ * measurements. Without MPS, a kernel of a second process costs two context switches. */
+enum { CROSSOVER_GPU = 16384, CROSSOVER_MPS = 1024 };
+
+static tug_placement choose_placement(const tug_description *engine, int32_t atoms,
+                                      const char **reason) {
+  bool mps = engine->flags & TUG_ENGINE_MPS, gpu = engine->space != TUG_HOST;
+  bool large = atoms >= (mps ? CROSSOVER_MPS : CROSSOVER_GPU);
+  const struct {
+    bool applies;
+    tug_placement placement;
+    const char *reason;
+  } rules[] = {
+      {engine->flags & TUG_ENGINE_SEVERAL_GPUS, TUG_MAILBOX, "the domains are on several GPUs"},
+      {!(engine->flags & TUG_ENGINE_EXPORTABLE), TUG_MAILBOX,
+       "the engine's memory cannot be exported, so it makes a staged copy of the listed atoms"},
+      {!gpu, TUG_IN_PLACE, "the engine's arrays are in shared memory"},
+      {!TUG_CUDA, TUG_MAILBOX, "this build has no CUDA"},
+      {large, TUG_IN_PLACE, "so many atoms are faster read where they lie"},
+      {mps, TUG_MAILBOX, "so few atoms are faster copied than read by kernels, even under MPS"},
+      {true, TUG_MAILBOX,
+       "without MPS, so few atoms are faster copied than read by a second process's kernels"}};
+  size_t i = 0;
+  while (!rules[i].applies)
+    i++;
+  *reason = rules[i].reason;
+  return rules[i].placement;
+}
+
+static void choose_pair(const tug_config *config, const tug_description *engine,
+                        tug_choice *choice) {
+  tug_plan *plan = &choice->plan;
+  plan->placement = choose_placement(engine, plan->capacity, &choice->placement_reason);
+  plan->signal = TUG_DOORBELL;
+  choice->signal_reason = "it has the shortest delay";
+  if (engine->flags & TUG_ENGINE_WAITING) {
+    plan->placement = engine->plan.placement;
+    plan->signal = engine->plan.signal;
+    choice->placement_reason = choice->signal_reason = "as the lost sidecar had it";
+  }
+  if (config->placement) {
+    plan->placement = (uint32_t)config->placement;
+    choice->placement_reason = "as configured";
+  }
+  if (config->signal) {
+    plan->signal = (uint32_t)config->signal;
+    choice->signal_reason = "as configured";
+  }
+}
+
+tug_status tug_choose(const tug_config *config, const tug_description *engine, const tug_crew *crew,
+                      const tug_roster *roster, tug_choice *choice, tug_error *error) {
+  tug_plan *plan = &choice->plan;
+  *plan = (tug_plan){.on_loss = (uint32_t)config->on_loss,
+                     .capacity = roster->capacity,
+                     .state_bytes = tug_crew_state_bytes(crew),
+                     .stream_count = (uint32_t)crew->observer_count,
+                     .timeout_s = config->timeout_s};
+  TUG_TRY(tug_crew_fields(crew, engine->fields, &plan->fields, error));
+  if (plan->state_bytes > TUG_MAX_STATE_BYTES)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "the clients keep more than %d bytes of state",
+                    TUG_MAX_STATE_BYTES);
+  if (!plan->on_loss)
+    plan->on_loss = plan->fields & TUG_FIELD_BIAS ? TUG_LOSS_WAIT : TUG_LOSS_CONTINUE;
+  for (int s = 0; s < crew->observer_count; s++)
+    plan->every[s] = crew->observers[s]->every;
+  choose_pair(config, engine, choice);
+  bool several = engine->flags & TUG_ENGINE_SEVERAL_GPUS;
+  if (several && plan->placement == TUG_IN_PLACE)
+    return TUG_FAIL(error, TUG_ERROR_INPUT,
+                    "in-place needs all domains on one GPU; use 'placement: mailbox'");
+  bool on_host = several || !TUG_CUDA || config->placement == TUG_MAILBOX || !plan->stream_count;
+  plan->snapshot_space = on_host ? TUG_HOST : engine->space;
+  return TUG_OK;
+}

@@ -1,0 +1,128 @@
+/* The one interface between the sidecar and what it runs. A client steers (`compute`, `finish`) or
+ * observes (`observe`), and never learns the placement or the signal. A new type is one file in
+ * clients/ and one line in clients/types.c. */
+#ifndef TUG_SIDECAR_CLIENT_H
+#define TUG_SIDECAR_CLIENT_H
+
+#include "hook/base/error.h"
+#include "hook/molecule/structure.h"
+#include "hook/sidecar/keys.h"
+#include "ipc/link.h"
+#include "ipc/memory.h"
+#include "kernels/steering.h"
+
+/* What a client reads of the atoms in its read list. */
+enum {
+  TUG_WANT_POSITIONS = 1,
+  TUG_WANT_VELOCITIES = 2,
+  TUG_WANT_MASSES = 4,
+  TUG_WANT_CHARGES = 8,
+  TUG_WANT_IMAGES = 16
+};
+
+/* Atom ids, in any order, in memory that the client owns. */
+typedef struct tug_list {
+  const int32_t *ids;
+  int32_t count;
+  int32_t capacity; /* the most that `count` can become; 0 for a list that never changes */
+} tug_list;
+
+/* The run that clients are made for. */
+typedef struct tug_run {
+  tug_structure *structure;
+  bool whole;     /* unwrapped positions never split a molecule */
+  bool resuming;  /* it continues from a lost sidecar: files are cut back to what was committed */
+  int64_t stride; /* for a replay, the steps between frames; 0 for a live run */
+} tug_run;
+
+/* Where a client's buffers are, and how to run kernels on them. */
+typedef struct tug_backend {
+  const tug_memory *memory;
+  const tug_steering_kernels *kernels;
+  tug_queue queue;
+} tug_backend;
+
+/* A snapshot of all atoms, which the client may change in place. */
+typedef struct tug_frame {
+  const tug_event *event;
+  float *positions; /* planar, by id */
+  const tug_memory *memory;
+  void *stream;
+} tug_frame;
+
+typedef struct tug_client_type tug_client_type;
+
+typedef struct tug_client {
+  const tug_client_type *type;
+  const void *settings;
+  char label[40]; /* for messages */
+  void *self;
+
+  /* A steering client sets these in `create`. */
+  tug_list lists[TUG_LIST_COUNT];
+  unsigned wants;
+  bool on_host;        /* it has no device code, so its buffers must be host memory */
+  size_t result_bytes; /* how large `result` is to be */
+  /* All that it must remember. It is committed with each reply, and restored before `start` to a
+   * client of the same identity. Changing lists must follow from it. */
+  void *state;
+  uint32_t state_bytes;
+  uint64_t identity;
+
+  /* The global master sets these. */
+  tug_buffers buffers;
+  void *result; /* host memory that the client's kernels can write */
+
+  /* A steering client sets these for each evaluation; they start at zero. */
+  double energy;
+  double virial[9];   /* what it adds to the sum of f x, for atoms that it took in another image */
+  bool lists_changed; /* only for a new step; the lists are in force from the next evaluation */
+
+  /* An observer sets `every` in `create`, and keeps in `marks` how far its files have got. */
+  int64_t every;
+  int64_t marks[TUG_FRAME_MARKS];
+} tug_client;
+
+/* Any function but `create` may be NULL. */
+struct tug_client_type {
+  const char *name;
+  const tug_key *keys;
+  size_t settings_size;
+  /* What can be checked with no structure. */
+  tug_status (*validate)(const void *settings, tug_error *error);
+  /* Writes no file. `destroy` follows even if it fails. */
+  tug_status (*create)(tug_client *client, const tug_run *run, tug_error *error);
+  /* Opens its files. */
+  tug_status (*start)(tug_client *client, const tug_run *run, tug_error *error);
+  /* Fills buffers.forces, or queues the kernels that will. */
+  tug_status (*compute)(tug_client *client, const tug_event *event, const tug_backend *backend,
+                        tug_error *error);
+  /* Follows once the kernels are done, and all clients' forces are known to be finite. */
+  tug_status (*finish)(tug_client *client, const tug_event *event, tug_error *error);
+  /* Called outside the lockstep, from another thread than `compute`. */
+  tug_status (*observe)(tug_client *client, const tug_frame *frame, tug_error *error);
+  /* Follows the last step of a run that went well. */
+  tug_status (*stop)(tug_client *client, tug_error *error);
+  void (*destroy)(tug_client *client);
+};
+
+/* Ends with NULL. */
+extern const tug_client_type *const tug_client_types[];
+
+/* Passes a status on, with the client's label put before a failure's message. */
+static inline tug_status tug_client_blame(const tug_client *client, tug_status status,
+                                          tug_error *error) {
+  if (status != TUG_OK)
+    tug_error_prefix(error, "%s", client->label);
+  return status;
+}
+
+/* 64-bit FNV-1a, for identities. Start with TUG_DIGEST_START. State files hold these values. */
+#define TUG_DIGEST_START UINT64_C(0xcbf29ce484222325)
+static inline uint64_t tug_digest(uint64_t digest, const void *data, size_t bytes) {
+  for (size_t i = 0; i < bytes; i++)
+    digest = (digest ^ ((const uint8_t *)data)[i]) * UINT64_C(0x100000001b3);
+  return digest;
+}
+
+#endif

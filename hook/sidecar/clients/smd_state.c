@@ -1,0 +1,84 @@
+/* The file is a journal, so that a run restarted from an earlier checkpoint finds the work as it
+ * was then. Each row ends with a mark, which a row torn by a crash lacks. */
+#include "hook/sidecar/clients/smd_state.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+enum { VERSION = 1 };
+
+static bool parse_row(const char *line, tug_smd_state *row) {
+  char *at;
+  row->step = strtoll(line, &at, 10);
+  row->origin = strtoll(at, &at, 10);
+  double *numbers[] = {row->reference,  row->reference + 1, row->reference + 2, row->images,
+                       row->images + 1, row->images + 2,    row->center,        row->center + 1,
+                       row->center + 2, &row->travel,       &row->force,        &row->work};
+  for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+    const char *start = at;
+    *numbers[i] = strtod(start, &at);
+    if (at == start || !isfinite(*numbers[i]))
+      return false;
+  }
+  return at[strspn(at, " \t")] == ';';
+}
+
+static tug_status check_title(const char *path, const char *line, uint64_t identity,
+                              tug_error *error) {
+  static const char title[] = "# mdtug smd state, version ", pull[] = ", pull ";
+  const char *found = strstr(line, title);
+  char *at = NULL;
+  long version = found ? strtol(found + strlen(title), &at, 10) : 0;
+  if (version > VERSION)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s has version %ld, and this mdtug reads %d", path,
+                    version, VERSION);
+  if (version < 1 || strncmp(at, pull, strlen(pull)) != 0)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s is not an SMD state file", path);
+  if (strtoull(at + strlen(pull), NULL, 16) != identity)
+    return TUG_FAIL(error, TUG_ERROR_INPUT,
+                    "%s belongs to a pull with other atoms, velocity, direction or steps; move it "
+                    "away to start a new one",
+                    path);
+  return TUG_OK;
+}
+
+tug_status tug_smd_state_read(const char *path, uint64_t identity, int64_t step,
+                              tug_smd_state *state, int64_t *rows, bool *found, tug_error *error) {
+  *rows = 0;
+  *found = false;
+  FILE *file = fopen(path, "re");
+  if (!file)
+    return errno == ENOENT
+               ? TUG_OK
+               : TUG_FAIL(error, TUG_ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
+  char line[1024];
+  bool more = fgets(line, sizeof line, file) != NULL;
+  tug_status status = more ? check_title(path, line, identity, error) : TUG_OK;
+  while (more && status == TUG_OK && fgets(line, sizeof line, file)) {
+    tug_smd_state row;
+    if (!parse_row(line, &row))
+      continue;
+    ++*rows;
+    if (row.step <= step) {
+      *state = row;
+      *found = true;
+    }
+  }
+  fclose(file);
+  return status;
+}
+
+tug_status tug_smd_state_write(tug_outlet *outlet, uint64_t identity, const tug_smd_state *state,
+                               tug_error *error) {
+  if (tug_outlet_is_empty(outlet))
+    TUG_TRY(tug_outlet_print(outlet, error,
+                             "# mdtug smd state, version %d, pull %016" PRIx64 "\n"
+                             "# step origin reference[3] images[3] center[3] travel force work\n",
+                             VERSION, identity));
+  const double *r = state->reference, *n = state->images, *x = state->center;
+  return tug_outlet_print(outlet, error,
+                          "%" PRId64 " %" PRId64 " %.17g %.17g %.17g %.17g %.17g %.17g %.17g %.17g "
+                          "%.17g %.17g %.17g %.17g ;\n",
+                          state->step, state->origin, r[0], r[1], r[2], n[0], n[1], n[2], x[0],
+                          x[1], x[2], state->travel, state->force, state->work);
+}

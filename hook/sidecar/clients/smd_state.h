@@ -1,0 +1,24 @@
+/* What a pull must remember, and the state file that carries it across a restart of the engine. */
+#ifndef TUG_CLIENTS_SMD_STATE_H
+#define TUG_CLIENTS_SMD_STATE_H
+
+#include "hook/sidecar/outlet.h"
+
+typedef struct tug_smd_state {
+  int64_t origin; /* the step at which the target is at the reference */
+  double reference[3];
+  double images[3]; /* see tug_group_weigh */
+  /* At the last step: */
+  int64_t step;
+  double center[3], travel, force, work;
+} tug_smd_state;
+
+/* Checks that a file, if there is one, is a state file of this pull. Then finds its last row at or
+ * before `step`. `rows` counts all rows; `state` is left alone if none fits. */
+tug_status tug_smd_state_read(const char *path, uint64_t identity, int64_t step,
+                              tug_smd_state *state, int64_t *rows, bool *found, tug_error *error);
+
+tug_status tug_smd_state_write(tug_outlet *outlet, uint64_t identity, const tug_smd_state *state,
+                               tug_error *error);
+
+#endif

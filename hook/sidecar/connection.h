@@ -1,0 +1,35 @@
+/* The sidecar's end of the conversation with a hook. */
+#ifndef TUG_SIDECAR_CONNECTION_H
+#define TUG_SIDECAR_CONNECTION_H
+
+#include "ipc/channel.h"
+#include "ipc/link.h"
+
+typedef struct tug_connection {
+  const char *name;
+  const _Atomic bool *interrupted;
+  tug_folder folder;
+  tug_channel channel;
+  uint64_t heard; /* the last event that is in `events` */
+  tug_event events[TUG_EVENT_RING];
+  tug_message message; /* the last answer */
+} tug_connection;
+
+/* Waits up to `wait_s` for the simulation to appear. Close the connection even if this fails. */
+tug_status tug_connection_open(tug_connection *connection, const char *name, double wait_s,
+                               const _Atomic bool *interrupted, tug_error *error);
+void tug_connection_close(tug_connection *connection);
+
+/* Sends a request, and leaves the answer in `message`. While the hook says "not yet" it asks again,
+ * for as long as the engine lives and the user does not interrupt. */
+tug_status tug_connection_ask(tug_connection *connection, tug_message_type type, const void *body,
+                              tug_error *error);
+
+/* Takes in events, after waiting for a message: spinning for `spin_s`, then asleep for `sleep_s`.
+ */
+void tug_connection_listen(tug_connection *connection, double spin_s, double sleep_s);
+
+/* Fails if the engine's process is gone. */
+tug_status tug_connection_check(const tug_connection *connection, tug_error *error);
+
+#endif

@@ -1,0 +1,35 @@
+/* The clients of one run, made from a config, and their state as one page of bytes. */
+#ifndef TUG_SIDECAR_CREW_H
+#define TUG_SIDECAR_CREW_H
+
+#include "hook/sidecar/config.h"
+
+typedef struct tug_crew {
+  int count;
+  tug_client *clients;
+  int steering_count, observer_count;
+  tug_client *steering[TUG_MAX_CLIENTS], *observers[TUG_MAX_STREAMS];
+} tug_crew;
+
+/* Destroy the crew even if this fails. */
+tug_status tug_crew_create(const tug_config *config, const tug_run *run, tug_crew *crew,
+                           tug_error *error);
+void tug_crew_destroy(tug_crew *crew);
+
+tug_status tug_crew_start(tug_crew *crew, const tug_run *run, tug_error *error);
+tug_status tug_crew_stop(tug_crew *crew, tug_error *error);
+
+/* The TUG_FIELD_ bits that the crew needs. Fails, naming the client, on one not in `offered`. */
+tug_status tug_crew_fields(const tug_crew *crew, uint32_t offered, uint32_t *fields,
+                           tug_error *error);
+
+/* 0 if no client steers. */
+uint32_t tug_crew_state_bytes(const tug_crew *crew);
+void tug_crew_save(const tug_crew *crew, uint64_t roster_digest, void *page);
+
+/* Gives each client the record with its identity, if there is one, and the digest saved with them.
+ */
+tug_status tug_crew_restore(tug_crew *crew, const void *page, size_t bytes, uint64_t *roster_digest,
+                            tug_error *error);
+
+#endif

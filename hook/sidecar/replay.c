@@ -1,0 +1,146 @@
+#include "hook/sidecar/replay.h"
+
+#include "hook/molecule/trajectory.h"
+#include "hook/sidecar/master.h"
+
+#include <inttypes.h>
+
+typedef struct replay {
+  tug_trajectory *trajectory;
+  tug_trajectory_info info;
+  tug_crew crew;
+  tug_roster roster;
+  tug_master *master;
+  float *frame, *snapshot;
+  int32_t *images;
+  double *fractions; /* of each atom in the frame before */
+  double *bias;
+} replay;
+
+/* A file has no image counts, so they are inferred from each atom's jumps between frames. */
+static tug_status count_images(replay *self, const tug_event *event, tug_error *error) {
+  size_t count = (size_t)self->info.atom_count;
+  tug_cell cell;
+  if (!tug_cell_make(event->cell, &cell))
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "the cell at step %" PRId64 " is flat or not finite",
+                    event->step);
+  for (size_t j = 0; j < count; j++) {
+    const double x[3] = {self->frame[j], self->frame[j + count], self->frame[j + 2 * count]};
+    for (size_t k = 0; k < 3; k++) {
+      double fraction = tug_dot(cell.reciprocal[k], x), *before = &self->fractions[j + k * count];
+      double images = self->images[j + k * count] - tug_round(fraction - *before);
+      if (event->sequence > 1 && fabs(images) < INT32_MAX)
+        self->images[j + k * count] = (int32_t)images;
+      *before = fraction;
+    }
+  }
+  return TUG_OK;
+}
+
+static tug_status prepare_steering(replay *self, const tug_structure *structure, tug_error *error) {
+  int32_t count = structure->atom_count;
+  uint32_t fields;
+  TUG_TRY(tug_crew_fields(&self->crew, TUG_FIELD_POSITIONS | TUG_FIELD_IMAGES | TUG_FIELD_BIAS,
+                          &fields, error));
+  TUG_TRY(tug_roster_create(&self->crew, count, &self->roster, error));
+  self->images = calloc(3 * (size_t)count, sizeof(int32_t));
+  self->fractions = calloc(3 * (size_t)count, sizeof(double));
+  self->bias = calloc(3 * (size_t)self->roster.capacity + 1, sizeof(double));
+  if (!self->images || !self->fractions || !self->bias)
+    return TUG_NO_MEMORY(error);
+  TUG_TRY(tug_master_create(&self->crew, &self->roster, structure, TUG_HOST, NULL, &self->master,
+                            error));
+  tug_source source = {.slots = self->roster.ids};
+  source.atoms.arrays[TUG_POSITIONS] = tug_atoms_planar(self->frame, TUG_F32, count);
+  source.atoms.arrays[TUG_IMAGES] = tug_atoms_planar(self->images, TUG_I32, count);
+  return tug_master_connect(self->master, &source, 1, NULL, self->bias, error);
+}
+
+static tug_status play(replay *self, const tug_event *event, tug_error *error) {
+  if (self->master) {
+    tug_reply reply;
+    TUG_TRY(count_images(self, event, error));
+    TUG_TRY(tug_master_evaluate(self->master, event, &reply, error));
+  }
+  for (int s = 0; s < self->crew.observer_count; s++) {
+    tug_client *client = self->crew.observers[s];
+    if (event->step % client->every != 0)
+      continue;
+    memcpy(self->snapshot, self->frame, 3 * sizeof(float) * (size_t)self->info.atom_count);
+    tug_frame frame = {event, self->snapshot, &tug_host_memory, NULL};
+    TUG_TRY(tug_client_blame(client, client->type->observe(client, &frame, error), error));
+  }
+  return TUG_OK;
+}
+
+/* A structure with no coordinates, such as a PSF, takes the first frame's, for selections. */
+static tug_status lend_positions(replay *self, tug_structure *structure, tug_error *error) {
+  size_t count = (size_t)structure->atom_count;
+  if (structure->positions)
+    return TUG_OK;
+  TUG_TRY(tug_trajectory_read(self->trajectory, 0, self->frame, structure->cell, error));
+  if (!(structure->positions = malloc(3 * sizeof(double) * count)))
+    return TUG_NO_MEMORY(error);
+  for (size_t i = 0; i < 3 * count; i++)
+    structure->positions[i] = self->frame[i / 3 + i % 3 * count];
+  return TUG_OK;
+}
+
+static tug_status prepare(replay *self, const tug_config *config, const tug_run *run,
+                          const char *path, tug_error *error) {
+  tug_structure *structure = run->structure;
+  TUG_TRY(tug_config_protect(config, path, error));
+  TUG_TRY(tug_trajectory_open(path, &self->trajectory, &self->info, error));
+  if (self->info.atom_count != structure->atom_count)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s has %d atoms, but the structure has %d", path,
+                    self->info.atom_count, structure->atom_count);
+  if (!self->info.frame_count)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s has no whole frame", path);
+  self->frame = calloc(3 * (size_t)structure->atom_count, sizeof(float));
+  self->snapshot = calloc(3 * (size_t)structure->atom_count, sizeof(float));
+  if (!self->frame || !self->snapshot)
+    return TUG_NO_MEMORY(error);
+  TUG_TRY(lend_positions(self, structure, error));
+  TUG_TRY(tug_crew_create(config, run, &self->crew, error));
+  if (self->crew.steering_count)
+    TUG_TRY(prepare_steering(self, structure, error));
+  return tug_crew_start(&self->crew, run, error);
+}
+
+static tug_status play_all(replay *self, int64_t first_step, int64_t stride,
+                           const _Atomic bool *interrupted, tug_error *error) {
+  if ((double)stride * (double)self->info.frame_count > 0x1p62)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "with this stride the steps would pass 2^62");
+  for (int64_t i = 0; i < self->info.frame_count; i++) {
+    if (*interrupted)
+      return TUG_FAIL(error, TUG_ERROR_RUNTIME, "interrupted at frame %" PRId64, i);
+    tug_event event = {.sequence = (uint64_t)i + 1,
+                       .step = first_step + i * stride,
+                       .dt = self->info.dt,
+                       .flags = TUG_EVENT_NEW_STEP | (i ? 0 : TUG_EVENT_FIRST)};
+    event.time = (double)event.step * event.dt;
+    TUG_TRY(tug_trajectory_read(self->trajectory, i, self->frame, event.cell, error));
+    TUG_TRY(play(self, &event, error));
+  }
+  return tug_crew_stop(&self->crew, error);
+}
+
+tug_status tug_replay(const tug_config *config, tug_structure *structure, const char *trajectory,
+                      int64_t first_step, int64_t stride, const _Atomic bool *interrupted,
+                      tug_error *error) {
+  replay self = {0};
+  tug_run run = {.structure = structure, .stride = stride};
+  tug_status status = prepare(&self, config, &run, trajectory, error);
+  if (status == TUG_OK)
+    status = play_all(&self, first_step, stride, interrupted, error);
+  tug_master_destroy(self.master);
+  tug_roster_destroy(&self.roster);
+  tug_crew_destroy(&self.crew);
+  tug_trajectory_close(self.trajectory);
+  free(self.frame);
+  free(self.snapshot);
+  free(self.images);
+  free(self.fractions);
+  free(self.bias);
+  return status;
+}

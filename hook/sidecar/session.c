@@ -1,0 +1,216 @@
+/* All that can be wrong with a config is found before ATTACH, while the simulation is untouched. */
+#include "hook/sidecar/session.h"
+
+#include "hook/base/log.h"
+#include "hook/sidecar/choice.h"
+#include "hook/sidecar/system.h"
+
+static tug_status greet(tug_session *session, const tug_config *config, double wait_s,
+                        const _Atomic bool *interrupted, tug_error *error) {
+  tug_connection *connection = &session->connection;
+  if (!config->simulation)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "the config needs 'simulation: NAME' to attach");
+  TUG_TRY(tug_connection_open(connection, config->simulation, wait_s, interrupted, error));
+  TUG_TRY(tug_connection_ask(connection, TUG_HELLO, NULL, error));
+  const tug_description *engine = &session->engine;
+  session->engine = connection->message.body.description;
+  if (engine->atom_count < 1 || engine->atom_count > TUG_MAX_ATOMS || engine->domain_count < 1 ||
+      engine->domain_count > TUG_MAX_DOMAINS || engine->space > TUG_CUDA_DEVICE)
+    return TUG_FAIL(error, TUG_ERROR_RUNTIME, "'%s' sent an impossible description",
+                    config->simulation);
+  return tug_system_merge(&connection->folder, engine, &session->structure, error);
+}
+
+static tug_status restore(tug_session *session, uint64_t *roster_digest, tug_error *error) {
+  const tug_handle *handle = &session->engine.state;
+  if (handle->kind != TUG_SHARED_FILE)
+    return TUG_OK;
+  tug_mappings mappings = {0};
+  void *page;
+  tug_status status =
+      tug_mappings_open(&mappings, &session->connection.folder, handle, 1, &page, error);
+  if (status == TUG_OK)
+    status = tug_crew_restore(&session->crew, page, handle->length, roster_digest, error);
+  tug_mappings_close(&mappings);
+  return status;
+}
+
+static tug_status make_plan(tug_session *session, const tug_config *config, tug_error *error) {
+  const tug_description *engine = &session->engine;
+  uint64_t last_digest = 0;
+  TUG_TRY(restore(session, &last_digest, error));
+  TUG_TRY(tug_roster_create(&session->crew, engine->atom_count, &session->roster, error));
+  tug_choice choice;
+  TUG_TRY(tug_choose(config, engine, &session->crew, &session->roster, &choice, error));
+  tug_plan *plan = &session->plan;
+  *plan = choice.plan;
+  plan->resume = (engine->flags & TUG_ENGINE_WAITING) &&
+                 (!plan->capacity || last_digest == session->roster.digest);
+  if (plan->capacity) {
+    tug_note("placement %s: %s", tug_placement_names[plan->placement], choice.placement_reason);
+    tug_note("signal %s: %s", tug_signal_names[plan->signal], choice.signal_reason);
+  }
+  if (plan->stream_count)
+    tug_note("frames are read %s", plan->snapshot_space == TUG_HOST
+                                       ? "from shared memory, on the CPU"
+                                       : "over CUDA IPC, and wrapped in place on the GPU");
+  return TUG_OK;
+}
+
+/* Making a CUDA context is slow, so it is done while the engine still runs freely. */
+static tug_status make_master(tug_session *session, tug_error *error) {
+  const tug_plan *plan = &session->plan;
+  tug_space space =
+      plan->placement == TUG_IN_PLACE && plan->capacity ? session->engine.space : TUG_HOST;
+  if (space != TUG_HOST || plan->snapshot_space != TUG_HOST) {
+    const tug_gpu *gpu;
+    TUG_TRY(tug_gpu_get(&gpu, error));
+    TUG_TRY(gpu->open(session->engine.gpu_uuid, &session->stream, error));
+  }
+  if (!plan->capacity)
+    return TUG_OK;
+  return tug_master_create(&session->crew, &session->roster, session->structure, space,
+                           space == TUG_HOST ? NULL : session->stream, &session->master, error);
+}
+
+static tug_status map_link(tug_session *session, const tug_layout *layout, tug_error *error) {
+  const tug_folder *folder = &session->connection.folder;
+  tug_mappings *mappings = &session->link_mappings;
+  int32_t atom_count = session->engine.atom_count;
+  tug_link_sizes sizes = tug_link_lay_out(&session->plan, atom_count, NULL, NULL, &session->view);
+  void *link, *exchange;
+  TUG_TRY(tug_mappings_open(mappings, folder, &layout->link, sizes.link, &link, error));
+  TUG_TRY(tug_mappings_open(mappings, folder, &layout->exchange, sizes.exchange, &exchange, error));
+  TUG_TRY(tug_mappings_open(mappings, folder, &layout->snapshots, sizes.snapshots,
+                            &session->snapshots, error));
+  tug_link_lay_out(&session->plan, atom_count, link, exchange, &session->view);
+  if (layout->staged)
+    tug_note("%u of the engine's arrays cannot be exported, so it makes a staged copy of them at "
+             "each step; 'placement: mailbox' would copy only the listed atoms",
+             layout->staged);
+  return session->plan.capacity ? tug_steering_connect(session, layout, error) : TUG_OK;
+}
+
+static tug_status begin(tug_session *session, tug_error *error) {
+  tug_link_header *header = session->view.header;
+  if (session->plan.capacity) {
+    memcpy(session->view.roster, session->roster.ids,
+           sizeof(int32_t) * (size_t)session->plan.capacity);
+    tug_crew_save(&session->crew, session->roster.digest, session->view.state[0]);
+  }
+  for (int s = 0; s < session->crew.observer_count; s++)
+    memcpy(header->frames[s].marks[0], session->crew.observers[s]->marks,
+           sizeof header->frames[s].marks[0]);
+  atomic_store(&header->started, 1);
+  return atomic_load(&header->closure) == TUG_OPEN
+             ? TUG_OK
+             : TUG_FAIL(error, TUG_ERROR_LOST,
+                        "the simulation gave up waiting for this sidecar to start");
+}
+
+static tug_status take_over(tug_session *session, const tug_acceptance *acceptance, tug_run *run,
+                            tug_error *error) {
+  tug_link_header *header = session->view.header;
+  tug_connection *connection = &session->connection;
+  session->answered = acceptance->answered;
+  if (acceptance->posted - acceptance->answered > TUG_EVENT_RING)
+    return TUG_FAIL(error, TUG_ERROR_RUNTIME,
+                    "the hook claims more open events than its ring holds");
+  for (uint64_t sequence = acceptance->answered + 1; sequence <= acceptance->posted; sequence++)
+    connection->events[sequence % TUG_EVENT_RING] = tug_link_slot(header, sequence)->event;
+  if (connection->heard < acceptance->posted)
+    connection->heard = acceptance->posted;
+  for (int s = 0; s < session->crew.observer_count; s++) {
+    tug_frame_ring *ring = &header->frames[s];
+    memcpy(session->crew.observers[s]->marks, ring->marks[atomic_load(&ring->taken) % 2],
+           sizeof ring->marks[0]);
+  }
+  run->resuming = true;
+  return tug_crew_start(&session->crew, run, error);
+}
+
+static tug_status join(tug_session *session, tug_run *run, tug_error *error) {
+  tug_connection *connection = &session->connection;
+  /* A lost sidecar's files are opened only once the link says how far they were committed. */
+  bool may_resume = session->plan.resume;
+  if (!may_resume)
+    TUG_TRY(tug_crew_start(&session->crew, run, error));
+  TUG_TRY(tug_connection_ask(connection, TUG_ATTACH, &session->plan, error));
+  tug_acceptance acceptance = connection->message.body.acceptance;
+  if (may_resume && !acceptance.resumed)
+    TUG_TRY(tug_crew_start(&session->crew, run, error));
+  tug_note("%s '%s' (%d atoms on the %s)", acceptance.resumed ? "taking over" : "joining",
+           connection->name, session->engine.atom_count,
+           session->engine.space == TUG_HOST ? "CPU" : "GPU");
+  TUG_TRY(tug_connection_ask(connection, TUG_LAYOUT, NULL, error));
+  TUG_TRY(map_link(session, &connection->message.body.layout, error));
+  return acceptance.resumed ? take_over(session, &acceptance, run, error) : begin(session, error);
+}
+
+static tug_status report_end(tug_session *session, tug_error *error) {
+  tug_link_header *header = session->view.header;
+  for (int s = 0; s < session->crew.observer_count; s++)
+    if (atomic_load(&header->frames[s].holds))
+      tug_note("%s held the engine back at %u frames, so as to lose none",
+               session->crew.observers[s]->label, atomic_load(&header->frames[s].holds));
+  tug_closure closure = atomic_load(&header->closure);
+  if (closure == TUG_LATE)
+    return TUG_FAIL(error, TUG_ERROR_LOST,
+                    "this sidecar missed the simulation's deadline of %g s, and was dropped",
+                    session->plan.timeout_s);
+  if (closure == TUG_DIED)
+    return TUG_FAIL(error, TUG_ERROR_LOST,
+                    "the simulation closed the link after an error of its own");
+  TUG_TRY(tug_crew_stop(&session->crew, error));
+  tug_note("%s",
+           closure == TUG_ENDED ? "the simulation has ended" : "detached; the simulation runs on");
+  return TUG_OK;
+}
+
+static tug_status serve(tug_session *session, tug_error *error) {
+  TUG_TRY(tug_observers_start(session, error));
+  tug_status status = tug_steering_run(session, error);
+  /* Only the user's wish is a clean detach. After a failure the run's on_loss applies. */
+  if (status == TUG_OK && !session->observers_failed &&
+      atomic_load(&session->view.header->closure) == TUG_OPEN)
+    status = tug_connection_ask(&session->connection, TUG_DETACH, NULL, error);
+  tug_status observed = tug_observers_stop(session, status == TUG_OK ? error : NULL);
+  TUG_TRY(status);
+  TUG_TRY(observed);
+  return report_end(session, error);
+}
+
+static tug_status run_session(tug_session *session, const tug_config *config, double wait_s,
+                              const _Atomic bool *interrupted, tug_error *error) {
+  TUG_TRY(greet(session, config, wait_s, interrupted, error));
+  tug_run run = {.structure = session->structure,
+                 .whole = session->engine.flags & TUG_ENGINE_WHOLE};
+  TUG_TRY(tug_crew_create(config, &run, &session->crew, error));
+  TUG_TRY(make_plan(session, config, error));
+  TUG_TRY(make_master(session, error));
+  TUG_TRY(join(session, &run, error));
+  return serve(session, error);
+}
+
+tug_status tug_attach(const tug_config *config, tug_structure **structure, double wait_s,
+                      const _Atomic bool *interrupted, tug_error *error) {
+  tug_session *session = calloc(1, sizeof *session);
+  if (!session)
+    return TUG_NO_MEMORY(error);
+  session->connection.folder.lock = -1;
+  session->structure = *structure;
+  tug_status status = run_session(session, config, wait_s, interrupted, error);
+  tug_master_destroy(session->master);
+  tug_crew_destroy(&session->crew);
+  tug_mappings_close(&session->array_mappings);
+  tug_mappings_close(&session->link_mappings);
+  const tug_gpu *gpu;
+  if (session->stream && tug_gpu_get(&gpu, NULL) == TUG_OK)
+    gpu->close(session->stream);
+  /* Last, for the engine frees the memory once the lock is released. */
+  tug_connection_close(&session->connection);
+  tug_roster_destroy(&session->roster);
+  *structure = session->structure;
+  free(session);
+  return status;
+}

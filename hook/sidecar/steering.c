@@ -1,0 +1,157 @@
+/* The lockstep: wait for an event and its data, run the global master, commit the reply. */
+#include "hook/base/clock.h"
+#include "hook/sidecar/session.h"
+
+#include <inttypes.h>
+
+static const double SLICE_S = 0.05;
+/* How long to spin before sleeping. A GPU's steps come fast and leave the cores idle; a CPU engine
+ * wants them for itself. */
+static const double SPIN_FOR_GPU_S = 2e-3, SPIN_FOR_CPU_S = 5e-5;
+
+static tug_status map_array(tug_session *session, const tug_array_layout *layout, int width,
+                            tug_array *array, tug_error *error) {
+  *array =
+      (tug_array){.type = (tug_type)layout->type, .stride = layout->stride, .scale = layout->scale};
+  for (int c = 0; c < width; c++)
+    TUG_TRY(tug_mappings_open(&session->array_mappings, &session->connection.folder,
+                              &layout->axis[c], 0, &array->axis[c], error));
+  return TUG_OK;
+}
+
+static tug_source mailbox_source(const tug_link_view *view, int32_t capacity) {
+  tug_source source = {.atoms.unwrapped = true};
+  tug_array *arrays = source.atoms.arrays;
+  arrays[TUG_POSITIONS] = tug_atoms_planar(view->positions, TUG_F64, capacity);
+  arrays[TUG_VELOCITIES] = tug_atoms_planar(view->velocities, TUG_F64, capacity);
+  arrays[TUG_IMAGES] = tug_atoms_planar(view->images, TUG_I32, capacity);
+  arrays[TUG_FIXED] = tug_atoms_planar(view->fixed, TUG_I32, 0);
+  return source;
+}
+
+tug_status tug_steering_connect(tug_session *session, const tug_layout *layout, tug_error *error) {
+  const tug_link_view *view = &session->view;
+  bool in_place = session->plan.placement == TUG_IN_PLACE;
+  int32_t count = in_place ? session->engine.domain_count : 1;
+  tug_source sources[TUG_MAX_DOMAINS] = {0};
+  if (!in_place)
+    sources[0] = mailbox_source(view, session->plan.capacity);
+  for (int32_t d = 0; in_place && d < count; d++) {
+    const tug_domain_layout *domain = &layout->domains[d];
+    void *slots;
+    TUG_TRY(tug_mappings_open(&session->link_mappings, &session->connection.folder, &domain->slots,
+                              sizeof(int32_t) * (size_t)session->plan.capacity, &slots, error));
+    sources[d].slots = slots;
+    for (int role = 0; role < TUG_ROLE_COUNT; role++)
+      TUG_TRY(map_array(session, &domain->arrays[role], tug_role_width(role),
+                        &sources[d].atoms.arrays[role], error));
+  }
+  session->connected = true;
+  session->generation = layout->generation;
+  return tug_master_connect(session->master, sources, count, view->totals, view->bias, error);
+}
+
+/* The engine is about to free its arrays, and waits for this. */
+static tug_status release_if_recalled(tug_session *session, tug_error *error) {
+  if (!session->connected || atomic_load(&session->view.header->generation) == session->generation)
+    return TUG_OK;
+  tug_mappings_close(&session->array_mappings);
+  session->connected = false;
+  return tug_connection_ask(&session->connection, TUG_RELEASE, NULL, error);
+}
+
+static bool is_over(tug_session *session) {
+  return atomic_load(&session->view.header->closure) != TUG_OPEN ||
+         *session->connection.interrupted || session->observers_failed;
+}
+
+/* An engine that closed the link before it went has not died. */
+static tug_status check_engine(tug_session *session, tug_error *error) {
+  tug_status status = tug_connection_check(&session->connection, error);
+  return atomic_load(&session->view.header->closure) == TUG_OPEN ? status : TUG_OK;
+}
+
+/* An engine may pause for any time, so this waits as long as it lives. NULL means that it is over.
+ */
+static tug_status await_event(tug_session *session, const tug_event **event, tug_error *error) {
+  tug_link_header *header = session->view.header;
+  tug_connection *connection = &session->connection;
+  uint64_t next = session->answered + 1;
+  bool zmq = session->plan.signal == TUG_ZMQ;
+  double spin_s = session->engine.space == TUG_HOST ? SPIN_FOR_CPU_S : SPIN_FOR_GPU_S;
+  *event = NULL;
+  for (int turn = 0;; turn++) {
+    uint32_t seen = tug_bell_read(&header->for_steering);
+    if (is_over(session))
+      return TUG_OK;
+    bool posted = (zmq ? connection->heard : atomic_load(&header->posted)) >= next;
+    /* After the test above, since a recall comes before the events that follow it. */
+    TUG_TRY(release_if_recalled(session, error));
+    if (posted)
+      break;
+    if (turn)
+      TUG_TRY(check_engine(session, error));
+    if (zmq && connection->heard < next)
+      tug_connection_listen(connection, turn ? 0 : spin_s, SLICE_S);
+    else if (!zmq)
+      tug_bell_wait(&header->for_steering, seen, turn ? 0 : spin_s, SLICE_S);
+  }
+  /* The event was sent when its work was queued; the data is there once the stream has got to it.
+   */
+  for (double since = tug_now();
+       !tug_link_ready(header->ready, session->engine.domain_count, next);) {
+    if (is_over(session))
+      return TUG_OK;
+    if (tug_now() - since > SLICE_S)
+      TUG_TRY(check_engine(session, error));
+    tug_pause(since);
+  }
+  /* A closed link lets the stream run on, so the data may be a later step's. */
+  if (!is_over(session))
+    *event = zmq ? &connection->events[next % TUG_EVENT_RING] : &tug_link_slot(header, next)->event;
+  return TUG_OK;
+}
+
+static tug_status check_mailbox(const tug_session *session, const tug_event *event,
+                                tug_error *error) {
+  for (int32_t j = 0; session->view.stamps && j < session->roster.count; j++)
+    if (session->view.stamps[j] != (uint32_t)event->sequence)
+      return TUG_FAIL(error, TUG_ERROR_RUNTIME,
+                      "at step %" PRId64 ", atom %d is in none of the engine's domains",
+                      event->step, session->roster.ids[j]);
+  return TUG_OK;
+}
+
+static tug_status answer(tug_session *session, const tug_event *shared, tug_error *error) {
+  const tug_link_view *view = &session->view;
+  tug_connection *connection = &session->connection;
+  tug_event event = *shared;
+  if (!session->connected) {
+    TUG_TRY(tug_connection_ask(connection, TUG_LAYOUT, NULL, error));
+    TUG_TRY(tug_steering_connect(session, &connection->message.body.layout, error));
+  }
+  TUG_TRY(check_mailbox(session, &event, error));
+  tug_reply reply;
+  TUG_TRY(tug_master_evaluate(session->master, &event, &reply, error));
+  reply.sequence = ++session->answered;
+  if (reply.relist)
+    memcpy(view->roster, session->roster.ids, sizeof(int32_t) * (size_t)session->plan.capacity);
+  tug_crew_save(&session->crew, session->roster.digest, view->state[reply.sequence % 2]);
+  if (session->plan.signal == TUG_ZMQ)
+    tug_channel_send(&connection->channel, NULL, TUG_REPLY, &reply);
+  else
+    tug_link_commit(view->header, &reply);
+  return TUG_OK;
+}
+
+tug_status tug_steering_run(tug_session *session, tug_error *error) {
+  for (;;) {
+    const tug_event *event;
+    tug_status status = await_event(session, &event, error);
+    if (status == TUG_OK && event)
+      status = answer(session, event, error);
+    /* Whatever fails once the link is closed fails because of that. */
+    if (status != TUG_OK || !event)
+      return atomic_load(&session->view.header->closure) == TUG_OPEN ? status : TUG_OK;
+  }
+}
