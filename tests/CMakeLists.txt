@@ -17,7 +17,6 @@ function(tug_add_test name)
 endfunction()
 
 # tug_add_pytest(NAME LABEL label [GPU] FILE file.py): tests against Python oracles and engines.
-set(TUG_PYTHON python3 CACHE STRING "The Python that has pytest and the tests' oracles")
 function(tug_add_pytest name)
   cmake_parse_arguments(arg "GPU" "LABEL;FILE" "" ${ARGN})
   set(run ${PROJECT_SOURCE_DIR}/tests/support/run-pytest ${TUG_PYTHON} ${PROJECT_BINARY_DIR}

@@ -1,0 +1,26 @@
+# The adapter is built against the OpenMM that TUG_PYTHON imports, into the Python package.
+execute_process(
+  COMMAND ${TUG_PYTHON} -c "import openmm as m; print(m.version.openmm_library_path, m.Platform.getOpenMMVersion(), sep=';', end='')"
+  OUTPUT_VARIABLE answer RESULT_VARIABLE failed ERROR_QUIET)
+if(failed)
+  message(STATUS "${TUG_PYTHON} has no OpenMM: its adapter is not built (set TUG_PYTHON)")
+  return()
+endif()
+list(GET answer 0 libraries)
+list(GET answer 1 version)
+cmake_path(SET headers NORMALIZE ${libraries}/../include)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python/mdtug)
+
+add_library(mdtug_openmm MODULE force.cpp host_port.cpp proxy.cpp)
+target_compile_definitions(mdtug_openmm PRIVATE TUG_OPENMM_VERSION="${version}")
+target_include_directories(mdtug_openmm SYSTEM PRIVATE ${headers} ${headers}/openmm/reference)
+target_link_libraries(mdtug_openmm PRIVATE mdtug ${libraries}/libOpenMM.so ${CMAKE_DL_LIBS})
+set_target_properties(mdtug_openmm PROPERTIES BUILD_RPATH $ORIGIN)
+
+if(TUG_CUDA)
+  # OpenMM has loaded its CUDA platform, globally, before this library is opened.
+  add_library(mdtug_openmm_cuda MODULE cuda_port.cpp)
+  target_include_directories(mdtug_openmm_cuda SYSTEM PRIVATE
+    ${headers} ${headers}/openmm/cuda ${CUDAToolkit_INCLUDE_DIRS})
+  target_link_libraries(mdtug_openmm_cuda PRIVATE mdtug ${libraries}/libOpenMM.so)
+endif()

@@ -1,0 +1,1 @@
+"""mdtug's Python side. `mdtug.openmm` lets a sidecar attach to an OpenMM simulation."""
