@@ -15,8 +15,8 @@ static size_t body_size(uint32_t type, tug_side sender) {
       [TUG_ATTACH] =
           {[TUG_ENGINE_SIDE] = sizeof(tug_acceptance), [TUG_SIDECAR_SIDE] = sizeof(tug_plan)},
       [TUG_LAYOUT] = {[TUG_ENGINE_SIDE] = sizeof(tug_layout)},
-      [TUG_EVENT] = {[TUG_ENGINE_SIDE] = sizeof(tug_event)},
-      [TUG_REPLY] = {[TUG_SIDECAR_SIDE] = sizeof(tug_reply)},
+      [TUG_EVENT] = {[TUG_ENGINE_SIDE] = sizeof(tug_notice)},
+      [TUG_REPLY] = {[TUG_SIDECAR_SIDE] = sizeof(tug_notice)},
   };
   return type < sizeof sizes / sizeof *sizes ? sizes[type][sender] : 0;
 }

@@ -43,9 +43,9 @@ bool tug_link_decide(tug_link_header *header, uint64_t sequence, tug_verdict ver
   return won;
 }
 
-bool tug_link_commit(tug_link_header *header, const tug_reply *reply) {
-  tug_link_slot(header, reply->sequence)->reply = *reply;
-  return tug_link_decide(header, reply->sequence, reply->relist ? TUG_APPLY_AND_RELIST : TUG_APPLY);
+bool tug_link_commit(tug_link_header *header, uint64_t sequence) {
+  bool relist = tug_link_slot(header, sequence)->reply.relist;
+  return tug_link_decide(header, sequence, relist ? TUG_APPLY_AND_RELIST : TUG_APPLY);
 }
 
 bool tug_link_ready(tug_ready *ready, int32_t domain_count, uint64_t count) {

@@ -89,7 +89,7 @@ static inline tug_verdict tug_link_verdict(tug_link_header *header, uint64_t seq
 
 /* These return false if the event already has a verdict. */
 bool tug_link_decide(tug_link_header *header, uint64_t sequence, tug_verdict verdict);
-bool tug_link_commit(tug_link_header *header, const tug_reply *reply);
+bool tug_link_commit(tug_link_header *header, uint64_t sequence); /* the reply in its slot */
 
 /* Whether every domain's counter has reached `count`. */
 bool tug_link_ready(tug_ready *ready, int32_t domain_count, uint64_t count);

@@ -26,8 +26,8 @@ typedef enum tug_message_type {
   TUG_LAYOUT,      /* sidecar: no body; hook: tug_layout */
   TUG_RELEASE,     /* sidecar: no body; it has unmapped the engine's arrays; hook: no body */
   TUG_DETACH,      /* sidecar: no body; hook: no body */
-  TUG_EVENT,       /* hook: tug_event */
-  TUG_REPLY,       /* sidecar: tug_reply */
+  TUG_EVENT,       /* hook: tug_notice */
+  TUG_REPLY,       /* sidecar: tug_notice */
   TUG_NUDGE        /* hook: no body; the link's header has changed */
 } tug_message_type;
 
@@ -127,7 +127,7 @@ typedef struct tug_layout {
 enum {
   TUG_EVENT_NEW_STEP = 1, /* it advances work and logs */
   TUG_EVENT_TOTALS = 2,   /* the total forces are those of totals_step */
-  TUG_EVENT_FIRST = 4     /* the steps just before it were not steered */
+  TUG_EVENT_FIRST = 4     /* the link's first step: those before it may not have been steered */
 };
 
 /* One force evaluation, in angstrom and ps. */
@@ -146,6 +146,13 @@ typedef struct tug_reply {
   uint32_t reserved;
 } tug_reply;
 
+/* Says that an event, or its reply, is in the link. With its header it is 32 bytes, which ZeroMQ
+ * sends and receives without allocating. */
+typedef struct tug_notice {
+  uint64_t sequence;
+  int64_t step;
+} tug_notice;
+
 typedef struct tug_message {
   tug_header header;
   union {
@@ -154,8 +161,7 @@ typedef struct tug_message {
     tug_plan plan;
     tug_acceptance acceptance;
     tug_layout layout;
-    tug_event event;
-    tug_reply reply;
+    tug_notice notice;
   } body;
 } tug_message;
 

@@ -112,11 +112,11 @@ static void layout(tug_hook *hook) {
   }
 }
 
-static void take_reply(tug_attachment *attachment, const tug_reply *reply) {
+static void take_reply(tug_attachment *attachment, const tug_notice *reply) {
   tug_loss_count_replies(attachment);
   if (attachment->closure == TUG_OPEN && reply->sequence == attachment->applied + 1 &&
       reply->sequence <= attachment->posted)
-    tug_link_commit(attachment->view.header, reply);
+    tug_link_commit(attachment->view.header, reply->sequence);
 }
 
 static tug_status handle(tug_hook *hook, const tug_message *message, tug_error *error) {
@@ -132,7 +132,7 @@ static tug_status handle(tug_hook *hook, const tug_message *message, tug_error *
     return TUG_OK;
   case TUG_REPLY:
     if (attachment)
-      take_reply(attachment, &message->body.reply);
+      take_reply(attachment, &message->body.notice);
     return TUG_OK;
   case TUG_RELEASE:
     if (attachment)

@@ -146,7 +146,7 @@ static tug_status post_event(tug_hook *hook, tug_error *error) {
     atomic_store(&slot->verdict, tug_verdict_word(event->sequence, TUG_PENDING));
     atomic_store(&header->posted, ++attachment->posted);
     if (attachment->plan.signal == TUG_ZMQ)
-      tug_service_send(hook, TUG_EVENT, event);
+      tug_service_send(hook, TUG_EVENT, &(tug_notice){event->sequence, event->step});
     else
       tug_bell_ring(&header->for_steering);
     hook->phase = TUG_POSTED;

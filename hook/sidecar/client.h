@@ -92,6 +92,8 @@ struct tug_client_type {
   tug_status (*validate)(const void *settings, tug_error *error);
   /* Writes no file. `destroy` follows even if it fails. */
   tug_status (*create)(tug_client *client, const tug_run *run, tug_error *error);
+  /* Follows if `state` was restored, to make the lists match it. */
+  void (*restored)(tug_client *client);
   /* Opens its files. */
   tug_status (*start)(tug_client *client, const tug_run *run, tug_error *error);
   /* Fills buffers.forces, or queues the kernels that will. */

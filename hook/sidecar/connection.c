@@ -51,10 +51,8 @@ static tug_receipt receive(tug_connection *connection) {
     if (receipt != TUG_RECEIVED ||
         (message->header.type != TUG_EVENT && message->header.type != TUG_NUDGE))
       return receipt;
-    if (message->header.type == TUG_EVENT) {
-      connection->heard = message->body.event.sequence;
-      connection->events[connection->heard % TUG_EVENT_RING] = message->body.event;
-    }
+    if (message->header.type == TUG_EVENT)
+      connection->heard = message->body.notice.sequence;
   }
 }
 

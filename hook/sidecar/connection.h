@@ -3,15 +3,15 @@
 #define TUG_SIDECAR_CONNECTION_H
 
 #include "ipc/channel.h"
-#include "ipc/link.h"
+
+#include <stdatomic.h>
 
 typedef struct tug_connection {
   const char *name;
   const _Atomic bool *interrupted;
   tug_folder folder;
   tug_channel channel;
-  uint64_t heard; /* the last event that is in `events` */
-  tug_event events[TUG_EVENT_RING];
+  uint64_t heard;      /* the last event that a message announced */
   tug_message message; /* the last answer */
 } tug_connection;
 

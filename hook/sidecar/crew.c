@@ -131,6 +131,8 @@ tug_status tug_crew_restore(tug_crew *crew, const void *page, size_t bytes, uint
       if (restored[i] || client->identity != record.identity || client->state_bytes != record.bytes)
         continue;
       put(client->state, (const char *)page + at, record.bytes);
+      if (client->type->restored)
+        client->type->restored(client);
       restored[i] = true;
       break;
     }

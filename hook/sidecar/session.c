@@ -113,11 +113,6 @@ static tug_status take_over(tug_session *session, const tug_acceptance *acceptan
   tug_link_header *header = session->view.header;
   tug_connection *connection = &session->connection;
   session->answered = acceptance->answered;
-  if (acceptance->posted - acceptance->answered > TUG_EVENT_RING)
-    return TUG_FAIL(error, TUG_ERROR_RUNTIME,
-                    "the hook claims more open events than its ring holds");
-  for (uint64_t sequence = acceptance->answered + 1; sequence <= acceptance->posted; sequence++)
-    connection->events[sequence % TUG_EVENT_RING] = tug_link_slot(header, sequence)->event;
   if (connection->heard < acceptance->posted)
     connection->heard = acceptance->posted;
   for (int s = 0; s < session->crew.observer_count; s++) {

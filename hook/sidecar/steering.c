@@ -108,7 +108,7 @@ static tug_status await_event(tug_session *session, const tug_event **event, tug
   }
   /* A closed link lets the stream run on, so the data may be a later step's. */
   if (!is_over(session))
-    *event = zmq ? &connection->events[next % TUG_EVENT_RING] : &tug_link_slot(header, next)->event;
+    *event = &tug_link_slot(header, next)->event;
   return TUG_OK;
 }
 
@@ -137,10 +137,12 @@ static tug_status answer(tug_session *session, const tug_event *shared, tug_erro
   if (reply.relist)
     memcpy(view->roster, session->roster.ids, sizeof(int32_t) * (size_t)session->plan.capacity);
   tug_crew_save(&session->crew, session->roster.digest, view->state[reply.sequence % 2]);
+  tug_link_slot(view->header, reply.sequence)->reply = reply;
   if (session->plan.signal == TUG_ZMQ)
-    tug_channel_send(&connection->channel, NULL, TUG_REPLY, &reply);
+    tug_channel_send(&connection->channel, NULL, TUG_REPLY,
+                     &(tug_notice){reply.sequence, event.step});
   else
-    tug_link_commit(view->header, &reply);
+    tug_link_commit(view->header, reply.sequence);
   return TUG_OK;
 }
 

@@ -217,7 +217,8 @@ static tug_status compute(tug_client *client, const tug_event *event, const tug_
   tug_smd_state *pull = &self->kept.pull;
   if (event->flags & TUG_EVENT_NEW_STEP) {
     bool back = self->kept.anchored && event->step < pull->step;
-    if (back || (event->flags & TUG_EVENT_FIRST))
+    bool gap = (event->flags & TUG_EVENT_FIRST) && event->step > pull->step + 1;
+    if (back || gap)
       self->kept.continued = false;
     if (back)
       tug_note("%s: the step went back from %" PRId64 " to %" PRId64 "%s", client->label,

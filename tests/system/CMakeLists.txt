@@ -1,0 +1,12 @@
+add_executable(probe_sidecar probe_sidecar.c allocations.c)
+target_link_libraries(probe_sidecar PRIVATE tug_sidecar)
+
+add_library(tug_harness STATIC harness.c pull.c toy.c)
+target_link_libraries(tug_harness PUBLIC tug_test_support mdtug)
+add_dependencies(tug_harness mdtug_command probe_sidecar)
+
+tug_add_test(handshake LABEL core GPU SOURCES test_handshake.c LIBRARIES tug_harness PkgConfig::zmq)
+tug_add_test(master LABEL core GPU SOURCES test_master.c LIBRARIES tug_harness)
+tug_add_test(steering LABEL core GPU SOURCES test_steering.c allocations.c LIBRARIES tug_harness)
+tug_add_test(loss LABEL faults GPU SOURCES test_loss.c LIBRARIES tug_harness)
+tug_add_test(stream LABEL stream GPU SOURCES test_stream.c LIBRARIES tug_harness tug_molecule)
