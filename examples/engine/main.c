@@ -16,6 +16,15 @@ static void request_stop(int signal_number) {
   stop_requested = 1;
 }
 
+/* A signal ends the run after the step in progress. A second Ctrl-C kills it, but a second SIGTERM
+ * does not: job runners often send that both to the process and to its group. */
+static void catch_signals(void) {
+  struct sigaction action = {.sa_handler = request_stop, .sa_flags = SA_RESTART};
+  sigaction(SIGTERM, &action, NULL);
+  action.sa_flags |= SA_RESETHAND;
+  sigaction(SIGINT, &action, NULL);
+}
+
 static tug_status log_energies(engine *e, double bias, tug_error *error) {
   energies sum;
   double kelvin;
@@ -40,6 +49,8 @@ static tug_status simulate(engine *e, const options *o, tug_error *error) {
     /* Asking for the bias before a checkpoint makes sure that every step so far was steered. */
     double bias = 0;
     TRY(steering_forces(e, logging || saving ? &bias : NULL, error));
+    if (done == 0)
+      catch_signals(); /* not sooner, so that the wait for a sidecar can be interrupted */
     if (saving) {
       TRY(engine_download(e, error));
       TRY(checkpoint_write(o->checkpoint, e->model, error));
@@ -64,12 +75,6 @@ static tug_status run(int argc, char **argv, model *m, engine *e, tug_error *err
     TRY(checkpoint_check_path(o.checkpoint, error));
   TRY(o.restart ? checkpoint_read(o.restart, m, error) : model_generate(&o.recipe, m, error));
   TRY(engine_create(&o, m, e, error));
-
-  /* The first signal ends the run after the step in progress; a second one kills it. */
-  struct sigaction action = {.sa_handler = request_stop, .sa_flags = SA_RESETHAND | SA_RESTART};
-  sigaction(SIGINT, &action, NULL);
-  sigaction(SIGTERM, &action, NULL);
-
   fprintf(stderr, "mdtug-engine: '%s' has %d atoms, %d of them solute, in %s water, on %s\n",
           o.name, m->atom_count, m->solute_count, water_models[m->recipe.water].name,
           e->backend->name);

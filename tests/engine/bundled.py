@@ -35,6 +35,11 @@ def rows(log):
     return [Row(*map(float, line.split())) for line in log.splitlines() if line[0] != "#"]
 
 
+def first_row(process):
+    """Waits until a running engine has done its first step."""
+    return rows(process.stdout.readline() + process.stdout.readline())[0]
+
+
 def states(path):
     """A checkpoint's atoms, by the layout in docs/engine.md."""
     records = struct.iter_unpack("=6d3q", Path(path).read_bytes()[72:])

@@ -6,7 +6,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from bundled import engine, rows, running, states
+from bundled import engine, first_row, rows, running, states
 
 
 @pytest.mark.parametrize("system", ["--water tip3p", "--water TIP4P --fix 2", "--water swm4"])
@@ -39,11 +39,12 @@ def test_the_default_system_starts_as_a_warm_liquid():
         assert row.total == pytest.approx(log[0].total, abs=2)
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_ends_the_run_with_a_checkpoint(stop):
+@pytest.mark.parametrize(("stop", "times"), [(signal.SIGINT, 1), (signal.SIGTERM, 1000)])
+def test_a_signal_ends_the_run_with_a_checkpoint(stop, times):
     with running("--box 18 --steps 100000000 --checkpoint saved") as process:
-        assert process.stdout.readline().startswith("#")
-        process.send_signal(stop)
+        assert first_row(process).step == 0
+        for _ in range(times):
+            process.send_signal(stop)
         assert process.wait(timeout=60) == 0
         last = rows(process.stdout.read())[-1]
     assert rows(engine("--restart saved --steps 0").stdout) == [last]
@@ -54,7 +55,7 @@ def test_a_failed_write_keeps_the_old_checkpoint():
     old = Path("saved").read_bytes()
     flags = "--restart saved --steps 100000000 --checkpoint saved"
     with running(flags, restore_signals=False) as process:  # SIGXFSZ stays ignored, as in Python
-        assert process.stdout.readline().startswith("#")
+        assert first_row(process).step == 0
         resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (1000, 1000))
         process.terminate()
         assert process.wait(timeout=60) == 1
@@ -124,3 +125,11 @@ def test_waiting_for_no_sidecar_fails():
     done = engine("--box 18 --wait 0.1", status=1)
     assert "sidecar" in done.stderr.splitlines()[-1]
     assert rows(done.stdout) == []
+
+
+def test_the_wait_for_a_sidecar_can_be_interrupted():
+    with running("--box 18 --wait 600") as process:
+        assert "atoms" in process.stderr.readline()
+        assert "waiting" in process.stderr.readline()
+        process.terminate()
+        assert process.wait(timeout=60) == -signal.SIGTERM

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from bundled import rows, running, states
+from bundled import first_row, rows, running, states
 from product import MDTUG
 
 ALPHA_CARBONS = [2, 12, 22, 32, 39, 49]  # of the smallest box's ALA ALA ALA GLY ALA ALA
@@ -104,8 +104,7 @@ def test_selections_need_no_structure_file():
 def test_a_lost_sidecar_stops_the_run_without_a_checkpoint():
     flags = "--steps 100000000 --output-every 1000000 --checkpoint saved"
     with steered(flags, smd("protein"), "on_loss: stop") as (engine, sidecar):
-        assert engine.stdout.readline().startswith("#")
-        assert rows(engine.stdout.readline())[0].step == 0
+        assert first_row(engine).step == 0
         sidecar.kill()
         assert engine.wait(timeout=60) == 1
         assert "sidecar" in engine.stderr.read().splitlines()[-1]
