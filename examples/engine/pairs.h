@@ -41,7 +41,7 @@ FORMULA void add_pair(const cell_list *cells, const probe *self, const span *s, 
   double r2 = dx * dx + dy * dy + dz * dz;
   bool nearby_id = fabs(cells->id[place] - self->id) < EXCLUSION_REACH;
   bool excluded = nearby_id & ((self->excluded & cells->id_bit[place]) != 0);
-  double weight = (place < s->end) & !excluded & (r2 < CUTOFF * CUTOFF) ? 1 : 0;
+  double weight = ((place < s->end) & !excluded & (r2 < CUTOFF * CUTOFF)) ? 1 : 0;
   r2 += 1e-20; /* lost in rounding, except that an atom's term with itself stays finite */
   double inverse2 = 1 / r2, inverse = sqrt(r2) * inverse2;
 
