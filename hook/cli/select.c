@@ -40,5 +40,5 @@ static const tug_flag flags[] = {
 };
 
 const tug_command tug_select_command = {
-    "select", "Print the zero-based indices of the atoms that a VMD selection gives", "SELECTION",
+    "select", "Print the zero-based indices of the atoms that a VMD selection gives.", "SELECTION",
     flags, run};

@@ -35,7 +35,7 @@
   X(int, residue_name, (const void *, char *, uint64_t))
 
 typedef struct tug_chemfiles {
-#define TUG_MEMBER(result, name, parameters) __typeof__(result parameters) *name;
+#define TUG_MEMBER(result, name, parameters) __typeof__(result parameters) *(name);
   TUG_CHEMFILES_FUNCTIONS(TUG_MEMBER)
 #undef TUG_MEMBER
 } tug_chemfiles;

@@ -34,22 +34,31 @@ static tug_status add_atom(const tug_lines *lines, const double position[3], tug
   return tug_builder_add_atom(builder, &atom, position, error);
 }
 
+/* Returns how many numbers the line has; 0 if it has anything else. From 1000 nm, and from -100,
+ * they run together, and then each ends with its fifth decimal. */
+static int parse_numbers(const char *cursor, double numbers[9]) {
+  int count = 0;
+  for (; *cursor; count++) {
+    tug_field word = tug_field_next(&cursor);
+    const char *point = memchr(word.text, '.', (size_t)word.length);
+    if (point && cursor - point > 6 && memchr(point + 6, '.', (size_t)(cursor - point - 6))) {
+      cursor = point + 6;
+      word.length = (int)(cursor - word.text);
+    }
+    if (count == 9 || !tug_field_number(word, &numbers[count]))
+      return 0;
+  }
+  return count;
+}
+
 static tug_status parse_cell(const tug_lines *lines, double cell[9], tug_error *error) {
   static const int places[9] = {0, 4, 8, 1, 2, 3, 5, 6, 7};
-  const char *cursor = lines->text;
-  int count = 0;
-  memset(cell, 0, sizeof(double[9]));
-  for (double value; *cursor && count < 9; cell[places[count++]] = value * ANGSTROM_PER_NM) {
-    tug_field word = tug_field_next(&cursor);
-    /* From 1000 nm, and from -100, the numbers fill their ten columns and run together. */
-    if (!tug_field_number(word, &value) &&
-        !tug_field_number(tug_lines_columns(lines, 10 * (size_t)count, 10), &value))
-      break;
-    if (!tug_field_number(word, &(double){0}))
-      cursor = lines->text + strnlen(lines->text, 10 * (size_t)count + 10);
-  }
+  double numbers[9] = {0};
+  int count = parse_numbers(lines->text, numbers);
+  for (int i = 0; i < 9; i++)
+    cell[places[i]] = i < count ? numbers[i] * ANGSTROM_PER_NM : 0;
   tug_cell checked;
-  if (*cursor || (count != 3 && count != 9) || !tug_cell_make(cell, &checked))
+  if ((count != 3 && count != 9) || !tug_cell_make(cell, &checked))
     return TUG_BAD_LINE(lines, error,
                         "expected the cell, as 3 or 9 numbers: is the atom count right?");
   return TUG_OK;

@@ -21,12 +21,15 @@ bool tug_stands_alone(const tug_structure *structure, int32_t id) {
          (id + 1 == structure->atom_count || residue[id + 1] != residue[id]);
 }
 
-/* Waters and ions often share a number, and then only the first name's return parts them. */
-static bool starts_residue(const tug_atom *atom, const tug_atom *first) {
+/* Small molecules may share a number, and then only the first name's return parts them. A ligand
+ * may also call all its carbons C, so this is for waters and ions unless bonds can mend it. */
+static bool starts_residue(const tug_structure *structure, const tug_atom *atom,
+                           const tug_atom *first) {
   if (!tug_same_residue_label(atom, first) || strcmp(atom->resname, first->resname) != 0)
     return true;
   return strcmp(atom->name, first->name) == 0 && atom->altloc == first->altloc &&
-         (tug_is_water(atom->resname) || tug_is_ion(atom->resname));
+         (structure->has & TUG_HAS_BONDS || tug_is_water(atom->resname) ||
+          tug_is_ion(atom->resname));
 }
 
 /* Atoms with one label are one residue if they are adjacent in the file, or bonded. */
@@ -36,7 +39,7 @@ static void number_residues(tug_structure *structure) {
   tug_sets_separate(parent, structure->atom_count);
   if (structure->has & TUG_HAS_NAMES) {
     for (int32_t i = 1; i < structure->atom_count; i++)
-      if (!starts_residue(&atoms[i], &atoms[parent[i - 1]]))
+      if (!starts_residue(structure, &atoms[i], &atoms[parent[i - 1]]))
         parent[i] = parent[i - 1];
     for (int64_t i = 0; i < structure->bond_count; i++) {
       const int32_t *bond = structure->bonds + 2 * i;

@@ -40,7 +40,8 @@ static tug_status satisfy(unsigned needs, tug_structure *structure, const double
                     : missing & TUG_HAS_CHARGES ? "PSF or TPR"
                                                 : "PDB");
   if (needs & TUG_NEEDS_POSITIONS && !positions)
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "needs coordinates, and the structure has none");
+    return TUG_FAIL(error, TUG_ERROR_INPUT,
+                    "needs coordinates: give a trajectory, or a structure that has them");
   if (needs & TUG_NEEDS_CELL && !is_periodic(cell))
     return TUG_FAIL(error, TUG_ERROR_INPUT, "needs a periodic cell, and there is none");
   if (missing & TUG_HAS_ELEMENTS)
@@ -139,7 +140,8 @@ static tug_status combine(tug_select_scratch *scratch, const tug_node *node, uin
   bool both = node->kind == TUG_NODE_AND;
   uint8_t *more;
   TUG_TRY(borrow_marks(scratch, &more, error));
-  for (tug_node *child = node->child->sibling; child; child = child->sibling) {
+  memset(marks, both, (size_t)count);
+  for (tug_node *child = node->child; child; child = child->sibling) {
     TUG_TRY(mark_child(scratch, node, child, more, error));
     for (int32_t i = 0; i < count; i++)
       marks[i] = both ? marks[i] & more[i] : marks[i] | more[i];
@@ -172,7 +174,8 @@ static tug_status mark(tug_select_scratch *scratch, tug_node *node, uint8_t *mar
                        tug_error *error) {
   const tug_atom_view *view = &scratch->view;
   int32_t count = view->structure->atom_count;
-  if (node->child && node->kind != TUG_NODE_COMPARE)
+  if (node->child &&
+      (node->kind == TUG_NODE_NOT || node->kind == TUG_NODE_WITHIN || node->kind == TUG_NODE_SAME))
     TUG_TRY(mark_child(scratch, node, node->child, marks, error));
   switch (node->kind) {
   case TUG_NODE_ROLE:

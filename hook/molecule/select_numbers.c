@@ -84,7 +84,7 @@ static tug_status parse_level(tug_parser *parser, int level, tug_node **node) {
 /* Whether a comparison operator follows, past arithmetic and whole parentheses. */
 static bool relation_ahead(const tug_parser *parser) {
   tug_parser ahead = *parser;
-  for (int open = 0; *ahead.at && open >= 0;) {
+  for (int open = 0; *ahead.at && open >= 0 && open <= TUG_SELECT_MAX_DEPTH;) {
     if (tug_parser_relation(&ahead))
       return open == 0;
     double number;

@@ -122,12 +122,17 @@ static tug_status parse_chain(tug_parser *parser, tug_node_kind kind, tug_node *
     parser->depth--;
     return TUG_OK;
   }
-  tug_node **next = node;
-  do {
-    TUG_TRY(parse_chain(parser, kind == TUG_NODE_OR ? TUG_NODE_AND : TUG_NODE_NOT, next));
-    next = &(*next)->sibling;
-  } while (accept_joint(parser, kind));
-  return (*node)->sibling ? tug_parser_node(parser, kind, NULL, *node, node) : TUG_OK;
+  tug_node_kind inner = kind == TUG_NODE_OR ? TUG_NODE_AND : TUG_NODE_NOT;
+  tug_node *operand;
+  TUG_TRY(parse_chain(parser, inner, &operand));
+  *node = operand;
+  for (bool first = true; accept_joint(parser, kind); first = false) {
+    if (first)
+      TUG_TRY(tug_parser_node(parser, kind, NULL, operand, node));
+    TUG_TRY(parse_chain(parser, inner, &operand->sibling));
+    operand = operand->sibling;
+  }
+  return TUG_OK;
 }
 
 static bool find_dynamic(tug_node *node) {

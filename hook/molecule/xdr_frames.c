@@ -43,7 +43,13 @@ static bool parse_xtc(const uint32_t words[HEADER_WORDS], frame_header *header) 
   int64_t atoms = words[1];
   *header = (frame_header){atoms <= 9 ? 56 + 12 * atoms : 92 + ((int64_t)words[22] + 3) / 4 * 4,
                            (int32_t)words[2], (int32_t)atoms, float_from(words[3]), true};
-  return words[0] == XTC_MAGIC && header->atom_count > 0 && atoms <= 8 * header->bytes;
+  /* The decoder trusts the range of each axis, and an index into its table of sizes. */
+  bool decodable = words[21] >= 9 && words[21] <= 72 && atoms <= 4 * (int64_t)words[22];
+  for (int c = 0; c < 3; c++)
+    decodable &= (int32_t)words[15 + c] <= (int32_t)words[18 + c] &&
+                 words[18 + c] - words[15 + c] < INT32_MAX;
+  return words[0] == XTC_MAGIC && header->atom_count > 0 && words[13] == words[1] &&
+         (atoms <= 9 || decodable);
 }
 
 /* Magic, a version text, the sizes of ten blocks, atoms, step, a count, then time and lambda. */
@@ -61,8 +67,13 @@ static bool parse_trr(const uint32_t words[HEADER_WORDS], frame_header *header) 
     memcpy(&time, &bits, sizeof time);
   *header = (frame_header){bytes + (wide ? 92 : 84), (int32_t)words[STEP], (int32_t)atoms, time,
                            words[POSITIONS] != 0};
-  return words[0] == TRR_MAGIC && header->atom_count > 0 &&
-         (!header->has_positions || words[POSITIONS] == (wide ? 24 : 12) * atoms);
+  /* Three blocks are matrices and three are vectors; the others are obsolete, and empty. */
+  bool sound = words[0] == TRR_MAGIC && words[2] == 12 && header->atom_count > 0 && bytes > 0;
+  for (int i = SIZES; i < ATOMS; i++) {
+    int64_t numbers = i >= POSITIONS ? 3 * atoms : i >= CELL && i < CELL + 3 ? 9 : 0;
+    sound &= words[i] == 0 || words[i] == numbers * (wide ? 8 : 4);
+  }
+  return sound;
 }
 
 /* The first two frames set the spacing. Returns whether this one keeps to it. */

@@ -4,3 +4,6 @@ foreach(kernels binning constraints)
   add_executable(bench_${kernels} bench_${kernels}.c)
   target_link_libraries(bench_${kernels} PRIVATE tug_against_copy tug_${kernels})
 endforeach()
+
+add_executable(bench_files bench_files.c)
+target_link_libraries(bench_files PRIVATE tug_test_support tug_molecule)

@@ -1,6 +1,7 @@
 """Files that real programs wrote, against MDAnalysis."""
 
 import pytest
+from product import mdtug
 from samples import DATA, dump, np, read_structure, sample
 
 mda = pytest.importorskip("MDAnalysis")
@@ -92,6 +93,15 @@ def test_derived_masses_and_bonds_are_the_force_field_s(bare, full, tmp_path):
     assert np.array_equal(ours.fragments, truth.fragments)
 
 
+def test_pbwithin_in_a_real_triclinic_cell():
+    files = DATA / "SiN_tric_namd.psf", DATA / "SiN_tric_namd.dcd"
+    ours = mdtug("select", "-s", files[0], "-f", files[1], "pbwithin 9 of index 0 700 4000").stdout
+    universe = mda.Universe(*files)
+    positions = universe.atoms.positions
+    apart = distances.distance_array(positions, positions[[0, 700, 4000]], universe.dimensions)
+    assert [int(word) for word in ours.split()] == np.flatnonzero(apart.min(axis=1) < 9).tolist()
+
+
 def frames_of(path):
     reader = mda.coordinates.core.reader(str(path))
     return [ts.copy() for ts in reader], reader
@@ -148,6 +158,15 @@ def test_torn_gromacs_frame_is_named(name, kept, tmp_path):
     torn.write_bytes(whole + whole[:kept])
     assert "frame 3 is truncated" in dump("frames", torn, tmp_path / "copy.dcd").stderr
     assert len(frames_of(tmp_path / "copy.dcd")[0]) == 3
+
+
+@pytest.mark.parametrize(("name", "word"), [("cobrotoxin.xtc", 21), ("cobrotoxin.trr", 14)])
+def test_damaged_gromacs_header_is_refused(name, word, tmp_path):
+    damaged = bytearray((DATA / name).read_bytes())
+    damaged[4 * word] = 0x40
+    (tmp_path / name).write_bytes(damaged)
+    done = mdtug("select", "-s", DATA / "cobrotoxin.pdb", "-f", tmp_path / name, "all", status=2)
+    assert "frame 0 is damaged" in done.stderr
 
 
 def test_trr_frames_without_positions_are_passed_over(tmp_path):

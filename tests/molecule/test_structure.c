@@ -77,6 +77,12 @@ static void fragments_interleave(void **state) {
   assert_memory_equal(structure->residue, ((int32_t[]){0, 0, 0, 0, 1}), sizeof(int32_t[5]));
 }
 
+static void molecules_that_share_a_number_are_residues_apart(void **state) {
+  (void)state;
+  assert_ok(load("a.psf", "PSF\n4 !NATOM\n" TWO_ATOMS TWO_ATOMS "2 !NBOND\n1 2 3 4\n"));
+  assert_memory_equal(structure->residue, ((int32_t[]){0, 0, 1, 1}), sizeof(int32_t[4]));
+}
+
 static void a_loose_site_stays_with_its_water(void **state) {
   (void)state;
   assert_ok(load("a.psf", "PSF\n4 !NATOM\n1 W 1 TIP4 OH2 O 0 16 0\n2 W 1 TIP4 H1 H 0.5 1 0\n"
@@ -228,6 +234,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(psf_dialects_agree),
       cmocka_unit_test(bad_psf_is_named),
       cmocka_unit_test(fragments_interleave),
+      cmocka_unit_test(molecules_that_share_a_number_are_residues_apart),
       cmocka_unit_test(a_loose_site_stays_with_its_water),
       cmocka_unit_test(pdb_serials_do_not_order_atoms),
       cmocka_unit_test(pdb_residues_count_past_9999),

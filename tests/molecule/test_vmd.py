@@ -13,9 +13,9 @@ if not VMD:
     pytest.skip("VMD is not installed", allow_module_level=True)
 
 BY_NAME = [
-    *["all", "protein", "nucleic", "backbone", "sidechain", "water", "ions", "hydrogen", "noh", "carbon", "nitrogen"],
-    *["oxygen", "sulfur", "alpha", "hetero", "solvent", "lipid", "acidic", "basic", "charged", "aliphatic", "aromatic"],
-    *["hydrophobic", "polar", "purine", "pyrimidine"],
+    *("all", "protein", "nucleic", "backbone", "sidechain", "water", "ions", "hydrogen", "noh"),
+    *("carbon", "nitrogen", "oxygen", "sulfur", "alpha", "hetero", "solvent", "lipid", "acidic"),
+    *("basic", "charged", "aliphatic", "aromatic", "hydrophobic", "polar", "purine", "pyrimidine"),
     "name CA N or resid 3 and name O",
     "not name CA and resid 1 to 4 9",
     "not acidic name CA or name N",
