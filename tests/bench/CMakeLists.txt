@@ -7,3 +7,6 @@ endforeach()
 
 add_executable(bench_files bench_files.c)
 target_link_libraries(bench_files PRIVATE tug_test_support tug_molecule)
+
+add_executable(bench_exchange bench_exchange.c)
+target_link_libraries(bench_exchange PRIVATE tug_harness)

@@ -1,7 +1,10 @@
 """The built programs, for tests that run them as a user would."""
 
 import os
+import signal
 import subprocess
+import time
+from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -17,3 +20,30 @@ def mdtug(*arguments, status=0, **options):
     )
     assert done.returncode == status, done.stderr
     return done
+
+
+@contextmanager
+def attached(folder, config, program=MDTUG):
+    """Runs a sidecar that is in the simulation's next force evaluation, and detaches it after.
+
+    The simulation must have made one evaluation already. Gives the file of the sidecar's messages.
+    """
+    folder = Path(folder)
+    (folder / "sidecar.yaml").write_text(config)
+    messages = folder / "sidecar.err"
+    with messages.open("w") as stderr:
+        sidecar = subprocess.Popen(
+            [program, "attach", folder / "sidecar.yaml"], stdout=subprocess.DEVNULL, stderr=stderr
+        )
+    try:
+        deadline = time.monotonic() + 60
+        while "joining" not in messages.read_text():
+            assert sidecar.poll() is None and time.monotonic() < deadline, messages.read_text()
+            time.sleep(0.005)
+        yield messages
+        sidecar.send_signal(signal.SIGINT)
+        assert sidecar.wait(60) == 0, messages.read_text()
+    finally:
+        if sidecar.poll() is None:
+            sidecar.terminate()
+            sidecar.wait(60)

@@ -4,6 +4,8 @@
 #include "tests/system/allocations.h"
 #include "tests/system/probe.h"
 
+#include <signal.h>
+
 typedef struct settings {
   int64_t size, nan_at, stray_at, push;
 } settings;
@@ -110,6 +112,13 @@ static void destroy(tug_client *client) {
   free(client->self);
 }
 
+static _Atomic bool interrupted;
+
+static void interrupt(int number) {
+  (void)number;
+  interrupted = true;
+}
+
 int main(int argc, char **argv) {
   static const tug_client_type type = {"probe",
                                        keys,
@@ -119,14 +128,14 @@ int main(int argc, char **argv) {
                                        .compute = compute,
                                        .finish = finish,
                                        .destroy = destroy};
-  static const _Atomic bool never;
+  signal(SIGINT, interrupt);
   const tug_client_type *types[] = {&type, tug_client_types[0], tug_client_types[1], NULL};
   tug_config config;
   tug_structure *structure = NULL;
   tug_error error;
   tug_status status = tug_config_read(argv[argc - 1], types, &config, &error);
   if (status == TUG_OK)
-    status = tug_attach(&config, &structure, 60, &never, &error);
+    status = tug_attach(&config, &structure, 60, &interrupted, &error);
   if (status != TUG_OK)
     tug_note("error: %s", error.message);
   tug_structure_destroy(structure);

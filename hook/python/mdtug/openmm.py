@@ -55,7 +55,9 @@ def _bonds(system: openmm.System, topology: openmm.app.Topology) -> Iterator[tup
             yield from ((parent, drude) for drude, parent in pairs if drude in lone)
 
 
-def hook(system: openmm.System, topology: openmm.app.Topology, name: str, *, wait: float = 0) -> int:
+def hook(
+    system: openmm.System, topology: openmm.app.Topology, name: str, *, wait: float = 0
+) -> int:
     """Lets a sidecar attach, under `name`, to a Context or Simulation made from `system` later.
 
     With `wait`, the first force evaluation waits that many seconds for a sidecar, and raises if

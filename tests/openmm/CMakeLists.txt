@@ -1,0 +1,1 @@
+tug_add_pytest(openmm LABEL openmm GPU FILE test_adapter.py)
