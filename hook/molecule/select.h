@@ -24,4 +24,9 @@ tug_status tug_selection_evaluate(tug_selection *selection, tug_structure *struc
 tug_status tug_select(const char *text, tug_structure *structure, const double *positions,
                       const double cell[9], int32_t **ids, int32_t *count, tug_error *error);
 
+/* The same, but an index or serial that the structure lacks is an error too. VMD passes over those,
+ * which in a config would quietly give another group than was meant. */
+tug_status tug_select_strictly(const char *text, tug_structure *structure, int32_t **ids,
+                               int32_t *count, tug_error *error);
+
 #endif

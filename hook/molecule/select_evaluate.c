@@ -247,3 +247,28 @@ tug_status tug_select(const char *text, tug_structure *structure, const double *
   *ids = found;
   return TUG_OK;
 }
+
+static tug_status check_in_range(const tug_node *node, int32_t atom_count, tug_error *error) {
+  if (node->kind != TUG_NODE_LIST || !node->numeric)
+    return TUG_OK;
+  int first = strcmp(node->keyword->name, "serial") == 0;
+  if (!first && strcmp(node->keyword->name, "index") != 0)
+    return TUG_OK;
+  for (const tug_value *value = node->values; value < node->values + node->value_count; value++)
+    if (value->low < first || value->high >= (double)atom_count + first)
+      return TUG_FAIL(error, TUG_ERROR_INPUT, "%s %.0f is out of range: it runs from %d to %d",
+                      node->keyword->name, value->low < first ? value->low : value->high, first,
+                      atom_count - 1 + first);
+  return TUG_OK;
+}
+
+tug_status tug_select_strictly(const char *text, tug_structure *structure, int32_t **ids,
+                               int32_t *count, tug_error *error) {
+  tug_selection *selection;
+  tug_status status = TUG_OK;
+  TUG_TRY(tug_selection_parse(text, &selection, error));
+  for (const tug_node *node = selection->newest; node && status == TUG_OK; node = node->older)
+    status = check_in_range(node, structure->atom_count, error);
+  tug_selection_destroy(selection);
+  return status == TUG_OK ? tug_select(text, structure, NULL, NULL, ids, count, error) : status;
+}

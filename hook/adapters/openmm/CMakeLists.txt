@@ -18,9 +18,13 @@ target_link_libraries(mdtug_openmm PRIVATE mdtug ${libraries}/libOpenMM.so ${CMA
 set_target_properties(mdtug_openmm PROPERTIES BUILD_RPATH $ORIGIN)
 
 if(TUG_CUDA)
-  # OpenMM has loaded its CUDA platform, globally, before this library is opened.
   add_library(mdtug_openmm_cuda MODULE cuda_port.cpp)
   target_include_directories(mdtug_openmm_cuda SYSTEM PRIVATE
     ${headers} ${headers}/openmm/cuda ${CUDAToolkit_INCLUDE_DIRS})
   target_link_libraries(mdtug_openmm_cuda PRIVATE mdtug ${libraries}/libOpenMM.so)
+  if(EXISTS ${libraries}/plugins/libOpenMMCUDA.so)
+    target_link_libraries(mdtug_openmm_cuda PRIVATE ${libraries}/plugins/libOpenMMCUDA.so)
+  else()
+    message(STATUS "This OpenMM has no CUDA platform: configure again after installing one")
+  endif()
 endif()

@@ -87,7 +87,7 @@ Port *make_port(ContextImpl &context, const HookFor &hook_for) {
   void *make = library ? dlsym(library, "tug_make_cuda_port") : nullptr;
   if (!make)
     throw OpenMMException(
-        std::string("mdtug: build it where nvcc is installed, to use the CUDA platform: ") +
+        std::string("mdtug: build it with nvcc, against this OpenMM and its CUDA platform: ") +
         dlerror());
   return reinterpret_cast<decltype(&tug_make_cuda_port)>(make)(context, hook_for);
 }

@@ -81,7 +81,7 @@ static tug_status create(tug_client *client, const tug_run *run, tug_error *erro
     TUG_TRY(tug_smd_reference_read(s->file, run, &self->group, &self->reference, error));
   } else {
     int32_t *ids, count;
-    TUG_TRY(tug_select(s->select, run->structure, NULL, NULL, &ids, &count, error));
+    TUG_TRY(tug_select_strictly(s->select, run->structure, &ids, &count, error));
     TUG_TRY(tug_group_create(ids, count, run, &self->group, error));
   }
   if (!(self->first_positions = malloc(3 * sizeof(double) * (size_t)self->group.count)))

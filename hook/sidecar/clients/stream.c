@@ -86,7 +86,7 @@ static tug_status prepare_wrapping(stream *self, const wrap_settings *s, tug_err
   if (tug_parse_vector(s->center, wrapping->center, NULL) == TUG_OK)
     return TUG_OK;
   int32_t *ids = NULL;
-  TUG_TRY(tug_select(s->center, self->structure, NULL, NULL, &ids, &wrapping->center_count, error));
+  TUG_TRY(tug_select_strictly(s->center, self->structure, &ids, &wrapping->center_count, error));
   wrapping->center_selection = ids;
   return TUG_OK;
 }
@@ -119,7 +119,7 @@ static tug_status create(tug_client *client, const tug_run *run, tug_error *erro
   if (dynamic) {
     TUG_TRY(prepare_changing(self, s->select, error));
   } else {
-    TUG_TRY(tug_select(s->select, run->structure, NULL, NULL, &self->ids, &self->count, error));
+    TUG_TRY(tug_select_strictly(s->select, run->structure, &self->ids, &self->count, error));
     tug_note("%s: %d atoms", client->label, self->count);
   }
   return s->wrap.given ? prepare_wrapping(self, &s->wrap, error) : TUG_OK;
