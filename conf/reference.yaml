@@ -1,0 +1,34 @@
+# Every key. The values are the defaults, except where a key is required or marked optional.
+# Units are angstrom, kcal/mol and amu. Paths are relative to this file.
+version: 1                # of this format
+simulation: dhfr          # the name that the engine registered; only attach needs it
+# structure: dhfr.psf     # optional: names, masses and bonds, if the engine hands over none
+placement: auto           # in-place | mailbox
+signal: auto              # zmq | doorbell
+on_loss: auto             # wait | continue | stop; auto is wait if forces are applied, else continue
+timeout: 60               # seconds that the run waits for a late or lost sidecar
+
+clients:
+  - type: smd
+    select: name CA       # the group, whose reference is where it is at the first step; or
+    # file: pull.pdb      # NAMD's SMDFile: nonzero occupancy selects, and gives the reference
+    k: 7                  # required: kcal/mol/A^2, along the direction
+    k2: 0                 # kcal/mol/A^2, across it
+    velocity: 0           # A per step
+    direction: [0, 0, 1]  # required
+    steps: 100000         # optional: the target stops after this many steps
+    output_every: 1       # steps between lines of the output and the table
+    output: smd.log       # optional: NAMD's SMD lines, which otherwise go to stdout
+    table: pull.dat       # optional: step, time, position, target, force, energy, work
+    state: pull.state     # optional: carries the pull across a restart of the engine
+
+  - type: stream
+    select: all
+    every: 100            # steps between frames; a replay's default is every frame
+    wrap:                 # optional: leave it out for the engine's own coordinates
+      compound: atom      # residue | fragment
+      center: [0, 0, 0]   # or a selection, such as protein
+      cell: parallelepiped  # brick | compact
+      to_origin: false    # move the centre to the origin
+    dcd: wrapped.dcd      # at least one of dcd and xyz
+    xyz: wrapped.xyz      # extended XYZ, which also takes a selection that changes
