@@ -14,8 +14,7 @@ enum { MPS_ENABLED = 133 };
 
 /* The driver is opened at run time, so that the hook loads on a machine that has none. */
 static struct {
-  CUresult (*push)(CUcontext);
-  CUresult (*pop)(CUcontext *);
+  CUresult (*make_current)(CUcontext);
   CUresult (*current)(CUcontext *);
   CUresult (*pointer)(void *, CUpointer_attribute, CUdeviceptr);
   CUresult (*range)(CUdeviceptr *, size_t *, CUdeviceptr);
@@ -32,11 +31,11 @@ static void load_driver(void) {
     const char *name;
     void *function;
   } symbols[] = {
-      {"cuCtxPushCurrent_v2", &driver.push},       {"cuCtxPopCurrent_v2", &driver.pop},
-      {"cuCtxGetCurrent", &driver.current},        {"cuPointerGetAttribute", &driver.pointer},
-      {"cuMemGetAddressRange_v2", &driver.range},  {"cuDeviceGetUuid_v2", &driver.uuid},
-      {"cuDeviceGetAttribute", &driver.attribute}, {"cuStreamWaitValue32_v2", &driver.wait},
-      {"cuStreamWriteValue32_v2", &driver.write},  {"cuGetErrorString", &driver.describe}};
+      {"cuCtxSetCurrent", &driver.make_current},  {"cuCtxGetCurrent", &driver.current},
+      {"cuPointerGetAttribute", &driver.pointer}, {"cuMemGetAddressRange_v2", &driver.range},
+      {"cuDeviceGetUuid_v2", &driver.uuid},       {"cuDeviceGetAttribute", &driver.attribute},
+      {"cuStreamWaitValue32_v2", &driver.wait},   {"cuStreamWriteValue32_v2", &driver.write},
+      {"cuGetErrorString", &driver.describe}};
   void *library = dlopen("libcuda.so.1", RTLD_NOW);
   driver_loaded = library != NULL;
   for (size_t i = 0; driver_loaded && i < sizeof symbols / sizeof *symbols; i++) {
@@ -103,13 +102,19 @@ static tug_status check(void *stream, tug_error *error) {
   return result == cudaErrorNotReady ? TUG_OK : runtime(result, "on the GPU", error);
 }
 
+/* Pushing a context would allocate, and it is usually current already. */
+static _Thread_local CUcontext entered, displaced;
+
 static void enter(void *context) {
-  driver.push(context);
+  entered = context;
+  driver.current(&displaced);
+  if (entered != displaced)
+    driver.make_current(entered);
 }
 
 static void leave(void) {
-  CUcontext context;
-  driver.pop(&context);
+  if (entered != displaced)
+    driver.make_current(displaced);
 }
 
 static bool under_mps(int device) {

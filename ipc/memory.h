@@ -20,7 +20,7 @@ typedef struct tug_memory {
   tug_status (*finish)(void *stream, tug_error *error);
   /* Reports a fault on the stream, without blocking. */
   tug_status (*check)(void *stream, tug_error *error);
-  /* Makes a CUDA context current for a while. */
+  /* Makes a CUDA context current until `leave`. They do not nest. */
   void (*enter)(void *context);
   void (*leave)(void);
 } tug_memory;

@@ -132,11 +132,15 @@ static tug_status read_document(const tug_key_reader *reader, const tug_client_t
   const yaml_node_t *root = yaml_document_get_root_node(reader->document);
   if (!root)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "it is empty; a config needs 'clients:'");
-  tug_status status = tug_keys_read(reader, root, keys, config, error);
+  /* The version comes first, since a later one explains any unknown key. */
+  const yaml_node_t *version =
+      root->type == YAML_MAPPING_NODE ? tug_keys_find(reader->document, root, "version") : NULL;
+  if (version && version->type == YAML_SCALAR_NODE)
+    tug_parse_integer((const char *)version->data.scalar.value, &config->version, NULL);
   if (config->version > CONFIG_VERSION)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "it has version %" PRId64 ", and this mdtug reads %d",
                     config->version, CONFIG_VERSION);
-  TUG_TRY(status);
+  TUG_TRY(tug_keys_read(reader, root, keys, config, error));
   if (config->simulation)
     TUG_TRY(tug_folder_check_name(config->simulation, error));
   const yaml_node_t *list = tug_keys_find(reader->document, root, "clients");

@@ -34,8 +34,8 @@ void harness_start(int argc, char **argv) {
 int harness_teardown(void **state) {
   (void)state;
   for (int i = 0; i < spawned; i++)
-    if (running[i])
-      sidecar_end(&(sidecar){.process = running[i]}, SIGKILL);
+    if (running[i] && kill(running[i], SIGCONT) == 0)
+      sidecar_end(&(sidecar){.process = running[i]}, SIGINT);
   toy_stop(&engine);
   return 0;
 }
