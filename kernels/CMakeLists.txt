@@ -28,8 +28,10 @@ tug_add_kernels(tug_steering CPU cpu/steering.c CUDA cuda/steering.cu)
 tug_add_kernels(tug_constraints PUBLIC CPU constraints.c cpu/constraints.c CUDA cuda/constraints.cu)
 tug_add_kernels(tug_pbc PUBLIC
   CPU pbc/forest.c pbc/geometry.c pbc/layout.c pbc/plan.c pbc/validate.c cpu/pbc.c
-  CUDA cuda/pbc.cu cuda/pbc_large.cu)
-# Both back ends must round alike. Without trapping, floor() vectorises.
+      cpu/pbc_center.c
+  CUDA cuda/pbc.cu cuda/pbc_center.cu cuda/pbc_large.cu)
+# Both back ends must round alike. Without trapping, floor() vectorises. Loops are worth
+# vectorising, but packing one atom's x and y costs more than it saves.
 target_compile_options(tug_pbc PRIVATE
-  "$<$<COMPILE_LANGUAGE:C>:-ffp-contract=off;-fno-trapping-math>"
+  "$<$<COMPILE_LANGUAGE:C>:-ffp-contract=off;-fno-trapping-math;-fno-tree-slp-vectorize>"
   "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>")

@@ -8,9 +8,13 @@
 
 extern const tug_command tug_attach_command, tug_replay_command, tug_check_command;
 extern const tug_command tug_select_command;
+extern const tug_command tug_wrap_command, tug_unwrap_command, tug_join_command;
+extern const tug_command tug_recenter_command;
 
 static const tug_command *const commands[] = {
-    &tug_attach_command, &tug_replay_command, &tug_check_command, &tug_select_command, NULL,
+    &tug_attach_command, &tug_replay_command,   &tug_check_command,
+    &tug_select_command, &tug_wrap_command,     &tug_unwrap_command,
+    &tug_join_command,   &tug_recenter_command, NULL,
 };
 
 static void print_usage(FILE *to) {

@@ -1,31 +1,12 @@
 /* Periodic boundaries on the CPU. Threads share out blocks of atoms; a block is read into planar
  * doubles, so that the loops over it vectorise whatever the caller's layout is. */
+#include "kernels/cpu/pbc.h"
+
 #include "hook/base/error.h"
-#include "kernels/pbc/backend.h"
 
 #include <stdlib.h>
 
-/* One copy for each instruction set, picked when the program loads, with all calls inlined. */
-#if defined(__x86_64__) && !defined(__clang__)
-#define VECTORISED                                                                                 \
-  __attribute__((flatten, target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
-#else
-#define VECTORISED __attribute__((flatten))
-#endif
-
-enum { BLOCK = TUG_TILE_ATOMS, ATOMS_PER_THREAD = 1 << 15 };
-
 typedef double planes[3][BLOCK];
-
-/* Waking a thread, and its spinning afterwards, cost more than a small share is worth. */
-static int team(tug_queue queue, int64_t atom_count) {
-  int64_t worthwhile = atom_count / ATOMS_PER_THREAD;
-  return worthwhile < 1 ? 1 : worthwhile < queue.threads ? (int)worthwhile : queue.threads;
-}
-
-static bool is_single(const tug_array *array) {
-  return array->type == TUG_F32;
-}
 
 static tug_atom_list block_of(const tug_atom_list *list, int32_t first) {
   return (tug_atom_list){list->count - first < BLOCK ? list->count - first : BLOCK,
@@ -137,49 +118,71 @@ static void compact_block(const tug_pass *pass, const double center[3], int coun
     get(tile->x, k, x);
     tug_placement_compact(pass, center, x, n);
     for (int c = 0; c < 3; c++)
-      tile->n[c][k] = tug_images_sum(0, n[c]);
+      tile->n[c][k] = tug_images_whole(n[c]);
   }
+}
+
+/* Places the points in `data->tile.x`, which are the pass's from `first` on. */
+static void place_points(const tug_pass *pass, int32_t first, int count, block_data *data) {
+  const tug_action action = pass->action;
+  double center[3];
+  tug_pass_center(pass, center);
+  if (tug_action_follows(action))
+    load_run(&pass->points, first, count, data->remembered);
+  if (action == TUG_FOLLOW_TORUS)
+    load_run(&pass->offsets, first, count, data->offsets);
+
+  if (action == TUG_WRAP)
+    place_block(pass, TUG_WRAP, false, center, count, data);
+  else if (action == TUG_STAY || pass->first_frame)
+    place_block(pass, action, true, center, count, data);
+  else if (action == TUG_FOLLOW_LATTICE)
+    place_block(pass, TUG_FOLLOW_LATTICE, false, center, count, data);
+  else
+    place_block(pass, TUG_FOLLOW_TORUS, false, center, count, data);
+  if (action == TUG_WRAP && pass->compact && pass->lattice.skewed)
+    compact_block(pass, center, count, &data->tile);
+
+  if (tug_action_follows(action))
+    store_run(&pass->points, first, count, data->remembered);
+  if (action == TUG_FOLLOW_TORUS)
+    store_run(&pass->offsets, first, count, data->offsets);
 }
 
 VECTORISED static void move_block(const tug_pass *pass, const tug_atom_list *list, int32_t first) {
   const tug_atom_list block = block_of(list, first);
-  const tug_action action = pass->action;
   block_data data;
-  double center[3];
-  tug_pass_center(pass, center);
   load_atoms(pass, &block, data.tile.x);
-  if (tug_action_follows(action))
-    load_run(&pass->points, first, block.count, data.remembered);
-  if (action == TUG_FOLLOW_TORUS)
-    load_run(&pass->offsets, first, block.count, data.offsets);
-
-  if (action == TUG_WRAP)
-    place_block(pass, TUG_WRAP, false, center, block.count, &data);
-  else if (action == TUG_STAY || pass->first_frame)
-    place_block(pass, action, true, center, block.count, &data);
-  else if (action == TUG_FOLLOW_LATTICE)
-    place_block(pass, TUG_FOLLOW_LATTICE, false, center, block.count, &data);
-  else
-    place_block(pass, TUG_FOLLOW_TORUS, false, center, block.count, &data);
-  if (action == TUG_WRAP && pass->compact && pass->lattice.skewed)
-    compact_block(pass, center, block.count, &data.tile);
-
-  if (tug_action_follows(action))
-    store_run(&pass->points, first, block.count, data.remembered);
-  if (action == TUG_FOLLOW_TORUS)
-    store_run(&pass->offsets, first, block.count, data.offsets);
+  place_points(pass, first, block.count, &data);
   for (int c = 0; pass->translates && c < 3; c++)
     for (int k = 0; k < block.count; k++)
       data.tile.x[c][k] += data.offsets[c][k];
   store_atoms(pass, &block, &data.tile);
 }
 
-static void place_compounds(const tug_pass *restrict pass, tug_action action, const tug_tile *tile,
-                            const uint16_t *starts, tug_tile_data *restrict data) {
-  double center[3];
-  tug_pass_center(pass, center);
-  for (int32_t k = tile->first_compound; k < tile->first_compound + tile->compound_count; k++)
-    tug_tile_place(pass, action, center, k, starts[k], data);
+static void join_compounds(const tug_lattice *restrict lattice, bool weigh, int count,
+                           const uint16_t *starts, tug_tile_data *restrict data,
+                           double (*restrict centers)[BLOCK]) {
+  for (int k = 0; k < count; k++) {
+    double p[3];
+    tug_tile_join(lattice, weigh, starts[k], data, p);
+    if (weigh)
+      put(centers, k, p);
+  }
+}
+
+static void follow_centers(const tug_pass *restrict pass, int count, const uint16_t *starts,
+                           block_data *restrict centers, tug_tile_data *restrict data) {
+  for (int k = 0; k < count; k++) {
+    tug_placement placement;
+    get(centers->offsets, k, placement.offset);
+    for (int c = 0; c < 3; c++)
+      placement.n[c] = centers->tile.n[c][k];
+    if (!pass->translates && !tug_images_any(placement.n))
+      continue;
+    for (int atom = starts[k], end = atom + tug_tile_size(data, atom); atom < end; atom++)
+      tug_tile_move(pass, &placement, data, atom);
+  }
 }
 
 VECTORISED static void move_tile(const tug_pass *pass, const tug_small_compounds *small,
@@ -190,27 +193,30 @@ VECTORISED static void move_tile(const tug_pass *pass, const tug_small_compounds
   load_atoms(pass, &block, data.x);
   memcpy(data.links, small->links + tile->first_entry, block.count * sizeof *data.links);
   memcpy(data.weights, small->weights + tile->first_entry, block.count * sizeof *data.weights);
-  if (pass->action == TUG_WRAP)
-    place_compounds(pass, TUG_WRAP, tile, small->starts, &data);
-  else if (pass->action == TUG_STAY)
-    place_compounds(pass, TUG_STAY, tile, small->starts, &data);
-  else
-    place_compounds(pass, pass->action, tile, small->starts, &data);
-  if (pass->action != TUG_MEASURE)
+  const uint16_t *starts = small->starts + tile->first_compound;
+  if (pass->action == TUG_STAY) {
+    join_compounds(&pass->lattice, false, tile->compound_count, starts, &data, NULL);
     store_atoms(pass, &block, &data);
+    return;
+  }
+  block_data centers;
+  join_compounds(&pass->lattice, true, tile->compound_count, starts, &data, centers.tile.x);
+  if (pass->action == TUG_MEASURE) {
+    store_run(&pass->points, tile->first_compound, tile->compound_count, centers.tile.x);
+    return;
+  }
+  place_points(pass, tile->first_compound, tile->compound_count, &centers);
+  follow_centers(pass, tile->compound_count, starts, &centers, &data);
+  store_atoms(pass, &block, &data);
 }
 
 VECTORISED static void move_large(const tug_pass *pass, const tug_large_compounds *large,
                                   int32_t compound) {
   const bool single = is_single(&pass->positions);
   const int32_t start = large->starts[compound], end = large->starts[compound + 1];
-  tug_images sum = {0};
-  for (int32_t leg = 2 * start; leg < 2 * end; leg++) {
-    tug_images step = tug_leg_images(pass, single, large->legs[leg]);
-    for (int c = 0; c < 3; c++)
-      sum.n[c] += step.n[c];
-    large->images[leg] = sum;
-  }
+  tug_packed_images sum = 0;
+  for (int32_t leg = 2 * start; leg < 2 * end; leg++)
+    large->images[leg] = sum += tug_leg_images(pass, single, large->legs[leg]);
   if (pass->action != TUG_STAY) {
     double root[3];
     int64_t moments[3] = {0};
@@ -224,12 +230,15 @@ VECTORISED static void move_large(const tug_pass *pass, const tug_large_compound
     tug_large_move(pass, single, large, entry);
 }
 
+static int64_t rough_atom_count(const tug_layout *layout) {
+  return layout->atoms.count + layout->large.entry_count +
+         (int64_t)layout->small.tile_count * BLOCK;
+}
+
 static tug_status move(tug_queue queue, const tug_pass *pass, const tug_layout *layout,
                        tug_error *error) {
   (void)error;
-  int64_t atom_count =
-      layout->atoms.count + layout->large.entry_count + (int64_t)layout->small.tile_count * BLOCK;
-#pragma omp parallel num_threads(team(queue, atom_count))
+#pragma omp parallel num_threads(team(queue, rough_atom_count(layout)))
   {
 #pragma omp for schedule(dynamic) nowait
     for (int32_t compound = 0; compound < layout->large.count; compound++)
@@ -241,51 +250,6 @@ static tug_status move(tug_queue queue, const tug_pass *pass, const tug_layout *
     for (int32_t first = 0; first < layout->atoms.count; first += BLOCK)
       move_block(pass, &layout->atoms, first);
   }
-  return TUG_OK;
-}
-
-VECTORISED static void seek_reference(const tug_pass *pass, const tug_gathering *gathering) {
-  const bool single = is_single(&pass->positions);
-  double points[TUG_SAMPLES][3];
-  for (int k = 0; k < gathering->sample_count; k++)
-    tug_piece_load(pass, single, gathering, gathering->samples[k].piece, points[k]);
-  tug_candidate candidates[TUG_STARTS];
-  for (int start = 0; start < TUG_STARTS; start++) {
-    tug_candidate_start(pass, single, gathering, start, &candidates[start]);
-    for (int refinement = 0; refinement < TUG_REFINEMENTS; refinement++) {
-      int64_t sum[4] = {0};
-      for (int k = 0; k < gathering->sample_count; k++)
-        tug_candidate_weigh(&pass->lattice, &candidates[start], points[k],
-                            gathering->samples[k].weight, sum);
-      tug_candidate_refine(sum, &candidates[start]);
-    }
-  }
-  tug_candidates_choose(pass, single, gathering, candidates);
-}
-
-VECTORISED static void weigh_block(const tug_pass *pass, const tug_gathering *gathering,
-                                   int32_t first, int64_t total[3]) {
-  int64_t sum[3] = {0};
-  for (int32_t piece = first; piece < first + BLOCK && piece < gathering->count; piece++) {
-    double p[3];
-    tug_piece_load(pass, is_single(&pass->positions), gathering, piece, p);
-    tug_piece_weigh(pass, gathering, piece, gathering->state->center, p, gathering->weights[piece],
-                    sum);
-  }
-  for (int c = 0; c < 3; c++)
-    total[c] += sum[c];
-}
-
-static tug_status gather(tug_queue queue, const tug_pass *pass, const tug_gathering *gathering,
-                         double *copy, tug_error *error) {
-  (void)error;
-  if (!tug_gathering_follows(pass, gathering))
-    seek_reference(pass, gathering);
-  int64_t *sum = gathering->state->sum;
-#pragma omp parallel for num_threads(team(queue, gathering->count)) reduction(+ : sum[:3])
-  for (int32_t first = 0; first < gathering->count; first += BLOCK)
-    weigh_block(pass, gathering, first, sum);
-  tug_gathering_finish(gathering->state, copy);
   return TUG_OK;
 }
 
@@ -314,6 +278,7 @@ static tug_status scan_bytes(int32_t leg_count, size_t *bytes, tug_error *error)
 }
 
 const tug_pbc_backend *tug_pbc_cpu(void) {
-  static const tug_pbc_backend backend = {allocate, free, scan_bytes, find_slots, move, gather};
+  static const tug_pbc_backend backend = {allocate,   free, scan_bytes,
+                                          find_slots, move, tug_gather_on_cpu};
   return &backend;
 }

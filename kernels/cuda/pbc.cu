@@ -1,67 +1,111 @@
-/* Periodic boundaries on the GPU. The kernels are bound by memory, so each thread issues all of its
- * loads before it uses one. */
-#include "kernels/cuda/pbc_large.h"
+/* Periodic boundaries on the GPU. Single atoms and tiles of small compounds are read once and
+ * written once. */
+#include "kernels/cuda/pbc.h"
 
-#include <cub/block/block_reduce.cuh>
 #include <cub/warp/warp_reduce.cuh>
-
-#ifndef ATOM_THREADS
-#define ATOM_THREADS 256
-#endif
-#ifndef ATOMS_EACH
-#define ATOMS_EACH 4
-#endif
-#ifndef FOLLOW_EACH
-#define FOLLOW_EACH 2
-#endif
-#ifndef TILE_THREADS
-#define TILE_THREADS 128
-#endif
-#ifndef TILE_BLOCKS
-#define TILE_BLOCKS 8
-#endif
-#ifndef PIECES_EACH
-#define PIECES_EACH 4
-#endif
-#ifndef MOST_SUM_BLOCKS
-#define MOST_SUM_BLOCKS 2048
-#endif
 
 namespace {
 
-constexpr int WARP = 32;
+constexpr int WARP = 32, ATOM_THREADS = 128, TILE_THREADS = 128;
+constexpr int MOST_ATOMS_FOR_A_THREAD = 32; /* a compound with more gets a warp */
 
-template <tug_action action>
-constexpr int atoms_each =
-    action == TUG_FOLLOW_LATTICE || action == TUG_FOLLOW_TORUS ? FOLLOW_EACH : ATOMS_EACH;
+/* Caps the registers, so that enough tiles are loading at any time. Turing holds only eight. */
+#if __CUDA_ARCH__ >= 800
+constexpr int TILE_BLOCKS = 9;
+#else
+constexpr int TILE_BLOCKS = 8;
+#endif
 
+/* One atom a thread: with so few registers the multiprocessors fill, which beats unrolling. */
 template <bool single, tug_action action>
 __global__ void __launch_bounds__(ATOM_THREADS)
     move_atoms(const __grid_constant__ tug_pass pass, const tug_atom_list list) {
-  constexpr int each = atoms_each<action>;
-  const int32_t first = (int32_t)(blockIdx.x * (ATOM_THREADS * each) + threadIdx.x);
-  int32_t slots[each];
-  double x[each][3], center[3];
-  tug_placement placements[each];
-#pragma unroll
-  for (int k = 0; k < each; k++)
-    slots[k] =
-        tug_pass_slot(&pass, tug_list_id(&list, min(first + k * ATOM_THREADS, list.count - 1)));
-#pragma unroll
-  for (int k = 0; k < each; k++)
-    if (first + k * ATOM_THREADS < list.count) {
-      tug_slot_load(&pass.positions, single, slots[k], x[k]);
-      tug_placement_recall(&pass, action, single, first + k * ATOM_THREADS, &placements[k]);
-    }
+  const int32_t point = (int32_t)(blockIdx.x * ATOM_THREADS + threadIdx.x);
+  if (point >= list.count)
+    return;
+  const int32_t slot = tug_pass_slot(&pass, tug_list_id(&list, point));
+  double x[3], center[3];
+  tug_placement placement;
+  tug_slot_load(&pass.positions, single, slot, x);
+  tug_placement_recall(&pass, action, single, point, &placement);
   tug_pass_center(&pass, center);
-#pragma unroll
-  for (int k = 0; k < each; k++)
-    if (first + k * ATOM_THREADS < list.count) {
-      tug_placement_choose(&pass, action, center, x[k], &placements[k]);
-      tug_placement_remember(&pass, action, single, first + k * ATOM_THREADS, &placements[k]);
-      tug_placement_translate(&pass, &placements[k], x[k]);
-      tug_pass_store(&pass, single, slots[k], x[k], placements[k].n);
+  tug_placement_choose(&pass, action, center, x, &placement);
+  tug_placement_remember(&pass, action, single, point, &placement);
+  tug_placement_translate(&pass, &placement, x);
+  tug_pass_store(&pass, single, slot, x, placement.n);
+}
+
+__device__ __forceinline__ void walk_by_thread(const tug_pass &pass, tug_action action,
+                                               const double center[3], int32_t point, int start,
+                                               tug_tile_data &tile) {
+  double p[3];
+  tug_tile_join(&pass.lattice, action != TUG_STAY, start, &tile, p);
+  if (action == TUG_STAY)
+    return;
+  tug_placement placement;
+  tug_point_place(&pass, action, center, point, p, &placement);
+  const int end = start + tug_tile_size(&tile, start);
+  for (int atom = start; action != TUG_MEASURE && atom < end; atom++)
+    tug_tile_move(&pass, &placement, &tile, atom);
+}
+
+/* Adds to each lane's images those of its ancestors in the warp, doubling the reach each round.
+ * `ancestor` is a lane, or negative. */
+__device__ void add_ancestors(int ancestor, int32_t images[3]) {
+  if (!__any_sync(~0U, images[0] | images[1] | images[2]))
+    return;
+  while (__any_sync(~0U, ancestor >= 0)) {
+    for (int c = 0; c < 3; c++) {
+      int32_t more = __shfl_sync(~0U, images[c], ancestor % WARP);
+      images[c] = tug_images_sum(images[c], ancestor >= 0 ? more : 0);
     }
+    int next = __shfl_sync(~0U, ancestor, ancestor % WARP);
+    ancestor = ancestor >= 0 ? next : -1;
+  }
+}
+
+/* As walk_by_thread, with a link for each lane of a warp. */
+__device__ __forceinline__ void walk_by_warp(const tug_pass &pass, tug_action action,
+                                             const double center[3], int32_t point, int start,
+                                             tug_tile_data &tile) {
+  using reduce = cub::WarpReduce<int64_t>;
+  __shared__ typename reduce::TempStorage storage[TILE_THREADS / WARP];
+  const int lane = (int)threadIdx.x % WARP, size = tug_tile_size(&tile, start);
+  double root[3] = {tile.x[0][start], tile.x[1][start], tile.x[2][start]};
+  int64_t moment[3] = {0, 0, 0};
+  if (lane == 0)
+    tug_tile_root(&tile, start, root);
+  for (int first = 1; first < size; first += WARP) {
+    const int link = min(first + lane, size - 1), child = tug_tile_atom(&tile, start, link);
+    const int parent_link = tile.links[start + link].to.parent_link;
+    const int parent = tug_tile_atom(&tile, start, parent_link);
+    int32_t images[3];
+    tug_tile_bond(&pass.lattice, &tile, child, parent, images);
+    __syncwarp();
+    for (int c = 0; parent_link < first && c < 3; c++)
+      images[c] = tug_images_sum(images[c], tile.n[c][parent]);
+    add_ancestors(parent_link - first, images);
+    if (first + lane < size)
+      tug_tile_settle(&pass.lattice, action != TUG_STAY, &tile, child, images, root, moment);
+  }
+  if (action == TUG_STAY)
+    return;
+  for (int64_t &part : moment)
+    part = reduce(storage[threadIdx.x / WARP]).Sum(part);
+  tug_placement placement = {};
+  if (lane == 0) {
+    tug_moment_center(moment, root);
+    tug_point_place(&pass, action, center, point, root, &placement);
+  }
+  if (action == TUG_MEASURE)
+    return;
+  for (int c = 0; c < 3; c++) {
+    placement.n[c] = __shfl_sync(~0U, placement.n[c], 0);
+    placement.offset[c] = __shfl_sync(~0U, placement.offset[c], 0);
+  }
+  __syncwarp();
+  for (int atom = start + lane; atom < start + size; atom += WARP)
+    tug_tile_move(&pass, &placement, &tile, atom);
 }
 
 template <bool single, tug_action action>
@@ -73,7 +117,7 @@ __global__ void __launch_bounds__(TILE_THREADS, TILE_BLOCKS)
   const tug_tile tile = small.tiles[blockIdx.x];
   const int thread = (int)threadIdx.x;
 
-  /* Threads past the tile's end read its last entry again, which keeps the loads unconditional. */
+  /* Past the end, threads read the last entry again: loads under a condition would each wait. */
   int32_t entries[each], slots[each];
   bool moves[each];
 #pragma unroll
@@ -106,87 +150,29 @@ __global__ void __launch_bounds__(TILE_THREADS, TILE_BLOCKS)
   }
   __syncthreads();
 
+  bool any_wide = false;
   for (int compound = thread; compound < tile.compound_count; compound += TILE_THREADS) {
     if (compound != thread)
       start = small.starts[tile.first_compound + compound];
-    tug_tile_place(&pass, action, center, tile.first_compound + compound, start, &data);
+    if (tug_tile_size(&data, start) > MOST_ATOMS_FOR_A_THREAD)
+      any_wide = true;
+    else
+      walk_by_thread(pass, action, center, tile.first_compound + compound, start, data);
   }
-  if (action == TUG_MEASURE)
-    return;
-  __syncthreads();
+  if (__syncthreads_or(any_wide)) {
+    for (int compound = thread / WARP; compound < tile.compound_count;
+         compound += TILE_THREADS / WARP) {
+      start = small.starts[tile.first_compound + compound];
+      if (tug_tile_size(&data, start) > MOST_ATOMS_FOR_A_THREAD)
+        walk_by_warp(pass, action, center, tile.first_compound + compound, start, data);
+    }
+    __syncthreads();
+  }
 
 #pragma unroll
   for (int k = 0; k < each; k++)
-    if (moves[k])
+    if (action != TUG_MEASURE && moves[k])
       tug_tile_store(&pass, single, &data, thread + k * TILE_THREADS, slots[k]);
-}
-
-/* One warp for each start. */
-template <bool single>
-__global__ void __launch_bounds__(TUG_STARTS *WARP)
-    seek_reference(const __grid_constant__ tug_pass pass,
-                   const __grid_constant__ tug_gathering gathering) {
-  using reduce = cub::WarpReduce<int64_t>;
-  __shared__ typename reduce::TempStorage storage[TUG_STARTS];
-  __shared__ tug_candidate candidates[TUG_STARTS];
-  __shared__ double points[TUG_SAMPLES][3], weights[TUG_SAMPLES];
-  const int thread = (int)threadIdx.x, start = thread / WARP, lane = thread % WARP;
-  tug_candidate candidate;
-  tug_candidate_start(&pass, single, &gathering, start, &candidate);
-  if (thread < gathering.sample_count) {
-    tug_piece_load(&pass, single, &gathering, gathering.samples[thread].piece, points[thread]);
-    weights[thread] = gathering.samples[thread].weight;
-  }
-  __syncthreads();
-  for (int refinement = 0; refinement < TUG_REFINEMENTS; refinement++) {
-    int64_t sum[4] = {0, 0, 0, 0};
-    for (int k = lane; k < gathering.sample_count; k += WARP)
-      tug_candidate_weigh(&pass.lattice, &candidate, points[k], weights[k], sum);
-    for (int64_t &part : sum)
-      part = __shfl_sync(~0U, reduce(storage[start]).Sum(part), 0);
-    tug_candidate_refine(sum, &candidate);
-  }
-  if (lane == 0)
-    candidates[start] = candidate;
-  __syncthreads();
-  if (thread == 0)
-    tug_candidates_choose(&pass, single, &gathering, candidates);
-}
-
-template <bool single>
-__global__ void __launch_bounds__(ATOM_THREADS)
-    weigh_pieces(const __grid_constant__ tug_pass pass,
-                 const __grid_constant__ tug_gathering gathering) {
-  using reduce = cub::BlockReduce<int64_t, ATOM_THREADS>;
-  __shared__ typename reduce::TempStorage storage[3];
-  constexpr int span = ATOM_THREADS * PIECES_EACH;
-  const double *found = gathering.state->center, reference[3] = {found[0], found[1], found[2]};
-  int64_t sum[3] = {0, 0, 0};
-  for (int32_t first = (int32_t)(blockIdx.x * span + threadIdx.x); first < gathering.count;
-       first += (int32_t)gridDim.x * span) {
-    double p[PIECES_EACH][3];
-    float weights[PIECES_EACH];
-#pragma unroll
-    for (int k = 0; k < PIECES_EACH; k++) {
-      int32_t piece = min(first + k * ATOM_THREADS, gathering.count - 1);
-      tug_piece_load(&pass, single, &gathering, piece, p[k]);
-      weights[k] = gathering.weights[piece];
-    }
-#pragma unroll
-    for (int k = 0; k < PIECES_EACH; k++)
-      if (first + k * ATOM_THREADS < gathering.count)
-        tug_piece_weigh(&pass, &gathering, first + k * ATOM_THREADS, reference, p[k], weights[k],
-                        sum);
-  }
-  for (int c = 0; c < 3; c++) {
-    int64_t total = reduce(storage[c]).Sum(sum[c]);
-    if (threadIdx.x == 0)
-      atomicAdd((unsigned long long *)&gathering.state->sum[c], (unsigned long long)total);
-  }
-}
-
-__global__ void finish_center(tug_center_state *state, double *copy) {
-  tug_gathering_finish(state, copy);
 }
 
 __global__ void register_slots(const __grid_constant__ tug_array ids, int32_t count,
@@ -200,7 +186,7 @@ template <bool single, tug_action action>
 void launch_action(cudaStream_t stream, const tug_pass &pass, const tug_layout &layout) {
   if constexpr (action != TUG_MEASURE)
     if (layout.atoms.count) {
-      unsigned blocks = tug_blocks_for(layout.atoms.count, ATOM_THREADS * atoms_each<action>);
+      unsigned blocks = tug_blocks_for(layout.atoms.count, ATOM_THREADS);
       move_atoms<single, action><<<blocks, ATOM_THREADS, 0, stream>>>(pass, layout.atoms);
     }
   if (layout.small.tile_count)
@@ -230,24 +216,6 @@ tug_status move(tug_queue queue, const tug_pass *pass, const tug_layout *layout,
                                                                              *layout);
   TUG_TRY(tug_cuda_check(cudaGetLastError(), "moving atoms between periodic images", error));
   return layout->large.count ? tug_large_launch(stream, *pass, layout->large, error) : TUG_OK;
-}
-
-template <bool single>
-void launch_gather(cudaStream_t stream, const tug_pass &pass, const tug_gathering &gathering) {
-  if (!tug_gathering_follows(&pass, &gathering))
-    seek_reference<single><<<1, TUG_STARTS * WARP, 0, stream>>>(pass, gathering);
-  unsigned blocks =
-      min(tug_blocks_for(gathering.count, ATOM_THREADS * PIECES_EACH), (unsigned)MOST_SUM_BLOCKS);
-  weigh_pieces<single><<<blocks, ATOM_THREADS, 0, stream>>>(pass, gathering);
-}
-
-tug_status gather(tug_queue queue, const tug_pass *pass, const tug_gathering *gathering,
-                  double *copy, tug_error *error) {
-  auto stream = (cudaStream_t)queue.stream;
-  (pass->positions.type == TUG_F32 ? launch_gather<true> : launch_gather<false>)(stream, *pass,
-                                                                                 *gathering);
-  finish_center<<<1, 1, 0, stream>>>(gathering->state, copy);
-  return tug_cuda_check(cudaGetLastError(), "finding the centre", error);
 }
 
 tug_status find_slots(tug_queue queue, const tug_array *ids, int32_t count, int32_t *slots,
@@ -284,6 +252,6 @@ void release(void *memory) {
 
 const tug_pbc_backend *tug_pbc_cuda(void) {
   static const tug_pbc_backend backend = {allocate,   release, tug_large_scan_bytes,
-                                          find_slots, move,    gather};
+                                          find_slots, move,    tug_gather_launch};
   return &backend;
 }

@@ -1,4 +1,4 @@
-#include "kernels/cuda/pbc_large.h"
+#include "kernels/cuda/pbc.h"
 
 #include <cub/device/device_scan.cuh>
 #include <cub/warp/warp_reduce.cuh>
@@ -7,16 +7,10 @@ namespace {
 
 constexpr int THREADS = 128, WARP = 32;
 
-struct add_images {
-  __device__ tug_images operator()(tug_images a, tug_images b) const {
-    return {{a.n[0] + b.n[0], a.n[1] + b.n[1], a.n[2] + b.n[2]}};
-  }
-};
-
 /* Each compound's tour adds up to zero, so one scan serves them all. */
-cudaError_t scan(void *memory, size_t &bytes, tug_images *images, int32_t count,
+cudaError_t scan(void *memory, size_t &bytes, tug_packed_images *images, int32_t count,
                  cudaStream_t stream) {
-  return cub::DeviceScan::InclusiveScan(memory, bytes, images, images, add_images{}, count, stream);
+  return cub::DeviceScan::InclusiveSum(memory, bytes, images, images, count, stream);
 }
 
 __device__ int32_t thread_index() {

@@ -1,25 +1,25 @@
 /* Making compounds whole along a spanning tree of their bonds, and moving them as one.
  *
  * An atom's images are the sum of the bonds' images on the way from the tree's root. Small
- * compounds are packed into tiles, which are read once into fast memory, where one thread walks
- * each tree. Large ones share one tour that goes down and up every bond, so that a running sum over
- * it gives every atom's images, whatever the depth of the tree. */
+ * compounds are packed into tiles, which are read once into fast memory and walked there. Large
+ * ones share one tour that goes down and up every bond, so that a running sum over it gives every
+ * atom's images, whatever the depth of the tree. */
 #ifndef TUG_MATH_COMPOUNDS_H
 #define TUG_MATH_COMPOUNDS_H
 
 #include "kernels/math/placing.h"
 
-enum { TUG_SMALL_COMPOUND = 256 }; /* the most atoms that a link can name */
-#ifndef TUG_TILE_ATOMS
-#define TUG_TILE_ATOMS 384
-#endif
+enum {
+  TUG_SMALL_COMPOUND = 256, /* the most atoms that a link can name */
+  TUG_TILE_ATOMS = 384
+};
 
-/* A small compound has one link for each atom, parents before children, counting atoms from its
- * root. The root needs none, so the first link's `child` is the last atom. */
+/* A small compound has one link for each atom, parents before children. Atoms and links count from
+ * the compound's root. The root needs no link, so the first one's `atom` is the last atom. */
 typedef union tug_link {
   struct {
-    uint8_t child, parent;
-  } atoms;
+    uint8_t atom, parent_link;
+  } to;
   uint16_t aligned; /* so that a link is one load */
 } tug_link;
 
@@ -34,10 +34,9 @@ typedef struct tug_leg {
   int32_t parent, child;
 } tug_leg;
 
-/* Unsigned, so that sums of nonsense wrap around. */
-typedef struct tug_images {
-  uint32_t n[3];
-} tug_images;
+/* n[0] + 2^21 n[1] + 2^42 n[2], so that one integer addition adds all three. It is exact while no
+ * atom lies a million cells from its root. */
+typedef uint64_t tug_packed_images;
 
 /* In `ids`, an atom that only lies on the way to others, and never moves, is complemented.
  * `weights` are the shares of their compound's mass. A compound's first entry is its root. */
@@ -59,8 +58,8 @@ typedef struct tug_large_compounds {
   const float *weights;
   const tug_leg *legs;
   /* Scratch. `sums` is zero between passes. */
-  tug_images *images; /* after each leg */
-  int64_t *sums;      /* 3 for each compound */
+  tug_packed_images *images; /* after each leg */
+  int64_t *sums;             /* 3 for each compound */
   tug_placement *placements;
   void *scan_memory;
   size_t scan_bytes;
@@ -95,63 +94,102 @@ TUG_INLINE int32_t tug_list_id(const tug_atom_list *list, int32_t index) {
   return list->ids ? list->ids[index] : list->first_id + index;
 }
 
-TUG_INLINE int32_t tug_images_sum(int32_t images, double more) {
-  return (int32_t)((uint32_t)images + (uint32_t)(int64_t)more);
+/* Image counts as integers. Those of nonsense positions wrap around. */
+TUG_INLINE int32_t tug_images_whole(double n) {
+  return (int32_t)(uint32_t)(int64_t)n;
 }
 
-/* Fills in the images of the compound at `start`, and gives its mass centre if `weigh`. */
-TUG_INLINE void tug_tile_join(const tug_lattice *lattice, bool weigh, int start,
-                              tug_tile_data *tile, double p[3]) {
-  double root[3], spread[3] = {0, 0, 0}, mean_images[3] = {0, 0, 0};
+TUG_INLINE int32_t tug_images_sum(int32_t a, int32_t b) {
+  return (int32_t)((uint32_t)a + (uint32_t)b);
+}
+
+/* Adds the share of a joined atom in its compound's mass centre, measured from the root. */
+TUG_INLINE void tug_moment_add(double weight, const double x[3], const double root[3],
+                               int64_t moment[3]) {
+  for (int c = 0; c < 3; c++)
+    moment[c] += tug_fixed_term(weight, x[c] - root[c]);
+}
+
+/* Turns the root's position into the mass centre. */
+TUG_INLINE void tug_moment_center(const int64_t moment[3], double p[3]) {
+  for (int c = 0; c < 3; c++)
+    p[c] += tug_fixed_value(moment[c]);
+}
+
+/* Below, `start` is a compound's first place in the tile, and `link` counts from it. */
+TUG_INLINE int tug_tile_size(const tug_tile_data *tile, int start) {
+  return tile->links[start].to.atom + 1;
+}
+
+TUG_INLINE int tug_tile_atom(const tug_tile_data *tile, int start, int link) {
+  return link ? start + tile->links[start + link].to.atom : start;
+}
+
+/* Reads the root, and gives it no images. */
+TUG_INLINE void tug_tile_root(tug_tile_data *tile, int start, double root[3]) {
   for (int c = 0; c < 3; c++) {
     root[c] = tile->x[c][start];
     tile->n[c][start] = 0;
   }
-  bool split = false;
-  for (int k = start + 1, last = start + tile->links[start].atoms.child; k <= last; k++) {
-    tug_link link = tile->links[k];
-    int child = start + link.atoms.child, parent = start + link.atoms.parent;
-    double weight = weigh ? tile->weights[child] : 0, bond[3], n[3];
-    for (int c = 0; c < 3; c++) {
-      bond[c] = tile->x[c][child] - tile->x[c][parent];
-      spread[c] = fma(weight, tile->x[c][child] - root[c], spread[c]);
-    }
-    split |= !(tug_fused_dot(bond, bond) < lattice->inner_radius2);
-    if (!split) {
-      tile->n[0][child] = tile->n[1][child] = tile->n[2][child] = 0;
-      continue;
-    }
-    tug_lattice_nearest(lattice, bond, n);
-    for (int c = 0; c < 3; c++) {
-      tile->n[c][child] = tug_images_sum(tile->n[c][parent], n[c]);
-      mean_images[c] = fma(weight, (double)tile->n[c][child], mean_images[c]);
-    }
-  }
-  if (split && weigh)
-    tug_images_add(&lattice->cell, mean_images, spread);
-  for (int c = 0; c < 3; c++)
-    p[c] = root[c] + spread[c];
 }
 
-/* Leaves the compound's atoms in the tile as tug_pass_store wants them. */
-TUG_INLINE void tug_tile_place(const tug_pass *pass, tug_action action, const double center[3],
-                               int32_t point, int start, tug_tile_data *tile) {
-  double p[3];
-  tug_tile_join(&pass->lattice, action != TUG_STAY, start, tile, p);
-  if (action == TUG_STAY)
+/* The images that bring `child` next to where `parent` now is. */
+TUG_INLINE void tug_tile_bond(const tug_lattice *lattice, const tug_tile_data *tile, int child,
+                              int parent, int32_t images[3]) {
+  double bond[3], n[3];
+  for (int c = 0; c < 3; c++) {
+    bond[c] = tile->x[c][child] - tile->x[c][parent];
+    images[c] = 0;
+  }
+  if (tug_lattice_nearest(lattice, bond, n))
+    for (int c = 0; c < 3; c++)
+      images[c] = tug_images_whole(n[c]);
+}
+
+/* Gives an atom its images relative to the root, and adds its share of the moment if `weigh`. */
+TUG_INLINE void tug_tile_settle(const tug_lattice *lattice, bool weigh, tug_tile_data *tile,
+                                int atom, const int32_t images[3], const double root[3],
+                                int64_t moment[3]) {
+  double x[3];
+  for (int c = 0; c < 3; c++) {
+    x[c] = tile->x[c][atom];
+    tile->n[c][atom] = images[c];
+  }
+  if (!weigh)
     return;
-  tug_placement placement;
-  tug_placement_recall(pass, action, false, point, &placement);
-  tug_placement_choose(pass, action, center, p, &placement);
-  tug_placement_remember(pass, action, false, point, &placement);
-  if (action == TUG_MEASURE)
-    return;
-  for (int k = start, last = start + tile->links[start].atoms.child; k <= last; k++)
-    for (int c = 0; c < 3; c++) {
-      tile->n[c][k] = tug_images_sum(tile->n[c][k], placement.n[c]);
-      if (pass->translates)
-        tile->x[c][k] += placement.offset[c];
-    }
+  if (images[0] | images[1] | images[2]) {
+    double n[3] = {(double)images[0], (double)images[1], (double)images[2]};
+    tug_images_add(&lattice->cell, n, x);
+  }
+  tug_moment_add(tile->weights[atom], x, root, moment);
+}
+
+/* Leaves a joined atom as tug_pass_store wants it. */
+TUG_INLINE void tug_tile_move(const tug_pass *pass, const tug_placement *placement,
+                              tug_tile_data *tile, int atom) {
+  for (int c = 0; c < 3; c++) {
+    tile->n[c][atom] = tug_images_sum(tile->n[c][atom], tug_images_whole(placement->n[c]));
+    if (pass->translates)
+      tile->x[c][atom] += placement->offset[c];
+  }
+}
+
+/* Joins a compound link by link, and gives its mass centre if `weigh`. */
+TUG_INLINE void tug_tile_join(const tug_lattice *lattice, bool weigh, int start,
+                              tug_tile_data *tile, double p[3]) {
+  const int size = tug_tile_size(tile, start);
+  int64_t moment[3] = {0, 0, 0};
+  tug_tile_root(tile, start, p);
+  for (int link = 1; link < size; link++) {
+    int child = tug_tile_atom(tile, start, link);
+    int parent = tug_tile_atom(tile, start, tile->links[start + link].to.parent_link);
+    int32_t images[3];
+    tug_tile_bond(lattice, tile, child, parent, images);
+    for (int c = 0; c < 3; c++)
+      images[c] = tug_images_sum(images[c], tile->n[c][parent]);
+    tug_tile_settle(lattice, weigh, tile, child, images, p, moment);
+  }
+  tug_moment_center(moment, p);
 }
 
 TUG_INLINE void tug_tile_store(const tug_pass *pass, bool single, const tug_tile_data *tile, int k,
@@ -160,77 +198,6 @@ TUG_INLINE void tug_tile_store(const tug_pass *pass, bool single, const tug_tile
   for (int c = 0; c < 3; c++) {
     x[c] = tile->x[c][k];
     n[c] = tile->n[c][k];
-  }
-  tug_pass_store(pass, single, slot, x, n);
-}
-
-TUG_INLINE tug_images tug_leg_images(const tug_pass *pass, bool single, tug_leg leg) {
-  double bond[3], from[3], n[3];
-  tug_slot_load(&pass->positions, single, tug_pass_slot(pass, tug_plain_id(leg.child)), bond);
-  tug_slot_load(&pass->positions, single, tug_pass_slot(pass, leg.parent), from);
-  for (int c = 0; c < 3; c++)
-    bond[c] -= from[c];
-  tug_lattice_nearest(&pass->lattice, bond, n);
-  tug_images images;
-  for (int c = 0; c < 3; c++)
-    images.n[c] = (uint32_t)tug_images_sum(0, leg.child < 0 ? -n[c] : n[c]);
-  return images;
-}
-
-/* An entry's position as it is, and the images that join it to its root. Returns its slot. */
-TUG_INLINE int32_t tug_large_load(const tug_pass *pass, bool single,
-                                  const tug_large_compounds *large, int32_t entry, double x[3],
-                                  double n[3]) {
-  int32_t slot = tug_pass_slot(pass, tug_plain_id(large->ids[entry]));
-  tug_slot_load(&pass->positions, single, slot, x);
-  for (int c = 0; c < 3; c++)
-    n[c] = (int32_t)large->images[large->arrivals[entry]].n[c];
-  return slot;
-}
-
-TUG_INLINE void tug_large_root(const tug_pass *pass, bool single, const tug_large_compounds *large,
-                               int32_t compound, double root[3]) {
-  int32_t id = large->ids[large->starts[compound]];
-  tug_slot_load(&pass->positions, single, tug_pass_slot(pass, id), root);
-}
-
-/* Adds an entry's share of the mass centre, measured from the root. */
-TUG_INLINE void tug_large_weigh(const tug_pass *pass, bool single, const tug_large_compounds *large,
-                                int32_t entry, const double root[3], int64_t sum[3]) {
-  double x[3], n[3];
-  tug_large_load(pass, single, large, entry, x, n);
-  tug_images_add(&pass->lattice.cell, n, x);
-  for (int c = 0; c < 3; c++)
-    sum[c] += tug_fixed_term(large->weights[entry], x[c] - root[c]);
-}
-
-TUG_INLINE void tug_large_place(const tug_pass *pass, bool single, const tug_large_compounds *large,
-                                int32_t compound) {
-  double p[3], center[3];
-  tug_pass_center(pass, center);
-  tug_large_root(pass, single, large, compound, p);
-  for (int c = 0; c < 3; c++) {
-    p[c] += tug_fixed_value(large->sums[3 * compound + c]);
-    large->sums[3 * compound + c] = 0;
-  }
-  tug_placement placement;
-  tug_placement_recall(pass, pass->action, false, large->first_point + compound, &placement);
-  tug_placement_choose(pass, pass->action, center, p, &placement);
-  tug_placement_remember(pass, pass->action, false, large->first_point + compound, &placement);
-  large->placements[compound] = placement;
-}
-
-TUG_INLINE void tug_large_move(const tug_pass *pass, bool single, const tug_large_compounds *large,
-                               int32_t entry) {
-  if (large->ids[entry] < 0)
-    return;
-  double x[3], n[3];
-  int32_t slot = tug_large_load(pass, single, large, entry, x, n);
-  if (pass->action != TUG_STAY) {
-    const tug_placement *placement = &large->placements[large->owners[entry]];
-    for (int c = 0; c < 3; c++)
-      n[c] += placement->n[c];
-    tug_placement_translate(pass, placement, x);
   }
   tug_pass_store(pass, single, slot, x, n);
 }

@@ -84,13 +84,14 @@ TUG_INLINE void tug_lattice_shorten(const tug_lattice *lattice, double d[3], dou
   }
 }
 
-/* Replaces d by its shortest image. */
-TUG_INLINE void tug_lattice_nearest(const tug_lattice *lattice, double d[3], double n[3]) {
+/* Replaces d by its shortest image. False if it was plainly that already. */
+TUG_INLINE bool tug_lattice_nearest(const tug_lattice *lattice, double d[3], double n[3]) {
   n[0] = n[1] = n[2] = 0;
   if (tug_fused_dot(d, d) < lattice->inner_radius2)
-    return;
+    return false;
   tug_lattice_round(lattice, d, n);
   tug_lattice_shorten(lattice, d, n);
+  return true;
 }
 
 /* Lattice unwrapping. With u = w + H n from the frame before, H^-1 u holds both that frame's

@@ -56,9 +56,9 @@ TUG_INLINE void tug_placement_recall(const tug_pass *pass, tug_action action, bo
                                      int32_t point, tug_placement *placement) {
   for (int c = 0; c < 3; c++)
     placement->remembered[c] = placement->offset[c] = 0;
-  if (tug_action_follows(action) && !pass->first_frame)
+  if (tug_action_follows(action))
     tug_slot_load(&pass->points, single, point, placement->remembered);
-  if (action == TUG_FOLLOW_TORUS && !pass->first_frame)
+  if (action == TUG_FOLLOW_TORUS)
     tug_slot_load(&pass->offsets, false, point, placement->offset);
 }
 
@@ -79,8 +79,8 @@ TUG_INLINE void tug_placement_begin(const tug_pass *pass, tug_action action, boo
   for (int c = 0; c < 3; c++) {
     d[c] = p[c] - (action == TUG_WRAP ? center[c] : placement->remembered[c]);
     n[c] = 0;
-    if (action != TUG_FOLLOW_TORUS)
-      placement->offset[c] = -center[c];
+    if (action != TUG_FOLLOW_TORUS || first_frame)
+      placement->offset[c] = action == TUG_FOLLOW_TORUS ? 0 : -center[c];
   }
   if (action == TUG_WRAP)
     tug_box_images(&pass->box, d, n);
@@ -111,6 +111,14 @@ TUG_INLINE void tug_placement_choose(const tug_pass *pass, tug_action action,
   tug_placement_begin(pass, action, pass->first_frame, center, p, placement);
   if (action == TUG_WRAP && pass->compact)
     tug_placement_compact(pass, center, p, placement->n);
+}
+
+/* All three steps, for a compound's mass centre. */
+TUG_INLINE void tug_point_place(const tug_pass *pass, tug_action action, const double center[3],
+                                int32_t point, const double p[3], tug_placement *placement) {
+  tug_placement_recall(pass, action, false, point, placement);
+  tug_placement_choose(pass, action, center, p, placement);
+  tug_placement_remember(pass, action, false, point, placement);
 }
 
 TUG_INLINE void tug_placement_translate(const tug_pass *pass, const tug_placement *placement,

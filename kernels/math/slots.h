@@ -7,9 +7,9 @@
 
 #include <mdtug/base.h>
 
-/* The stride must not be 0. */
+/* The stride must be positive. Unsigned, the product is one instruction on a GPU. */
 TUG_INLINE void *tug_slot_at(const tug_array *array, int c, int32_t slot) {
-  return (char *)array->axis[c] + (int64_t)slot * array->stride;
+  return (char *)array->axis[c] + (size_t)(uint32_t)slot * (uint32_t)array->stride;
 }
 
 TUG_INLINE void tug_slot_load(const tug_array *array, bool single, int32_t slot, double x[3]) {

@@ -3,6 +3,7 @@
 #define TUG_PBC_BACKEND_H
 
 #include "kernels/math/gathering.h"
+#include "kernels/math/tour.h"
 
 #ifdef __cplusplus
 extern "C" {

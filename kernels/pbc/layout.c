@@ -52,10 +52,12 @@ tug_atom_list tug_atom_list_make(const int32_t *ids, int32_t count, tug_arena *k
 static void link_tree(const tug_forest *forest, int32_t tree, const int32_t *place_of,
                       tug_link *links) {
   const int32_t *walk = forest->walk + forest->starts[tree];
-  links[0].atoms.child = (uint8_t)(tree_size(forest, tree) - 1);
+  uint8_t link_of[TUG_SMALL_COMPOUND] = {0};
+  links[0].to.atom = (uint8_t)(tree_size(forest, tree) - 1);
   for (int32_t k = 1; k < tree_size(forest, tree); k++) {
-    links[k].atoms.child = (uint8_t)place_of[walk[k]];
-    links[k].atoms.parent = (uint8_t)place_of[forest->parent[walk[k]]];
+    link_of[place_of[walk[k]]] = (uint8_t)k;
+    links[k].to.atom = (uint8_t)place_of[walk[k]];
+    links[k].to.parent_link = link_of[place_of[forest->parent[walk[k]]]];
   }
 }
 
@@ -147,7 +149,7 @@ static tug_status tour_large(const tug_forest *forest, const double *masses, int
   large->arrivals = TUG_ARENA_COPY(kept, arrivals, entry_count);
   large->weights = TUG_ARENA_COPY(kept, weights, entry_count);
   large->legs = TUG_ARENA_COPY(kept, legs, 2 * entry_count);
-  large->images = TUG_ARENA_ZEROS(kept, 2 * entry_count, tug_images);
+  large->images = TUG_ARENA_ZEROS(kept, 2 * entry_count, tug_packed_images);
   large->sums = TUG_ARENA_ZEROS(kept, 3 * count, int64_t);
   large->placements = TUG_ARENA_ZEROS(kept, count, tug_placement);
   large->scan_memory = TUG_ARENA_ZEROS(kept, large->scan_bytes, char);
@@ -204,7 +206,7 @@ tug_status tug_gathering_make(const tug_pbc_options *options, const tug_forest *
   TUG_TRY(scratch->status);
   const double *masses = total_mass(forest, options->masses, 0, count) > 0 ? options->masses : NULL;
   double total = total_mass(forest, masses, 0, count), most = 0;
-  *gathering = (tug_gathering){.count = count, .atoms = layout->atoms};
+  *gathering = (tug_gathering){.count = count, .list = layout->atoms};
   for (int32_t tree = 0, small = 0, large = layout->large.first_point; tree < count; tree++) {
     int32_t piece = is_small(forest, tree) ? small++ : large++;
     double mass = total_mass(forest, masses, tree, tree + 1);
@@ -221,8 +223,10 @@ tug_status tug_gathering_make(const tug_pbc_options *options, const tug_forest *
   gathering->samples = TUG_ARENA_COPY(kept, samples, gathering->sample_count);
   gathering->weights = TUG_ARENA_COPY(kept, weights, count);
   gathering->state = TUG_ARENA_ZEROS(kept, 1, tug_center_state);
-  if (!layout->atoms.count)
-    gathering->centers = tug_arena_vectors(kept, count);
+  if (!layout->atoms.count) {
+    gathering->list.count = count;
+    gathering->points = tug_arena_vectors(kept, count);
+  }
   if (options->operation == TUG_PBC_RECENTER)
     gathering->unwrapped = tug_arena_vectors(kept, count);
   return kept->status;

@@ -140,6 +140,20 @@ static tug_status check_fit(const tug_pbc *plan, const tug_pbc_frame *frame, con
   return TUG_OK;
 }
 
+static tug_status find_center(const tug_pbc *plan, tug_queue queue, tug_pass pass, double *copy,
+                              tug_error *error) {
+  tug_gathering gathering = plan->gathering;
+  if (plan->pieces.atoms.count) {
+    gathering.points = pass.positions;
+    gathering.slots = pass.slots;
+  } else {
+    pass.action = TUG_MEASURE;
+    pass.points = gathering.points;
+    TUG_TRY(plan->memory.backend->move(queue, &pass, &plan->pieces, error));
+  }
+  return plan->memory.backend->gather(queue, &pass, &gathering, copy, error);
+}
+
 static tug_status run_passes(const tug_pbc *plan, const tug_pbc_frame *frame, tug_pass *pass,
                              tug_error *error) {
   const tug_pbc_backend *backend = plan->memory.backend;
@@ -148,14 +162,8 @@ static tug_status run_passes(const tug_pbc *plan, const tug_pbc_frame *frame, tu
     TUG_TRY(backend->find_slots(queue, &frame->ids, plan->atom_count, plan->slots, error));
     pass->slots = plan->slots;
   }
-  if (plan->gathering.count) {
-    tug_pass measure = *pass;
-    measure.action = TUG_MEASURE;
-    measure.points = plan->gathering.centers;
-    if (!plan->pieces.atoms.count)
-      TUG_TRY(backend->move(queue, &measure, &plan->pieces, error));
-    TUG_TRY(backend->gather(queue, &measure, &plan->gathering, frame->center, error));
-  }
+  if (plan->gathering.count)
+    TUG_TRY(find_center(plan, queue, *pass, frame->center, error));
   if (plan->selected.atoms.count) {
     pass->points.type = frame->positions.type;
     pass->points.stride = frame->positions.type == TUG_F32 ? sizeof(float) : sizeof(double);

@@ -10,3 +10,5 @@ target_link_libraries(bench_files PRIVATE tug_test_support tug_molecule)
 
 add_executable(bench_exchange bench_exchange.c)
 target_link_libraries(bench_exchange PRIVATE tug_harness)
+add_executable(bench_pbc bench_pbc.c)
+target_link_libraries(bench_pbc PRIVATE tug_test_support tug_pbc)

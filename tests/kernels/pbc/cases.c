@@ -165,7 +165,7 @@ static void a_hollow_shell_that_nearly_fills_the_cell(void **state) {
   enum { COUNT = 600 };
   const double dodecahedron[9] = {100, 0, 0, 0, 100, 0, 50, 50, 50 * M_SQRT2};
   uint64_t seed = 3;
-  for (int trial = 0; trial < 20; trial++) {
+  for (int trial = 0; trial < 40; trial++) {
     int32_t ids[COUNT];
     point x[COUNT], middle;
     for (int c = 0; c < 3; c++)
@@ -176,13 +176,29 @@ static void a_hollow_shell_that_nearly_fills_the_cell(void **state) {
              turn = 2.39996 * pair + trial;
       point direction = {ring * cos(turn), ring * sin(turn), z};
       for (int c = 0; c < 3; c++)
-        x[id][c] = middle[c] + (id % 2 ? -34 : 34) * direction[c] +
+        x[id][c] = middle[c] + (id % 2 ? -42 : 42) * direction[c] +
                    (id % 5) * dodecahedron[3 * (id % 3) + c];
       ids[id] = id;
     }
     subject done = apply_once(center_of_all(COUNT, ids), dodecahedron, x);
     assert_point(done.center, middle[0], middle[1], middle[2]);
   }
+}
+
+/* Its pieces fill two axes, and lie on both sides of the third's boundary. */
+static void a_membrane_across_the_boundary(void **state) {
+  (void)state;
+  enum { COUNT = 800 };
+  int32_t ids[COUNT];
+  point x[COUNT];
+  uint64_t seed = 5;
+  for (int id = 0; id < COUNT; id++) {
+    ids[id] = id;
+    x[id][0] = test_uniform(&seed, 0, 80);
+    x[id][1] = test_uniform(&seed, 0, 80);
+    x[id][2] = id % 2 ? 70 : 20;
+  }
+  assert_close(apply_once(center_of_all(COUNT, ids), CUBE(80), x).center[2], 5, 1e-6);
 }
 
 static void to_origin_moves_every_atom(void **state) {
@@ -298,6 +314,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(unbonded_partners),
       cmocka_unit_test(split_group),
       cmocka_unit_test(a_hollow_shell_that_nearly_fills_the_cell),
+      cmocka_unit_test(a_membrane_across_the_boundary),
       cmocka_unit_test(to_origin_moves_every_atom),
       cmocka_unit_test(slots_and_image_counts),
       cmocka_unit_test(atoms_that_are_not_finite_harm_no_other),

@@ -5,6 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#if TUG_CUDA
+#include <cuda_runtime_api.h>
+#endif
+
 enum { TRIALS = 48, ATOMS = 900, FRAMES = 12 };
 
 static void assert_near(const world *w, const point actual, const point expected) {
@@ -261,6 +265,47 @@ static void on_large_worlds(void **state) {
   }
 }
 
+/* Capturing fails on any allocation, wait or use of another stream, and runs nothing. */
+static void all_work_is_queued_on_the_stream(void **state) {
+  (void)state;
+  if (test_space != TUG_CUDA_DEVICE)
+    skip();
+#if TUG_CUDA
+  world w = world_create(101, 140000);
+  tug_pbc_options options = world_options(&w, TUG_PBC_WRAP, true);
+  int32_t *ids = shuffled(&w, w.count);
+  options.center_selection = ids;
+  options.center_count = w.count / 2;
+  subject tested = subject_create(options);
+  size_t bytes = w.count * sizeof(point);
+  point *start = scattered(&w), *result = zeros(w.count, sizeof(point));
+  double *x = test_upload(start, bytes);
+  cudaStream_t stream;
+  cudaGraph_t graph;
+  cudaGraphExec_t queued;
+  assert_false(cudaStreamCreate(&stream));
+  tug_pbc_frame frame = {.size = sizeof frame,
+                         .stream = stream,
+                         .positions = {{x, x + 1, x + 2}, TUG_F64, sizeof(point), 1}};
+  memcpy(frame.cell, w.cell, sizeof frame.cell);
+  assert_false(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  assert_ok(tug_pbc_apply(tested.plan, &frame, &test_error));
+  assert_false(cudaStreamEndCapture(stream, &graph));
+  test_download(result, x, bytes);
+  assert_memory_equal(result, start, bytes);
+  assert_false(cudaGraphInstantiate(&queued, graph, 0) || cudaGraphLaunch(queued, stream));
+  test_download(result, x, bytes);
+  subject_apply(&tested, &(storage){0}, w.cell, start);
+  assert_memory_equal(result, start, bytes);
+  assert_false(cudaGraphExecDestroy(queued) || cudaGraphDestroy(graph) ||
+               cudaStreamDestroy(stream));
+  test_release(x);
+  free(ids), free(start), free(result);
+  subject_destroy(&tested);
+  world_destroy(&w);
+#endif
+}
+
 #define PROPERTY(check)                                                                            \
   {                                                                                                \
 #check, on_random_worlds, NULL, NULL, &(property) {                                            \
@@ -278,6 +323,7 @@ int main(int argc, char **argv) {
       PROPERTY(check_toroidal_unwrap),
       PROPERTY(check_center_selection),
       cmocka_unit_test(on_large_worlds),
+      cmocka_unit_test(all_work_is_queued_on_the_stream),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,6 @@
-/* Large compounds on the GPU. */
-#ifndef TUG_CUDA_PBC_LARGE_H
-#define TUG_CUDA_PBC_LARGE_H
+/* What the files of the periodic-boundary CUDA back end share. */
+#ifndef TUG_CUDA_PBC_H
+#define TUG_CUDA_PBC_H
 
 #include "kernels/cuda/check.h"
 #include "kernels/pbc/backend.h"
@@ -8,6 +8,8 @@
 tug_status tug_large_scan_bytes(int32_t leg_count, size_t *bytes, tug_error *error);
 tug_status tug_large_launch(cudaStream_t stream, const tug_pass &pass,
                             const tug_large_compounds &large, tug_error *error);
+tug_status tug_gather_launch(tug_queue queue, const tug_pass *pass, const tug_gathering *gathering,
+                             double *copy, tug_error *error);
 
 inline unsigned tug_blocks_for(int32_t count, int each) {
   return (unsigned)((count + each - 1) / each);
