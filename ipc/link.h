@@ -14,7 +14,8 @@
 enum {
   TUG_EVENT_RING = 64, /* how far the engine's host thread may run ahead of its GPU */
   TUG_FRAME_RING = 4,
-  TUG_FRAME_MARKS = 4
+  TUG_FRAME_MARKS = 4,
+  TUG_PACES = 2
 };
 
 /* An event's verdict word is sequence * 4 + verdict. The engine's stream waits for it to leave

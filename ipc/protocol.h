@@ -57,7 +57,8 @@ enum {
   TUG_FIELD_IMAGES = 4,
   TUG_FIELD_FIXED = 8,
   TUG_FIELD_TOTALS = 16,
-  TUG_FIELD_BIAS = 32
+  TUG_FIELD_BIAS = 32,
+  TUG_FIELD_ENERGIES = 64
 };
 
 typedef enum tug_placement { TUG_PLACEMENT_AUTO, TUG_IN_PLACE, TUG_MAILBOX } tug_placement;
@@ -78,7 +79,7 @@ typedef struct tug_plan {
   int64_t every[TUG_MAX_STREAMS];
   double timeout_s;
   uint32_t resume; /* take over the waiting link, whose plan is otherwise the same */
-  uint32_t reserved;
+  uint32_t quick;  /* replies will take some tens of microseconds at most */
 } tug_plan;
 
 enum {

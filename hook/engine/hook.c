@@ -21,8 +21,9 @@ void tug_hook_log(const tug_hook *hook, const char *format, ...) {
 
 static tug_status adopt_options(const tug_hook_options *given, tug_hook_options *options,
                                 tug_error *error) {
-  TUG_TRY(tug_struct_adopt(options, sizeof *options, TUG_SIZE_THROUGH(tug_hook_options, log_user),
-                           given, "tug_hook_options", error));
+  TUG_TRY(tug_struct_adopt(options, sizeof *options,
+                           TUG_SIZE_THROUGH(tug_hook_options, energies_user), given,
+                           "tug_hook_options", error));
   if (options->atom_count < 1 || options->atom_count > TUG_MAX_ATOMS)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "atom_count is %d, not from 1 to %d",
                     options->atom_count, TUG_MAX_ATOMS);

@@ -207,6 +207,11 @@ tug_status tug_hook_post(tug_hook *hook, const tug_step *given, tug_error *error
   return TUG_OK;
 }
 
+int tug_hook_is_quick(const tug_hook *hook) {
+  return hook->phase == TUG_POSTED && hook->attachment->plan.quick &&
+         !hook->attachment->view.totals;
+}
+
 static tug_status collect_domain(tug_hook *hook, int32_t d, void *unused, tug_error *error) {
   (void)unused;
   const tug_engine_domain *domain = &hook->domains[d];

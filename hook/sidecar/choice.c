@@ -2,7 +2,10 @@
 
 /* The roster sizes from which in-place is the faster placement. docs/performance.md has the
  * measurements. Without MPS, a kernel of a second process costs two context switches. */
-enum { CROSSOVER_GPU = 16384, CROSSOVER_MPS = 1024 };
+enum { CROSSOVER_GPU = 16384, CROSSOVER_MPS = 2048 };
+
+/* The roster sizes up to which collecting early is the faster. */
+enum { QUICK_MAILBOX = 1024, QUICK_MPS = 4096 };
 
 static tug_placement choose_placement(const tug_description *engine, int32_t atoms,
                                       const char **reason) {
@@ -50,6 +53,16 @@ static void choose_pair(const tug_config *config, const tug_description *engine,
   }
 }
 
+/* Whether a reply is back before an engine has built its neighbour list. */
+static bool is_quick(const tug_plan *plan, const tug_description *engine,
+                     const tug_roster *roster) {
+  if (plan->signal != TUG_DOORBELL)
+    return false;
+  if (plan->placement == TUG_MAILBOX)
+    return roster->count <= QUICK_MAILBOX;
+  return (engine->flags & TUG_ENGINE_MPS) && roster->count <= QUICK_MPS;
+}
+
 tug_status tug_choose(const tug_config *config, const tug_description *engine, const tug_crew *crew,
                       const tug_roster *roster, tug_choice *choice, tug_error *error) {
   tug_plan *plan = &choice->plan;
@@ -65,8 +78,9 @@ tug_status tug_choose(const tug_config *config, const tug_description *engine, c
   if (!plan->on_loss)
     plan->on_loss = plan->fields & TUG_FIELD_BIAS ? TUG_LOSS_WAIT : TUG_LOSS_CONTINUE;
   for (int s = 0; s < crew->observer_count; s++)
-    plan->every[s] = crew->observers[s]->every;
+    plan->every[s] = crew->observers[s]->pacing.paces[0].every;
   choose_pair(config, engine, choice);
+  plan->quick = is_quick(plan, engine, roster);
   bool several = engine->flags & TUG_ENGINE_SEVERAL_GPUS;
   if (several && plan->placement == TUG_IN_PLACE)
     return TUG_FAIL(error, TUG_ERROR_INPUT,

@@ -1,12 +1,14 @@
-/* The one interface between the sidecar and what it runs. A client steers (`compute`, `finish`) or
- * observes (`observe`), and never learns the placement or the signal. A new type is one file in
- * clients/ and one line in clients/types.c. */
+/* The one interface between the sidecar and what it runs. A client steers (`compute`, `finish`) if
+ * it has an atom list, observes if it has `observe`, or does both. It never learns the placement or
+ * the signal. A new type is one file in clients/ and one line in clients/types.c. */
 #ifndef TUG_SIDECAR_CLIENT_H
 #define TUG_SIDECAR_CLIENT_H
 
 #include "hook/base/error.h"
 #include "hook/molecule/structure.h"
+#include "hook/sidecar/helm.h"
 #include "hook/sidecar/keys.h"
+#include "hook/sidecar/report.h"
 #include "ipc/link.h"
 #include "ipc/memory.h"
 #include "kernels/steering.h"
@@ -30,9 +32,11 @@ typedef struct tug_list {
 /* The run that clients are made for. */
 typedef struct tug_run {
   tug_structure *structure;
-  bool whole;     /* unwrapped positions never split a molecule */
-  bool resuming;  /* it continues from a lost sidecar: files are cut back to what was committed */
-  int64_t stride; /* for a replay, the steps between frames; 0 for a live run */
+  bool whole;      /* unwrapped positions never split a molecule */
+  bool resuming;   /* it continues from a lost sidecar: files are cut back to what was committed */
+  int64_t stride;  /* for a replay, the steps between frames; 0 for a live run */
+  uint32_t fields; /* the TUG_FIELD_ bits that the run can give */
+  tug_helm *helm;  /* NULL unless the run is live; it outlives the clients */
 } tug_run;
 
 /* Where a client's buffers are, and how to run kernels on them. */
@@ -45,7 +49,11 @@ typedef struct tug_backend {
 /* A snapshot of all atoms, which the client may change in place. */
 typedef struct tug_frame {
   const tug_event *event;
+  unsigned due;     /* bit p is set if the step is a multiple of pace p */
   float *positions; /* planar, by id */
+  /* NULL unless they are in the client's frame_fields. In A/ps, kcal/mol/A and kcal/mol. */
+  float *velocities, *forces;
+  const tug_energies *energies; /* on the host */
   const tug_memory *memory;
   void *stream;
 } tug_frame;
@@ -55,6 +63,7 @@ typedef struct tug_client_type tug_client_type;
 typedef struct tug_client {
   const tug_client_type *type;
   const void *settings;
+  int number;     /* by which users name it; it does not change */
   char label[40]; /* for messages */
   void *self;
 
@@ -67,6 +76,7 @@ typedef struct tug_client {
    * client of the same identity. Changing lists must follow from it. */
   void *state;
   uint32_t state_bytes;
+  uint32_t state_unused; /* bytes at its end that need not be committed; it may change */
   uint64_t identity;
 
   /* The global master sets these. */
@@ -78,8 +88,9 @@ typedef struct tug_client {
   double virial[9];   /* what it adds to the sum of f x, for atoms that it took in another image */
   bool lists_changed; /* only for a new step; the lists are in force from the next evaluation */
 
-  /* An observer sets `every` in `create`, and keeps in `marks` how far its files have got. */
-  int64_t every;
+  /* An observer sets these in `create`, and keeps in `marks` how far its files have got. */
+  tug_pacing pacing;     /* later, only through the helm */
+  uint32_t frame_fields; /* TUG_FIELD_VELOCITIES, _TOTALS and _ENERGIES, of those in run->fields */
   int64_t marks[TUG_FRAME_MARKS];
 } tug_client;
 
@@ -103,6 +114,15 @@ struct tug_client_type {
   tug_status (*finish)(tug_client *client, const tug_event *event, tug_error *error);
   /* Called outside the lockstep, from another thread than `compute`. */
   tug_status (*observe)(tug_client *client, const tug_frame *frame, tug_error *error);
+  /* For an observer: follows each new step's commit, on the thread of `compute`. It must not block.
+   * There are such steps only while some client steers. */
+  void (*notice)(tug_client *client, const tug_event *event, const tug_reply *reply);
+  /* For `mdtug status` and `mdtug set`. These run on the thread of `compute`, between evaluations.
+   * A change waits for the next new step, and is logged with it. With `apply` false, only check it.
+   */
+  void (*describe)(tug_client *client, tug_report *report);
+  tug_status (*set)(tug_client *client, const char *key, const char *value, bool apply,
+                    tug_error *error);
   /* Follows the last step of a run that went well. */
   tug_status (*stop)(tug_client *client, tug_error *error);
   void (*destroy)(tug_client *client);

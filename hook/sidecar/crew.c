@@ -12,6 +12,10 @@ typedef struct record_header {
   uint64_t identity, bytes;
 } record_header;
 
+static bool uses(const tug_client *client, int list) {
+  return client->lists[list].count || client->lists[list].capacity;
+}
+
 tug_status tug_crew_create(const tug_config *config, const tug_run *run, tug_crew *crew,
                            tug_error *error) {
   *crew = (tug_crew){.clients = calloc((size_t)config->client_count, sizeof(tug_client))};
@@ -32,7 +36,7 @@ tug_status tug_crew_create(const tug_config *config, const tug_run *run, tug_cre
       return TUG_FAIL(error, TUG_ERROR_INPUT, "there can be at most %d streams", TUG_MAX_STREAMS);
     if (client->type->observe)
       crew->observers[crew->observer_count++] = client;
-    if (client->type->compute)
+    if (uses(client, TUG_READ) || uses(client, TUG_TOTAL) || uses(client, TUG_PUSH))
       crew->steering[crew->steering_count++] = client;
   }
   return TUG_OK;
@@ -58,10 +62,6 @@ tug_status tug_crew_stop(tug_crew *crew, tug_error *error) {
     if (client->type->stop)
       TUG_TRY(tug_client_blame(client, client->type->stop(client, error), error));
   return TUG_OK;
-}
-
-static bool uses(const tug_client *client, int list) {
-  return client->lists[list].count || client->lists[list].capacity;
 }
 
 /* With no image counts, every atom is in image 0. */

@@ -64,10 +64,11 @@ static tug_status play(replay *self, const tug_event *event, tug_error *error) {
   }
   for (int s = 0; s < self->crew.observer_count; s++) {
     tug_client *client = self->crew.observers[s];
-    if (event->step % client->every != 0)
+    if (event->step % client->pacing.paces[0].every != 0)
       continue;
     memcpy(self->snapshot, self->frame, 3 * sizeof(float) * (size_t)self->info.atom_count);
-    tug_frame frame = {event, self->snapshot, &tug_host_memory, NULL};
+    tug_frame frame = {
+        .event = event, .due = 1, .positions = self->snapshot, .memory = &tug_host_memory};
     TUG_TRY(tug_client_blame(client, client->type->observe(client, &frame, error), error));
   }
   return TUG_OK;

@@ -13,7 +13,7 @@ enum { TUG_POSITIONS, TUG_CORRECTIONS, TUG_VELOCITIES, TUG_IMAGES, TUG_FIXED, TU
 
 typedef struct tug_atoms {
   tug_array arrays[TUG_ROLE_COUNT];
-  bool unwrapped; /* the positions already include the images */
+  bool unwrapped; /* the positions already include the corrections and the images */
 } tug_atoms;
 
 TUG_INLINE int tug_role_width(int role) {
@@ -39,7 +39,8 @@ TUG_INLINE tug_array tug_atoms_planar(void *data, tug_type type, int32_t count) 
   break
 
 /* An absent array reads as zeros. */
-TUG_INLINE void tug_atoms_read(const tug_array *array, int32_t slot, int width, double *value) {
+TUG_ALWAYS_INLINE void tug_atoms_read(const tug_array *array, int32_t slot, int width,
+                                      double *value) {
   ptrdiff_t offset = (ptrdiff_t)slot * array->stride;
   switch (array->axis[0] ? (int)array->type : 0) {
   case TUG_F64:
@@ -62,9 +63,10 @@ TUG_INLINE void tug_atoms_read(const tug_array *array, int32_t slot, int width, 
 
 /* On a GPU the engine's other streams may be adding to the same array. */
 TUG_INLINE void tug_atoms_add(const tug_array *array, int32_t slot, const double value[3]) {
+  double per_unit = 1 / array->scale;
   for (int c = 0; c < 3; c++) {
     char *at = (char *)array->axis[c] + (ptrdiff_t)slot * array->stride;
-    double stored = value[c] / array->scale;
+    double stored = value[c] * per_unit;
 #ifdef __CUDA_ARCH__
     if (array->type == TUG_F64)
       atomicAdd((double *)at, stored);
@@ -84,16 +86,17 @@ TUG_INLINE void tug_atoms_add(const tug_array *array, int32_t slot, const double
 }
 
 /* The unwrapped position x, and the image counts n in it: x = wrapped + H n. */
-TUG_INLINE void tug_atoms_position(const tug_atoms *atoms, int32_t slot, const double cell[9],
-                                   double x[3], double n[3]) {
-  double correction[3];
+TUG_ALWAYS_INLINE void tug_atoms_position(const tug_atoms *atoms, int32_t slot,
+                                          const double cell[9], double x[3], double n[3]) {
   tug_atoms_read(&atoms->arrays[TUG_POSITIONS], slot, 3, x);
-  tug_atoms_read(&atoms->arrays[TUG_CORRECTIONS], slot, 3, correction);
   tug_atoms_read(&atoms->arrays[TUG_IMAGES], slot, 3, n);
+  if (atoms->unwrapped)
+    return;
+  double correction[3];
+  tug_atoms_read(&atoms->arrays[TUG_CORRECTIONS], slot, 3, correction);
   for (int c = 0; c < 3; c++)
     x[c] += correction[c];
-  if (!atoms->unwrapped)
-    tug_cell_shift(cell, n, x);
+  tug_cell_shift(cell, n, x);
 }
 
 TUG_INLINE bool tug_atoms_fixed(const tug_atoms *atoms, int32_t slot) {
@@ -122,9 +125,9 @@ TUG_INLINE void tug_planar_get(const double *buffer, int32_t count, int32_t j, d
 }
 
 /* Stores an atom's fields as entry j of whichever buffers are not NULL. */
-TUG_INLINE void tug_atoms_copy(const tug_atoms *atoms, int32_t slot, const double cell[9],
-                               int32_t count, int32_t j, double *positions, double *velocities,
-                               int32_t *images) {
+TUG_ALWAYS_INLINE void tug_atoms_copy(const tug_atoms *atoms, int32_t slot, const double cell[9],
+                                      int32_t count, int32_t j, double *positions,
+                                      double *velocities, int32_t *images) {
   double x[3], n[3];
   tug_atoms_position(atoms, slot, cell, x, n);
   if (positions)

@@ -12,6 +12,7 @@
 #else
 #define TUG_INLINE static inline
 #endif
+#define TUG_ALWAYS_INLINE TUG_INLINE __attribute__((always_inline))
 
 TUG_INLINE double tug_dot(const double a[3], const double b[3]) {
   return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];

@@ -52,17 +52,14 @@ public:
         [this](bool forces, bool energy, int groups) { return before(forces, energy, groups); }));
   }
 
-  // Joining the list only now puts the collect after all of OpenMM's own, such as the wait for PME,
-  // so that total forces are complete.
-  double evaluate(bool /*forces*/, bool /*energy*/, int /*groups*/) override {
-    if (!listed)
+  // OpenMM has now queued its neighbour list and PME, but not its pair forces. A collect here runs
+  // beside PME; one at the end has the GPU to itself, but leaves the sidecar longer. Joining the
+  // list only now puts that one after the wait for PME, so that total forces are complete.
+  double evaluate(bool /*forces*/, bool energy, int /*groups*/) override {
+    if (!std::exchange(listed, true))
       cu.addPostComputation(new Computation<CudaContext::ForcePostComputation, double>(
-          [this](bool /*forces*/, bool energy, int /*groups*/) {
-            tug_hook *hook = std::exchange(posted, nullptr);
-            return hook ? collect(hook, energy) : 0;
-          }));
-    listed = true;
-    return 0;
+          [this](bool /*forces*/, bool wanted, int /*groups*/) { return after(wanted); }));
+    return posted && !energy && tug_hook_is_quick(posted) ? after(false) : 0;
   }
 
 private:
@@ -79,6 +76,11 @@ private:
     post(hook, forces);
     posted = hook;
     return 0;
+  }
+
+  double after(bool energy) {
+    tug_hook *hook = std::exchange(posted, nullptr);
+    return hook ? collect(hook, energy) : 0;
   }
 
   // OpenMM counts how far it has moved each molecule on the host alone. It announces a reordering,

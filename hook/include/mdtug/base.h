@@ -13,7 +13,8 @@ typedef enum tug_status {
   TUG_ERROR_RUNTIME = 1,     /* the system or the GPU refused */
   TUG_ERROR_INPUT = 2,       /* a bad argument, file or setting */
   TUG_ERROR_UNAVAILABLE = 3, /* this build or machine lacks the back end */
-  TUG_ERROR_LOST = 4         /* the other process died or missed its deadline */
+  TUG_ERROR_LOST = 4,        /* the other process died or missed its deadline */
+  TUG_STOP_REQUESTED = 5     /* a viewer that is allowed to has asked the run to end */
 } tug_status;
 
 /* A call that fails writes one line here. Every `tug_error *` argument may be NULL. */

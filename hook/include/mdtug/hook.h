@@ -31,6 +31,12 @@ typedef struct tug_topology {
   const char *const *resnames, *const *chains, *const *segnames;
 } tug_topology;
 
+/* For viewers. The temperature is in K. Terms that the engine does not keep apart stay zero. */
+typedef struct tug_energies {
+  double temperature, total, potential, van_der_waals, electrostatic;
+  double bond, angle, dihedral, improper;
+} tug_energies;
+
 enum { TUG_WHOLE_MOLECULES = 1 /* unwrapped positions never split a molecule */ };
 
 typedef struct tug_hook_options {
@@ -46,6 +52,10 @@ typedef struct tug_hook_options {
   uint32_t flags;
   void (*log)(void *user, const char *line); /* called from any thread; NULL writes to stderr */
   void *log_user;
+  /* Optional. Called inside collect, for the frames whose viewers want it. It must not call the
+   * hook. */
+  void (*energies)(void *user, tug_energies *energies);
+  void *energies_user;
 } tug_hook_options;
 
 /* The atoms of one GPU or one part of the system. Each id is in exactly one domain. */
@@ -110,8 +120,15 @@ TUG_API tug_status tug_hook_reorder(tug_hook *hook, int32_t index, int32_t count
 
 /* Offers the positions, in stream order. Until collect, leave all arrays but the forces unchanged.
  * TUG_ERROR_LOST reports, once, a sidecar that was lost while it steered; the message names the
- * first step without bias, and the hook stays usable. After a failed post, do not collect. */
+ * first step without bias, and the hook stays usable. While the user has the run paused, and the
+ * sidecar shows that it is alive, it blocks. After a failed post, do not collect. */
 TUG_API tug_status tug_hook_post(tug_hook *hook, const tug_step *step, tug_error *error);
+
+/* After a post: nonzero if the reply should come within some tens of microseconds, and no client
+ * reads total forces. An engine that only ever adds to its force arrays may then collect before it
+ * queues its own forces, where its other streams hide the cost. It is advice, and can be ignored.
+ */
+TUG_API int tug_hook_is_quick(const tug_hook *hook);
 
 /* Adds the sidecar's forces, in stream order. Call it once the engine's own forces are queued.
  * On a GPU with a NULL `bias` it does not block, and a later call reports a loss; pass `bias`

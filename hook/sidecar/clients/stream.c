@@ -113,7 +113,7 @@ static tug_status create(tug_client *client, const tug_run *run, tug_error *erro
   if (!self || !(self->points = malloc(3 * sizeof(double) * (size_t)run->structure->atom_count)))
     return TUG_NO_MEMORY(error);
   self->structure = run->structure;
-  client->every = s->every ? s->every : run->stride ? 1 : LIVE_INTERVAL;
+  client->pacing.paces[0] = (tug_pace){s->every ? s->every : run->stride ? 1 : LIVE_INTERVAL, true};
   bool dynamic = false;
   TUG_TRY(is_dynamic(s->select, &dynamic, error));
   if (dynamic) {

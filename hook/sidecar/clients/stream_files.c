@@ -27,9 +27,9 @@ tug_status tug_stream_files_open(tug_stream_files *files, tug_client *client, co
   if (count < run->structure->atom_count &&
       !(files->subset = malloc(3 * sizeof(float) * (size_t)count)))
     return TUG_NO_MEMORY(error);
-  tug_trajectory_info info = {
-      .atom_count = count,
-      .stride = least_common_multiple(client->every, run->stride ? run->stride : 1)};
+  tug_trajectory_info info = {.atom_count = count,
+                              .stride = least_common_multiple(client->pacing.paces[0].every,
+                                                              run->stride ? run->stride : 1)};
   TUG_TRY(tug_dcd_create(dcd, files->replay ? TUG_DCD_WHOLE : TUG_DCD_CONTINUE, &info, &files->dcd,
                          error));
   if (!run->resuming)

@@ -1,0 +1,39 @@
+/* What clients and users can ask of a live run besides forces: to wait, to end, and to give frames
+ * at some pace. Any thread may call these, at any time; they do not block. */
+#ifndef TUG_SIDECAR_HELM_H
+#define TUG_SIDECAR_HELM_H
+
+#include "ipc/link.h"
+
+typedef struct tug_helm tug_helm;
+
+/* A frame is taken at each multiple of `every`; 0 takes none, and costs nothing. If the client is
+ * behind, a lossless pace holds the engine, and any other drops the frame. */
+typedef struct tug_pace {
+  int64_t every;
+  bool lossless;
+} tug_pace;
+
+/* An observer has two paces, so that a viewer's rate leaves a file's alone. */
+typedef struct tug_pacing {
+  tug_pace paces[TUG_PACES];
+  tug_frame_ring *ring; /* the helm's */
+} tug_pacing;
+
+void tug_helm_pace(tug_helm *helm, tug_pacing *pacing, int index, tug_pace pace);
+
+/* Holds are counted: while there is one, the engine waits before its next force evaluation, for as
+ * long as the sidecar is alive. A hold taken in a client's `start` comes before the first step. A
+ * client ends its own holds, at the latest in `destroy`. */
+void tug_helm_hold(tug_helm *helm);
+void tug_helm_release(tug_helm *helm);
+
+/* Makes the engine's next post return TUG_STOP_REQUESTED, held or not. */
+void tug_helm_kill(tug_helm *helm);
+
+/* True once `observe` is to wait for no one any more, because the sidecar is detaching or its
+ * clients are being changed. It is not set when the run merely ends with frames still to deliver.
+ */
+bool tug_helm_is_leaving(tug_helm *helm);
+
+#endif
