@@ -16,8 +16,14 @@ static int flag_code(const tug_command *command, int index) {
 
 static tug_status check_complete(const tug_arguments *arguments, tug_error *error) {
   const tug_command *command = arguments->command;
-  if (command->operand && !arguments->operand)
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s is missing", command->operand);
+  const char *word = command->operand ? command->operand : "";
+  int most = 0;
+  for (size_t length; (length = strcspn(word, " ")); word += length + (word[length] == ' '))
+    if (most++ >= arguments->operand_count && *word != '[')
+      return TUG_FAIL(error, TUG_ERROR_INPUT, "%.*s is missing", (int)length, word);
+  if (arguments->operand_count > most && !(most && strstr(command->operand, "...")))
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "unexpected '%s' (quote a value that has blanks)",
+                    arguments->operands[most]);
   for (int i = 0; command->flags[i].name; i++)
     if (command->flags[i].required && !arguments->values[i])
       return TUG_FAIL(error, TUG_ERROR_INPUT, "--%s %s is missing", command->flags[i].name,
@@ -58,11 +64,9 @@ tug_status tug_arguments_parse(const tug_command *command, int argc, char **argv
       arguments->values[i] = command->flags[i].value ? optarg : "";
     }
   }
-  if (command->operand && optind < argc)
-    arguments->operand = argv[optind++];
-  if (optind < argc)
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "unexpected '%s' (quote a value that has blanks)",
-                    argv[optind]);
+  arguments->operands = argv + optind;
+  arguments->operand_count = argc - optind;
+  arguments->operand = argv[optind];
   return check_complete(arguments, error);
 }
 

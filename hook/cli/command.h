@@ -21,13 +21,17 @@ typedef struct tug_command tug_command;
 
 typedef struct tug_arguments {
   const tug_command *command;
-  const char *operand;
+  const char *operand; /* the first, or NULL */
+  char *const *operands;
+  int operand_count;
   const char *values[TUG_MAX_FLAGS]; /* in the order of the command's flags */
 } tug_arguments;
 
 struct tug_command {
   const char *name, *summary;
-  const char *operand; /* what the one operand is called, or NULL if there is none */
+  /* What the operands are called, or NULL. As in the help, "[A]" may be left out and "B..."
+   * repeats. */
+  const char *operand;
   const tug_flag *flags;
   tug_status (*run)(const tug_arguments *arguments, tug_error *error);
 };
