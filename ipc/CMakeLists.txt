@@ -1,4 +1,4 @@
-add_library(tug_ipc STATIC bell.c block.c channel.c folder.c link.c memory.c)
+add_library(tug_ipc STATIC bell.c block.c channel.c folder.c link.c memory.c orders.c)
 if(TUG_CUDA)
   target_sources(tug_ipc PRIVATE gpu.c)
 endif()

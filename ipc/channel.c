@@ -14,6 +14,9 @@ static size_t body_size(uint32_t type, tug_side sender) {
       [TUG_HELLO] = {[TUG_ENGINE_SIDE] = sizeof(tug_description)},
       [TUG_ATTACH] =
           {[TUG_ENGINE_SIDE] = sizeof(tug_acceptance), [TUG_SIDECAR_SIDE] = sizeof(tug_plan)},
+      [TUG_REPLACE] =
+          {[TUG_ENGINE_SIDE] = sizeof(tug_acceptance), [TUG_SIDECAR_SIDE] = sizeof(tug_plan)},
+      [TUG_QUERY] = {[TUG_ENGINE_SIDE] = sizeof(tug_summary)},
       [TUG_LAYOUT] = {[TUG_ENGINE_SIDE] = sizeof(tug_layout)},
       [TUG_EVENT] = {[TUG_ENGINE_SIDE] = sizeof(tug_notice)},
       [TUG_REPLY] = {[TUG_SIDECAR_SIDE] = sizeof(tug_notice)},
@@ -25,21 +28,28 @@ bool tug_peer_equal(const tug_peer *a, const tug_peer *b) {
   return a->size == b->size && memcmp(a->identity, b->identity, a->size) == 0;
 }
 
-tug_status tug_channel_open(const tug_folder *folder, tug_channel *channel, tug_error *error) {
-  bool hook = folder->side == TUG_ENGINE_SIDE;
+tug_status tug_channel_open_as(const tug_folder *folder, const char *file, int type,
+                               tug_channel *channel, tug_error *error) {
   char endpoint[sizeof folder->path + 16];
-  snprintf(endpoint, sizeof endpoint, "ipc://%s/socket", folder->path);
-  const int linger_ms = 0, retry_ms = 10;
-  const int64_t largest = TUG_MAX_MESSAGE_BYTES;
+  snprintf(endpoint, sizeof endpoint, "ipc://%s/%s", folder->path, file);
+  /* A sidecar's answer to "detach" has to get out as it ends. */
+  const int linger_ms = type == ZMQ_REP ? 200 : 0, retry_ms = 10;
+  const int64_t largest =
+      type == ZMQ_REQ ? 64 * (int64_t)TUG_MAX_MESSAGE_BYTES : TUG_MAX_MESSAGE_BYTES;
   *channel = (tug_channel){.context = zmq_ctx_new(), .side = folder->side};
-  void *socket = channel->socket = zmq_socket(channel->context, hook ? ZMQ_ROUTER : ZMQ_DEALER);
+  void *socket = channel->socket = zmq_socket(channel->context, type);
   if (socket && zmq_setsockopt(socket, ZMQ_LINGER, &linger_ms, sizeof linger_ms) == 0 &&
       zmq_setsockopt(socket, ZMQ_RECONNECT_IVL, &retry_ms, sizeof retry_ms) == 0 &&
       zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &largest, sizeof largest) == 0 &&
-      (hook ? zmq_bind : zmq_connect)(socket, endpoint) == 0)
+      (type == ZMQ_ROUTER || type == ZMQ_REP ? zmq_bind : zmq_connect)(socket, endpoint) == 0)
     return TUG_OK;
   return TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot open %s: %s", endpoint,
                   zmq_strerror(zmq_errno()));
+}
+
+tug_status tug_channel_open(const tug_folder *folder, tug_channel *channel, tug_error *error) {
+  int type = folder->side == TUG_ENGINE_SIDE ? ZMQ_ROUTER : ZMQ_DEALER;
+  return tug_channel_open_as(folder, "socket", type, channel, error);
 }
 
 void tug_channel_close(tug_channel *channel) {
@@ -51,18 +61,19 @@ void tug_channel_close(tug_channel *channel) {
 }
 
 /* A signal meant for the engine must not cost a message. */
-static void send_frame(void *socket, const void *data, size_t bytes, int flags) {
-  while (zmq_send(socket, data, bytes, ZMQ_DONTWAIT | flags) < 0 && zmq_errno() == EINTR)
+void tug_channel_send_frame(tug_channel *channel, const void *data, size_t bytes, bool more) {
+  int flags = ZMQ_DONTWAIT | (more ? ZMQ_SNDMORE : 0);
+  while (zmq_send(channel->socket, data, bytes, flags) < 0 && zmq_errno() == EINTR)
     continue;
 }
 
-static int receive_frame(void *socket, void *data, size_t room, int *more) {
-  int bytes;
-  size_t size = sizeof *more;
-  while ((bytes = zmq_recv(socket, data, room, ZMQ_DONTWAIT)) < 0 && zmq_errno() == EINTR)
+int tug_channel_receive_frame(tug_channel *channel, void *data, size_t room, bool *more) {
+  int bytes, follows = 0;
+  size_t size = sizeof follows;
+  while ((bytes = zmq_recv(channel->socket, data, room, ZMQ_DONTWAIT)) < 0 && zmq_errno() == EINTR)
     continue;
-  if (bytes < 0 || zmq_getsockopt(socket, ZMQ_RCVMORE, more, &size) != 0)
-    *more = 0;
+  *more =
+      bytes >= 0 && zmq_getsockopt(channel->socket, ZMQ_RCVMORE, &follows, &size) == 0 && follows;
   return bytes;
 }
 
@@ -74,8 +85,8 @@ void tug_channel_send(tug_channel *channel, const tug_peer *peer, tug_message_ty
   if (body)
     memcpy(&message.body, body, bytes);
   if (peer)
-    send_frame(channel->socket, peer->identity, peer->size, ZMQ_SNDMORE);
-  send_frame(channel->socket, &message, sizeof message.header + bytes, 0);
+    tug_channel_send_frame(channel, peer->identity, peer->size, true);
+  tug_channel_send_frame(channel, &message, sizeof message.header + bytes, false);
 }
 
 tug_refusal tug_refusal_of(tug_status status, const tug_error *error) {
@@ -85,18 +96,18 @@ tug_refusal tug_refusal_of(tug_status status, const tug_error *error) {
 }
 
 tug_receipt tug_channel_receive(tug_channel *channel, tug_peer *peer, tug_message *message) {
-  int more = 0;
+  bool more = false;
   if (peer) {
-    int size = receive_frame(channel->socket, peer->identity, sizeof peer->identity, &more);
+    int size = tug_channel_receive_frame(channel, peer->identity, sizeof peer->identity, &more);
     if (size < 0)
       return TUG_NOTHING;
     peer->size = (uint8_t)size;
   }
-  int bytes = receive_frame(channel->socket, message, sizeof *message, &more);
+  int bytes = tug_channel_receive_frame(channel, message, sizeof *message, &more);
   if (bytes < 0)
     return TUG_NOTHING;
   for (char ignored; more;)
-    receive_frame(channel->socket, &ignored, sizeof ignored, &more);
+    tug_channel_receive_frame(channel, &ignored, sizeof ignored, &more);
   const tug_header *header = &message->header;
   if ((size_t)bytes < sizeof *header || header->magic != TUG_MAGIC)
     return TUG_MALFORMED;

@@ -44,4 +44,11 @@ bool tug_channel_poll(tug_channel *channel, double timeout_s);
  * poll the channel after a send. */
 int tug_channel_descriptor(tug_channel *channel);
 
+/* For other protocols: a ZeroMQ socket of any type on a file in the folder, and its frames.
+ * Receiving gives the frame's whole length, or -1 if there is none. */
+tug_status tug_channel_open_as(const tug_folder *folder, const char *file, int type,
+                               tug_channel *channel, tug_error *error);
+void tug_channel_send_frame(tug_channel *channel, const void *data, size_t bytes, bool more);
+int tug_channel_receive_frame(tug_channel *channel, void *data, size_t room, bool *more);
+
 #endif

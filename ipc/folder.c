@@ -5,13 +5,14 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LONGEST_NAME = 48, FILE_PATH_SIZE = 400 };
+enum { LONGEST_NAME = 48, FILE_PATH_SIZE = 400, NAME_LIST_SIZE = 200 };
 
 tug_status tug_folder_check_name(const char *name, tug_error *error) {
   static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
@@ -70,14 +71,15 @@ static bool still_linked(int lock) {
   return fstat(lock, &status) == 0 && status.st_nlink > 0;
 }
 
-/* Only for the holder of the engine's lock. It touches only the files that a hook makes. The lock
+/* Only for the holder of the engine's lock. It touches only the files that mdtug makes. The lock
  * file goes last, and with it goes the claim. */
 static void clear(const tug_folder *folder) {
   DIR *listing = opendir(folder->path);
   if (!listing)
     return;
   for (struct dirent *entry; (entry = readdir(listing));)
-    if (strncmp(entry->d_name, "block-", 6) == 0 || strcmp(entry->d_name, "socket") == 0)
+    if (strncmp(entry->d_name, "block-", 6) == 0 || strcmp(entry->d_name, "socket") == 0 ||
+        strcmp(entry->d_name, "control") == 0)
       unlinkat(dirfd(listing), entry->d_name, 0);
   unlinkat(dirfd(listing), "lock", 0);
   closedir(listing);
@@ -114,39 +116,56 @@ tug_status tug_folder_claim(const char *name, tug_folder *folder, tug_error *err
   return TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot make %s: %s", folder->path, strerror(errno));
 }
 
-static tug_status report_absence(const tug_folder *folder, const char *name, tug_error *error) {
-  char root[sizeof folder->path], running[200] = "", path[FILE_PATH_SIZE];
-  snprintf(root, sizeof root, "%.*s", (int)(strlen(folder->path) - strlen(name) - 1), folder->path);
-  DIR *listing = opendir(root);
-  for (struct dirent *entry; listing && (entry = readdir(listing));) {
-    snprintf(path, sizeof path, "%s/%s", root, entry->d_name);
-    int lock = entry->d_name[0] == '.' ? -1 : open_lock(path, 0);
-    if (lock < 0)
-      continue;
-    size_t used = strlen(running);
-    if (held(lock, TUG_ENGINE_SIDE))
-      snprintf(running + used, sizeof running - used, "%s%.48s", used ? ", " : "", entry->d_name);
-    close(lock);
+tug_status tug_folder_list(void (*found)(const char *name, void *user), void *user,
+                           tug_error *error) {
+  tug_folder any;
+  TUG_TRY(locate("x", TUG_SIDECAR_SIDE, &any, error));
+  const char *root = dirname(any.path);
+  struct dirent **entries = NULL;
+  int count = scandir(root, &entries, NULL, alphasort);
+  for (int i = 0; i < count; i++) {
+    char path[FILE_PATH_SIZE];
+    snprintf(path, sizeof path, "%s/%s", root, entries[i]->d_name);
+    int lock = tug_folder_check_name(entries[i]->d_name, NULL) == TUG_OK ? open_lock(path, 0) : -1;
+    if (lock >= 0 && held(lock, TUG_ENGINE_SIDE))
+      found(entries[i]->d_name, user);
+    if (lock >= 0)
+      close(lock);
+    free(entries[i]);
   }
-  if (listing)
-    closedir(listing);
+  free((void *)entries);
+  return TUG_OK;
+}
+
+static void append_name(const char *name, void *names) {
+  size_t used = strlen(names);
+  snprintf((char *)names + used, NAME_LIST_SIZE - used, "%s%.48s", used ? ", " : "", name);
+}
+
+tug_status tug_folder_visit(const char *name, tug_folder *folder, tug_error *error) {
+  TUG_TRY(locate(name, TUG_SIDECAR_SIDE, folder, error));
+  folder->lock = open_lock(folder->path, 0);
+  if (folder->lock >= 0 && tug_folder_peer_alive(folder))
+    return TUG_OK;
+  if (folder->lock >= 0)
+    close_lock(folder);
+  char running[NAME_LIST_SIZE] = "";
+  TUG_TRY(tug_folder_list(append_name, running, error));
   return TUG_FAIL(error, TUG_ERROR_UNAVAILABLE, "no simulation is named '%s' (running in %s: %s)",
-                  name, root, *running ? running : "none");
+                  name, dirname(folder->path), *running ? running : "none");
 }
 
 tug_status tug_folder_join(const char *name, tug_folder *folder, tug_error *error) {
-  TUG_TRY(locate(name, TUG_SIDECAR_SIDE, folder, error));
-  folder->lock = open_lock(folder->path, 0);
-  if (folder->lock < 0)
-    return report_absence(folder, name, error);
-  bool alive = tug_folder_peer_alive(folder);
-  if (alive && take(folder->lock, TUG_SIDECAR_SIDE))
+  TUG_TRY(tug_folder_visit(name, folder, error));
+  if (take(folder->lock, TUG_SIDECAR_SIDE))
     return TUG_OK;
   close_lock(folder);
-  if (!alive)
-    return report_absence(folder, name, error);
   return TUG_FAIL(error, TUG_ERROR_RUNTIME,
-                  "'%s' already has a sidecar; one sidecar can run many clients", name);
+                  "'%s' already has a sidecar; 'mdtug add' gives that one more clients", name);
+}
+
+bool tug_folder_has_sidecar(const tug_folder *folder) {
+  return held(folder->lock, TUG_SIDECAR_SIDE);
 }
 
 bool tug_folder_peer_alive(const tug_folder *folder) {

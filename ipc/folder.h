@@ -11,7 +11,7 @@
 typedef enum tug_side { TUG_ENGINE_SIDE, TUG_SIDECAR_SIDE } tug_side;
 
 typedef struct tug_folder {
-  char path[100]; /* with "/socket" it must fit a Unix socket's address */
+  char path[100]; /* with "/control" it must fit a Unix socket's address */
   int lock;       /* -1 if not open */
   tug_side side;
 } tug_folder;
@@ -23,6 +23,14 @@ tug_status tug_folder_claim(const char *name, tug_folder *folder, tug_error *err
 
 /* Gives TUG_ERROR_UNAVAILABLE if no live simulation has the name. */
 tug_status tug_folder_join(const char *name, tug_folder *folder, tug_error *error);
+
+/* Looks at a live simulation without becoming its sidecar. */
+tug_status tug_folder_visit(const char *name, tug_folder *folder, tug_error *error);
+bool tug_folder_has_sidecar(const tug_folder *folder);
+
+/* Calls `found` for each live simulation, in the order of their names. */
+tug_status tug_folder_list(void (*found)(const char *name, void *user), void *user,
+                           tug_error *error);
 
 bool tug_folder_peer_alive(const tug_folder *folder);
 

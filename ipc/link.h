@@ -9,6 +9,7 @@
 #include "ipc/bell.h"
 #include "ipc/protocol.h"
 
+#include <mdtug/hook.h>
 #include <stdbool.h>
 
 enum {
@@ -22,7 +23,14 @@ enum {
  * PENDING, and only a compare-and-swap moves it, so a late reply cannot land. */
 typedef enum tug_verdict { TUG_PENDING, TUG_SKIP, TUG_APPLY, TUG_APPLY_AND_RELIST } tug_verdict;
 
-typedef enum tug_closure { TUG_OPEN, TUG_DETACHED, TUG_ENDED, TUG_DIED, TUG_LATE } tug_closure;
+typedef enum tug_closure {
+  TUG_OPEN,
+  TUG_DETACHED,
+  TUG_ENDED,
+  TUG_DIED,
+  TUG_LATE,
+  TUG_REPLACED
+} tug_closure;
 
 /* A counter that a stream sets once a domain's data is in place. It wraps. */
 typedef struct tug_ready {
@@ -35,20 +43,41 @@ typedef struct tug_event_slot {
   _Alignas(128) _Atomic uint32_t verdict;
 } tug_event_slot;
 
+typedef struct tug_frame_slot {
+  tug_event event;
+  tug_energies energies; /* in kcal/mol */
+  uint32_t due;          /* bit p: the step is a multiple of pace p */
+  uint32_t reserved;
+} tug_frame_slot;
+
 typedef struct tug_frame_ring {
-  _Alignas(128) _Atomic uint32_t posted; /* by the hook */
-  _Atomic uint32_t holds;                /* how often the engine had to wait for room */
-  tug_event events[TUG_FRAME_RING];
+  /* By the hook. */
+  _Alignas(128) _Atomic uint32_t posted;
+  _Atomic uint32_t holds, drops; /* frames that found the ring full, and waited or did not */
+  tug_frame_slot slots[TUG_FRAME_RING];
   tug_ready ready[TUG_MAX_DOMAINS];
-  _Alignas(128) _Atomic uint32_t taken; /* by the sidecar */
-  int64_t marks[2][TUG_FRAME_MARKS];    /* [taken % 2]: how far the client's files had got */
+  /* By the sidecar. */
+  _Alignas(128) _Atomic uint32_t taken;
+  int64_t marks[2][TUG_FRAME_MARKS]; /* [taken % 2]: how far the client's files had got */
+  /* Steps between frames: positive to hold the engine for them, negative to drop them, or 0. */
+  _Alignas(128) _Atomic int64_t paces[TUG_PACES];
 } tug_frame_ring;
 
 typedef struct tug_link_header {
-  _Atomic uint64_t posted;     /* by the hook: the last event's sequence */
-  _Atomic uint64_t generation; /* by the hook: when it grows, unmap the engine's arrays */
-  _Atomic uint32_t closure;    /* by the hook */
-  _Alignas(128) _Atomic uint32_t started; /* by the sidecar: the roster and state are written */
+  /* By the hook. */
+  _Atomic uint64_t posted;     /* the last event's sequence */
+  _Atomic uint64_t generation; /* when it grows, unmap the engine's arrays */
+  _Atomic uint32_t closure;
+  /* Set before the hook looks at `paused`, and cleared while it waits and after collect. So once
+   * the sidecar has set `paused` and seen this clear, nothing more is posted. */
+  _Alignas(128) _Atomic uint32_t busy;
+  _Atomic int64_t step;         /* of the last post, or the one that is being held */
+  _Atomic uint64_t nanoseconds; /* that the engine's thread has spent in post and collect */
+  /* By the sidecar. */
+  _Alignas(128) _Atomic uint32_t started; /* the roster and state are written */
+  _Atomic uint32_t paused;
+  _Atomic uint32_t killed;    /* the hook clears it as it tells the engine */
+  _Atomic uint32_t heartbeat; /* a pause lasts only while this keeps changing */
   tug_bell for_steering, for_streams, for_engine;
   tug_ready ready[TUG_MAX_DOMAINS];
   tug_event_slot slots[TUG_EVENT_RING];
@@ -73,8 +102,14 @@ typedef struct tug_link_sizes {
 tug_link_sizes tug_link_lay_out(const tug_plan *plan, int32_t atom_count, void *link,
                                 void *exchange, tug_link_view *view);
 
-/* Frame number `count` of a stream: planar floats, by id. */
-float *tug_link_frame(void *snapshots, int32_t atom_count, uint32_t stream, uint32_t count);
+/* Planar floats, by id. What the plan does not ask for is NULL. */
+typedef struct tug_frame_view {
+  float *positions, *velocities, *forces;
+} tug_frame_view;
+
+/* Frame number `count` of a stream. The snapshot block holds each stream's ring in turn. */
+tug_frame_view tug_link_frame(const tug_plan *plan, int32_t atom_count, void *snapshots,
+                              uint32_t stream, uint32_t count);
 
 static inline tug_event_slot *tug_link_slot(tug_link_header *header, uint64_t sequence) {
   return &header->slots[sequence % TUG_EVENT_RING];

@@ -28,6 +28,8 @@ typedef enum tug_message_type {
   TUG_DETACH,      /* sidecar: no body; hook: no body */
   TUG_EVENT,       /* hook: tug_notice */
   TUG_REPLY,       /* sidecar: tug_notice */
+  TUG_REPLACE,     /* sidecar: tug_plan; it has unmapped everything; hook: tug_acceptance */
+  TUG_QUERY,       /* anyone: no body; hook: tug_summary */
   TUG_NUDGE        /* hook: no body; the link's header has changed */
 } tug_message_type;
 
@@ -76,7 +78,7 @@ typedef struct tug_plan {
   int32_t capacity; /* of the roster; 0 if the clients only observe */
   uint32_t state_bytes;
   uint32_t stream_count, snapshot_space;
-  int64_t every[TUG_MAX_STREAMS];
+  uint32_t frame_fields[TUG_MAX_STREAMS]; /* what each stream's frames hold besides positions */
   double timeout_s;
   uint32_t resume; /* take over the waiting link, whose plan is otherwise the same */
   uint32_t quick;  /* replies will take some tens of microseconds at most */
@@ -98,6 +100,13 @@ typedef struct tug_description {
   tug_handle state; /* what the clients last committed, if any have */
   tug_plan plan;
 } tug_description;
+
+typedef struct tug_summary {
+  int32_t process, atom_count;
+  uint32_t space;   /* valid once it has stepped */
+  uint32_t stepped; /* whether there has been a post */
+  int64_t step;
+} tug_summary;
 
 typedef struct tug_acceptance {
   uint64_t answered, posted; /* events in between were posted for an earlier sidecar */
@@ -159,6 +168,7 @@ typedef struct tug_message {
   union {
     tug_refusal refusal;
     tug_description description;
+    tug_summary summary;
     tug_plan plan;
     tug_acceptance acceptance;
     tug_layout layout;

@@ -1,5 +1,6 @@
 add_executable(mdtug_command
   command.c
+  control.c
   main.c
   pbc.c
   pipeline.c

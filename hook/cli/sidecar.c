@@ -75,9 +75,9 @@ static tug_status check(const tug_arguments *arguments, const tug_config *config
                         tug_structure **structure, tug_error *error) {
   (void)arguments;
   if (*structure) {
-    tug_crew crew;
-    tug_run run = {.structure = *structure};
-    tug_status status = tug_crew_create(config, &run, &crew, error);
+    tug_crew crew = {0};
+    tug_run run = {.structure = *structure, .fields = ~0U /* whatever an engine might give */};
+    tug_status status = tug_crew_add(&crew, config, &run, error);
     tug_crew_destroy(&crew);
     TUG_TRY(status);
   } else {

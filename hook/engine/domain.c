@@ -178,7 +178,8 @@ static void describe(tug_hook *hook) {
       if (!domain->exportable[role])
         description.flags &= ~(uint32_t)TUG_ENGINE_EXPORTABLE;
   }
-  description.fields |= any_fixed ? TUG_FIELD_FIXED : 0;
+  description.fields |=
+      (any_fixed ? TUG_FIELD_FIXED : 0) | (hook->options.energies ? TUG_FIELD_ENERGIES : 0);
   pthread_mutex_lock(&hook->mutex);
   hook->description = description;
   hook->described = complete;

@@ -49,7 +49,7 @@ typedef struct tug_attachment {
   tug_layout layout;
   bool started, exported;
   bool lent;     /* the sidecar may have the engine's arrays mapped */
-  bool orphaned; /* its sidecar's process is gone */
+  bool orphaned; /* its sidecar is gone, or has moved on to another link */
   bool demanded; /* the engine waited for it, so it counts on the bias */
   tug_closure closure;
   uint64_t posted, applied; /* the last event, and the last whose reply was committed */
@@ -59,7 +59,8 @@ typedef struct tug_attachment {
   tug_attached_domain domains[TUG_MAX_DOMAINS];
   tug_block next_state;
   uint32_t frames[TUG_MAX_STREAMS];
-  tug_event event; /* the last one */
+  uint32_t awaiting_forces; /* bit s: stream s has a frame to take at collect */
+  tug_event event;          /* the last one */
   bool stepped, has_totals, reported;
   int64_t last_step;
 } tug_attachment;
@@ -92,6 +93,7 @@ struct tug_hook {
   tug_refusal refusal; /* why the request could not be met */
   tug_attachment *attachment;
   tug_block state;
+  _Atomic int64_t step; /* of the last post; INT64_MIN before the first */
   /* The engine's thread alone. */
   tug_engine_domain domains[TUG_MAX_DOMAINS];
   const tug_memory *memory;
@@ -143,6 +145,24 @@ tug_status tug_lifecycle_recall(tug_hook *hook, tug_error *error);
 void tug_lifecycle_close(tug_hook *hook, tug_closure closure);
 void tug_lifecycle_end(tug_hook *hook);
 bool tug_lifecycle_open(tug_hook *hook);
+
+/* pause.c. A deadline that a pause puts off for as long as the sidecar's heart beats. Start it
+ * zeroed. */
+typedef struct tug_patience {
+  double deadline;
+  uint32_t heartbeat;
+} tug_patience;
+
+/* Waits a little for the bell, and closes the link if the deadline passes. False once it is closed.
+ */
+bool tug_pause_endure(tug_hook *hook, tug_patience *patience, uint32_t seen);
+
+/* Returns once the run is not paused, with `busy` set in the link, or once the link is closed. */
+tug_status tug_pause_obey(tug_hook *hook, int64_t step, bool *closed, tug_error *error);
+
+/* frames.c: for a new step's post, and for a collect that has complete forces. */
+tug_status tug_frames_post(tug_hook *hook, tug_error *error);
+tug_status tug_frames_collect(tug_hook *hook, tug_error *error);
 
 /* step.c */
 tug_status tug_step_await_verdict(tug_hook *hook, tug_error *error);

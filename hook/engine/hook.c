@@ -57,6 +57,7 @@ tug_status tug_hook_create(const tug_hook_options *options, tug_hook **created, 
     return TUG_NO_MEMORY(error);
   hook->folder.lock = hook->wakeup = -1;
   hook->process = getpid();
+  hook->step = INT64_MIN;
   pthread_mutex_init(&hook->mutex, NULL);
   tug_status status = start(hook, options, error);
   if (status == TUG_OK)

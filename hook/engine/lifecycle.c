@@ -54,17 +54,31 @@ static void discard(tug_hook *hook) {
   tug_attachment_free(hook, attachment);
 }
 
+/* A loss between two links is met as a loss in the first would have been. */
+static void expect_successor(tug_hook *hook, int64_t step) {
+  const tug_plan *plan = &hook->attachment->plan;
+  tug_hook_log(hook, "the clients change at step %" PRId64, step);
+  if (plan->on_loss != TUG_LOSS_CONTINUE)
+    hook->options.wait_s = plan->on_loss == TUG_LOSS_WAIT ? plan->timeout_s : POLL_S;
+}
+
 tug_status tug_lifecycle_report(tug_hook *hook, int64_t step, tug_error *error) {
   tug_attachment *attachment = hook->attachment;
-  if (attachment->reported || tug_lifecycle_open(hook))
+  if (attachment->reported)
     return TUG_OK;
-  /* Nothing that is read here changes once the link is closed. */
+  pthread_mutex_lock(&hook->mutex);
+  tug_closure closure = attachment->closure;
+  pthread_mutex_unlock(&hook->mutex);
+  if (closure == TUG_OPEN)
+    return TUG_OK;
+  /* Nothing else that is read here changes once the link is closed. */
   attachment->reported = true;
-  if (!attachment->started)
+  if (attachment->started && closure == TUG_REPLACED)
+    expect_successor(hook, step);
+  if (!attachment->started || closure == TUG_REPLACED)
     return TUG_OK;
   if (attachment->applied < attachment->posted)
     step = tug_link_slot(attachment->view.header, attachment->applied + 1)->event.step;
-  tug_closure closure = attachment->closure;
   tug_error news;
   tug_error_format(&news, "the sidecar %s; %s from step %" PRId64 " on",
                    closure == TUG_DETACHED ? "detached"

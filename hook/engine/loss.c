@@ -56,6 +56,7 @@ void tug_loss_sidecar_gone(tug_hook *hook) {
   attachment->lent = false;
   if (attachment->closure != TUG_OPEN)
     return;
+  atomic_store(&attachment->view.header->paused, 0);
   tug_loss_count_replies(attachment);
   if (attachment->plan.on_loss != TUG_LOSS_WAIT || !attachment->started ||
       !tug_loss_matters(attachment))

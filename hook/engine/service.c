@@ -43,17 +43,14 @@ static void hello(tug_hook *hook) {
 
 static bool plan_is_valid(const tug_plan *plan, const tug_description *engine) {
   bool one_gpu = !(engine->flags & TUG_ENGINE_SEVERAL_GPUS);
-  bool valid =
-      (plan->placement == TUG_MAILBOX || (plan->placement == TUG_IN_PLACE && one_gpu)) &&
-      (plan->signal == TUG_ZMQ || plan->signal == TUG_DOORBELL) && plan->on_loss >= TUG_LOSS_WAIT &&
-      plan->on_loss <= TUG_LOSS_STOP && (plan->fields & TUG_FIELD_POSITIONS) &&
-      plan->capacity >= 0 && plan->capacity <= engine->atom_count &&
-      plan->state_bytes <= TUG_MAX_STATE_BYTES && plan->stream_count <= TUG_MAX_STREAMS &&
-      (plan->snapshot_space == TUG_HOST || (plan->snapshot_space == engine->space && one_gpu)) &&
-      plan->timeout_s > 0 && isfinite(plan->timeout_s);
-  for (uint32_t s = 0; valid && s < plan->stream_count; s++)
-    valid = plan->every[s] > 0;
-  return valid;
+  return (plan->placement == TUG_MAILBOX || (plan->placement == TUG_IN_PLACE && one_gpu)) &&
+         (plan->signal == TUG_ZMQ || plan->signal == TUG_DOORBELL) &&
+         plan->on_loss >= TUG_LOSS_WAIT && plan->on_loss <= TUG_LOSS_STOP &&
+         (plan->fields & TUG_FIELD_POSITIONS) && plan->capacity >= 0 &&
+         plan->capacity <= engine->atom_count && plan->state_bytes <= TUG_MAX_STATE_BYTES &&
+         plan->stream_count <= TUG_MAX_STREAMS &&
+         (plan->snapshot_space == TUG_HOST || (plan->snapshot_space == engine->space && one_gpu)) &&
+         plan->timeout_s > 0 && isfinite(plan->timeout_s);
 }
 
 static bool same_plan(const tug_plan *a, const tug_plan *b) {
@@ -95,6 +92,41 @@ static tug_status attach(tug_hook *hook, const tug_plan *plan, tug_error *error)
 /* The attachment of the sidecar that is talking, as opposed to a predecessor's. */
 static tug_attachment *own_attachment(const tug_hook *hook) {
   return hook->attachment && !hook->attachment->orphaned ? hook->attachment : NULL;
+}
+
+static tug_status replace(tug_hook *hook, const tug_plan *plan, tug_error *error) {
+  tug_attachment *attachment = own_attachment(hook);
+  if (attachment)
+    tug_loss_count_replies(attachment);
+  if (!attachment || !is_open(hook) || attachment->applied < attachment->posted ||
+      !plan_is_valid(plan, &hook->description))
+    return TUG_FAIL(error, TUG_ERROR_RUNTIME, "the hook cannot change this sidecar's plan");
+  tug_loss_close(hook, TUG_REPLACED);
+  tug_loss_sidecar_gone(hook);
+  hook->request = *plan;
+  hook->requested = true;
+  tug_service_send(hook, TUG_REPLACE, &(tug_acceptance){0});
+  return TUG_OK;
+}
+
+static void detach(tug_hook *hook) {
+  tug_attachment *attachment = hook->attachment;
+  hook->requested = false;
+  if (own_attachment(hook))
+    tug_loss_close(hook, TUG_DETACHED);
+  else if (attachment && attachment->closure == TUG_REPLACED)
+    attachment->closure = TUG_DETACHED;
+  tug_service_send(hook, TUG_DETACH, NULL);
+}
+
+static void answer_query(tug_hook *hook, const tug_peer *peer) {
+  int64_t step = hook->step;
+  tug_summary summary = {.process = hook->process,
+                         .atom_count = hook->options.atom_count,
+                         .space = hook->description.space,
+                         .stepped = step != INT64_MIN,
+                         .step = step == INT64_MIN ? 0 : step};
+  tug_channel_send(&hook->channel, peer, TUG_QUERY, &summary);
 }
 
 static void layout(tug_hook *hook) {
@@ -139,11 +171,10 @@ static tug_status handle(tug_hook *hook, const tug_message *message, tug_error *
       attachment->lent = false;
     tug_service_send(hook, TUG_RELEASE, NULL);
     return TUG_OK;
+  case TUG_REPLACE:
+    return replace(hook, &message->body.plan, error);
   case TUG_DETACH:
-    hook->requested = false;
-    if (attachment)
-      tug_loss_close(hook, TUG_DETACHED);
-    tug_service_send(hook, TUG_DETACH, NULL);
+    detach(hook);
     return TUG_OK;
   default:
     return TUG_FAIL(error, TUG_ERROR_RUNTIME, "the hook knows no message of type %u",
@@ -160,6 +191,10 @@ static tug_status receive(tug_hook *hook, tug_receipt receipt, const tug_peer *p
                     "the hook in '%s' speaks protocol version %d, not %u; use the mdtug release "
                     "that the engine was built with",
                     hook->name, TUG_PROTOCOL_VERSION, message->header.version);
+  if (message->header.type == TUG_QUERY) {
+    answer_query(hook, peer);
+    return TUG_OK;
+  }
   if (!tug_peer_equal(peer, &hook->peer)) {
     if (message->header.type != TUG_HELLO)
       return TUG_OK; /* the last words of a sidecar that is gone */

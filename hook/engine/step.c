@@ -41,59 +41,6 @@ static tug_status await_event_slot(tug_hook *hook, uint64_t sequence, tug_error 
   return TUG_OK;
 }
 
-/* No frame is dropped: a full ring holds the engine, up to the time-out. */
-static bool await_frame_slot(tug_hook *hook, uint32_t stream) {
-  tug_attachment *attachment = hook->attachment;
-  tug_link_header *header = attachment->view.header;
-  tug_frame_ring *ring = &header->frames[stream];
-  for (double deadline = 0;;) {
-    uint32_t seen = tug_bell_read(&header->for_engine);
-    if (attachment->frames[stream] - atomic_load(&ring->taken) < TUG_FRAME_RING)
-      return true;
-    if (deadline == 0) {
-      deadline = tug_now() + attachment->plan.timeout_s;
-      atomic_fetch_add(&ring->holds, 1);
-    }
-    if (tug_now() > deadline)
-      tug_lifecycle_close(hook, TUG_LATE);
-    if (!tug_lifecycle_open(hook))
-      return false;
-    tug_bell_wait(&header->for_engine, seen, 0, SLICE_S);
-  }
-}
-
-static tug_status snapshot_domain(tug_hook *hook, int32_t d, void *argument, tug_error *error) {
-  uint32_t stream = *(const uint32_t *)argument;
-  const tug_engine_domain *domain = &hook->domains[d];
-  tug_attachment *attachment = hook->attachment;
-  uint32_t frame = attachment->frames[stream];
-  int32_t atom_count = hook->options.atom_count;
-  tug_snapshot_job job = {
-      .atoms = domain->atoms,
-      .ids = domain->ids,
-      .slot_count = domain->count,
-      .atom_count = atom_count,
-      .frame = tug_link_frame(attachment->snapshots.base, atom_count, stream, frame)};
-  memcpy(job.cell, attachment->event.cell, sizeof job.cell);
-  TUG_TRY(hook->kernels->snapshot(&job, domain->stream, error));
-  return hook->memory->signal(
-      domain->stream, &attachment->view.header->frames[stream].ready[d].count, frame + 1, error);
-}
-
-static tug_status post_frames(tug_hook *hook, tug_error *error) {
-  tug_attachment *attachment = hook->attachment;
-  for (uint32_t s = 0; s < attachment->plan.stream_count; s++) {
-    if (attachment->event.step % attachment->plan.every[s] != 0 || !await_frame_slot(hook, s))
-      continue;
-    tug_frame_ring *ring = &attachment->view.header->frames[s];
-    ring->events[attachment->frames[s] % TUG_FRAME_RING] = attachment->event;
-    TUG_TRY(tug_domain_each(hook, snapshot_domain, &s, error));
-    atomic_store(&ring->posted, ++attachment->frames[s]);
-    tug_bell_ring(&attachment->view.header->for_streams);
-  }
-  return TUG_OK;
-}
-
 static tug_status offer_domain(tug_hook *hook, int32_t d, void *unused, tug_error *error) {
   (void)unused;
   const tug_engine_domain *domain = &hook->domains[d];
@@ -180,7 +127,7 @@ static tug_status post(tug_hook *hook, const tug_step *step, tug_error *error) {
   tug_attachment *attachment = hook->attachment;
   describe_event(hook, step);
   tug_status status =
-      attachment->event.flags & TUG_EVENT_NEW_STEP ? post_frames(hook, error) : TUG_OK;
+      attachment->event.flags & TUG_EVENT_NEW_STEP ? tug_frames_post(hook, error) : TUG_OK;
   if (status == TUG_OK && attachment->plan.capacity)
     status = post_event(hook, error);
   if (status != TUG_OK)
@@ -190,6 +137,28 @@ static tug_status post(tug_hook *hook, const tug_step *step, tug_error *error) {
   return status;
 }
 
+static bool is_linked(const tug_hook *hook) {
+  return hook->attachment && hook->attachment->started && !hook->attachment->reported;
+}
+
+static void account(tug_hook *hook, double since, bool busy) {
+  tug_link_header *header = hook->attachment->view.header;
+  atomic_fetch_add(&header->nanoseconds, (uint64_t)(1e9 * (tug_now() - since)));
+  atomic_store(&header->busy, busy);
+}
+
+/* A link that closes during a pause may have a successor, which gets this very evaluation. */
+static tug_status await_turn(tug_hook *hook, int64_t step, tug_error *error) {
+  for (bool closed = true; closed;) {
+    closed = false;
+    if (hook->attachment || hook->requested || hook->options.wait_s > 0)
+      TUG_TRY(tug_lifecycle_settle(hook, step, error));
+    if (is_linked(hook))
+      TUG_TRY(tug_pause_obey(hook, step, &closed, error));
+  }
+  return TUG_OK;
+}
+
 tug_status tug_hook_post(tug_hook *hook, const tug_step *given, tug_error *error) {
   tug_step step;
   TUG_TRY(tug_step_require_between(hook, __func__, error));
@@ -197,10 +166,14 @@ tug_status tug_hook_post(tug_hook *hook, const tug_step *given, tug_error *error
                            error));
   if (!hook->described)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "tug_hook_post needs every domain to be set");
-  if (hook->attachment || hook->requested || hook->options.wait_s > 0)
-    TUG_TRY(tug_lifecycle_settle(hook, step.step, error));
-  if (hook->attachment && hook->attachment->started && !hook->attachment->reported)
-    TUG_TRY(post(hook, &step, error));
+  atomic_store_explicit(&hook->step, step.step, memory_order_relaxed);
+  TUG_TRY(await_turn(hook, step.step, error));
+  if (is_linked(hook)) {
+    double since = tug_now();
+    tug_status status = post(hook, &step, error);
+    account(hook, since, status == TUG_OK);
+    TUG_TRY(status);
+  }
   hook->step_flags = step.flags;
   if (hook->phase != TUG_POSTED)
     hook->phase = TUG_POSTED_ALONE;
@@ -209,7 +182,11 @@ tug_status tug_hook_post(tug_hook *hook, const tug_step *given, tug_error *error
 
 int tug_hook_is_quick(const tug_hook *hook) {
   return hook->phase == TUG_POSTED && hook->attachment->plan.quick &&
-         !hook->attachment->view.totals;
+         !hook->attachment->view.totals && !hook->attachment->awaiting_forces;
+}
+
+static bool has_forces(const tug_hook *hook) {
+  return !(hook->step_flags & (TUG_STEP_ENERGY_ONLY | TUG_STEP_TRIAL));
 }
 
 static tug_status collect_domain(tug_hook *hook, int32_t d, void *unused, tug_error *error) {
@@ -229,7 +206,7 @@ static tug_status collect_domain(tug_hook *hook, int32_t d, void *unused, tug_er
   if (!(hook->step_flags & TUG_STEP_ENERGY_ONLY))
     job.forces = domain->added_forces;
   TUG_TRY(hook->kernels->scatter(&job, domain->stream, error));
-  if (!attachment->view.totals || (hook->step_flags & (TUG_STEP_ENERGY_ONLY | TUG_STEP_TRIAL)))
+  if (!attachment->view.totals || !has_forces(hook))
     return TUG_OK;
   /* The engine clears its forces before the next post, so they are saved now. */
   tug_totals_job totals = {
@@ -270,7 +247,13 @@ tug_status tug_hook_collect(tug_hook *hook, tug_bias *result, tug_error *error) 
   if (phase == TUG_BETWEEN)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "tug_hook_collect needs a post before it");
   hook->phase = TUG_BETWEEN;
+  bool linked = is_linked(hook);
+  double since = linked ? tug_now() : 0;
   tug_status status = phase == TUG_POSTED ? collect(hook, result != NULL, &bias, error) : TUG_OK;
+  if (status == TUG_OK && is_linked(hook) && has_forces(hook))
+    status = tug_frames_collect(hook, error);
+  if (linked)
+    account(hook, since, false);
   if (result)
     memcpy(result, &bias, bias.size < sizeof bias ? bias.size : sizeof bias);
   return status;

@@ -1,14 +1,18 @@
 add_library(tug_sidecar STATIC
+  change.c
   choice.c
   config.c
   connection.c
+  control.c
   crew.c
   group.c
+  helm.c
   keys.c
   master.c
   observers.c
   outlet.c
   replay.c
+  report.c
   roster.c
   session.c
   steering.c

@@ -78,7 +78,7 @@ tug_status tug_choose(const tug_config *config, const tug_description *engine, c
   if (!plan->on_loss)
     plan->on_loss = plan->fields & TUG_FIELD_BIAS ? TUG_LOSS_WAIT : TUG_LOSS_CONTINUE;
   for (int s = 0; s < crew->observer_count; s++)
-    plan->every[s] = crew->observers[s]->pacing.paces[0].every;
+    plan->frame_fields[s] = crew->observers[s]->frame_fields & engine->fields;
   choose_pair(config, engine, choice);
   plan->quick = is_quick(plan, engine, roster);
   bool several = engine->flags & TUG_ENGINE_SEVERAL_GPUS;

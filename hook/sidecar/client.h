@@ -92,6 +92,7 @@ typedef struct tug_client {
   tug_pacing pacing;     /* later, only through the helm */
   uint32_t frame_fields; /* TUG_FIELD_VELOCITIES, _TOTALS and _ENERGIES, of those in run->fields */
   int64_t marks[TUG_FRAME_MARKS];
+  int64_t engine_holds, engine_drops; /* the session's: full rings in earlier links */
 } tug_client;
 
 /* Any function but `create` may be NULL. */

@@ -98,7 +98,9 @@ tug_status tug_connection_ask(tug_connection *connection, tug_message_type type,
       return TUG_OK;
     if (connection->message.header.type != TUG_NOT_YET)
       return TUG_FAIL(error, TUG_ERROR_RUNTIME, "'%s' answered out of turn", connection->name);
-    if (*connection->interrupted)
+    if (connection->idle)
+      connection->idle(connection->idle_user);
+    if (tug_connection_is_ending(connection))
       return TUG_FAIL(error, TUG_ERROR_UNAVAILABLE,
                       "interrupted before the simulation's next step");
   }

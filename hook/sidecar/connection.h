@@ -9,6 +9,9 @@
 typedef struct tug_connection {
   const char *name;
   const _Atomic bool *interrupted;
+  bool dismissed;           /* by `mdtug detach` */
+  void (*idle)(void *user); /* called now and then while the hook says "not yet" */
+  void *idle_user;
   tug_folder folder;
   tug_channel channel;
   uint64_t heard;      /* the last event that a message announced */
@@ -28,6 +31,10 @@ tug_status tug_connection_ask(tug_connection *connection, tug_message_type type,
 /* Takes in events, after waiting for a message: spinning for `spin_s`, then asleep for `sleep_s`.
  */
 void tug_connection_listen(tug_connection *connection, double spin_s, double sleep_s);
+
+static inline bool tug_connection_is_ending(const tug_connection *connection) {
+  return *connection->interrupted || connection->dismissed;
+}
 
 /* Fails if the engine's process is gone. */
 tug_status tug_connection_check(const tug_connection *connection, tug_error *error);

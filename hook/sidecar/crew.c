@@ -16,24 +16,32 @@ static bool uses(const tug_client *client, int list) {
   return client->lists[list].count || client->lists[list].capacity;
 }
 
-tug_status tug_crew_create(const tug_config *config, const tug_run *run, tug_crew *crew,
-                           tug_error *error) {
-  *crew = (tug_crew){.clients = calloc((size_t)config->client_count, sizeof(tug_client))};
-  if (!crew->clients)
-    return TUG_NO_MEMORY(error);
-  for (int i = 0; i < config->client_count; i++) {
-    tug_client *client = &crew->clients[crew->count++];
-    client->type = config->clients[i].type;
-    client->settings = config->clients[i].settings;
-    snprintf(client->label, sizeof client->label, "client %d (%s)", i + 1, client->type->name);
-    TUG_TRY(tug_client_blame(client, client->type->create(client, run, error), error));
-    if (client->wants & TUG_WANT_MASSES)
-      TUG_TRY(tug_client_blame(client, tug_structure_need_masses(run->structure, error), error));
-    if ((client->wants & TUG_WANT_CHARGES) && !(run->structure->has & TUG_HAS_CHARGES))
-      return TUG_FAIL(error, TUG_ERROR_INPUT, "%s needs charges; name a PSF as the structure",
-                      client->label);
-    if (client->type->observe && crew->observer_count == TUG_MAX_STREAMS)
-      return TUG_FAIL(error, TUG_ERROR_INPUT, "there can be at most %d streams", TUG_MAX_STREAMS);
+static tug_status create(tug_client *client, const tug_run *run, tug_error *error) {
+  TUG_TRY(client->type->create(client, run, error));
+  if (client->wants & TUG_WANT_MASSES)
+    TUG_TRY(tug_structure_need_masses(run->structure, error));
+  if ((client->wants & TUG_WANT_CHARGES) && !(run->structure->has & TUG_HAS_CHARGES))
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "it needs charges; name a PSF as the structure");
+  return TUG_OK;
+}
+
+tug_status tug_crew_add(tug_crew *crew, const tug_config *config, const tug_run *run,
+                        tug_error *error) {
+  for (const tug_client_config *given = config->clients;
+       given < config->clients + config->client_count; given++) {
+    if (crew->count == TUG_MAX_CLIENTS ||
+        (given->type->observe && crew->observer_count == TUG_MAX_STREAMS))
+      return TUG_FAIL(error, TUG_ERROR_INPUT, "there can be at most %d clients, %d of them streams",
+                      TUG_MAX_CLIENTS, TUG_MAX_STREAMS);
+    tug_client *client = malloc(sizeof *client);
+    if (!client)
+      return TUG_NO_MEMORY(error);
+    *client = (tug_client){
+        .type = given->type, .settings = given->settings, .number = ++crew->last_number};
+    crew->clients[crew->count++] = client;
+    snprintf(client->label, sizeof client->label, "client %d (%s)", client->number,
+             client->type->name);
+    TUG_TRY(tug_client_blame(client, create(client, run, error), error));
     if (client->type->observe)
       crew->observers[crew->observer_count++] = client;
     if (uses(client, TUG_READ) || uses(client, TUG_TOTAL) || uses(client, TUG_PUSH))
@@ -42,25 +50,43 @@ tug_status tug_crew_create(const tug_config *config, const tug_run *run, tug_cre
   return TUG_OK;
 }
 
-void tug_crew_destroy(tug_crew *crew) {
-  for (int i = 0; i < crew->count; i++)
-    if (crew->clients[i].type->destroy)
-      crew->clients[i].type->destroy(&crew->clients[i]);
-  free(crew->clients);
-  *crew = (tug_crew){0};
+static void strike(tug_client **clients, int *count, const tug_client *client) {
+  int kept = 0;
+  for (int i = 0; i < *count; i++)
+    if (clients[i] != client)
+      clients[kept++] = clients[i];
+  *count = kept;
 }
 
-tug_status tug_crew_start(tug_crew *crew, const tug_run *run, tug_error *error) {
-  for (tug_client *client = crew->clients; client < crew->clients + crew->count; client++)
+void tug_crew_remove(tug_crew *crew, tug_client *client) {
+  strike(crew->clients, &crew->count, client);
+  strike(crew->steering, &crew->steering_count, client);
+  strike(crew->observers, &crew->observer_count, client);
+  if (client->type->destroy)
+    client->type->destroy(client);
+  free(client);
+}
+
+void tug_crew_destroy(tug_crew *crew) {
+  for (int i = crew->count - 1; i >= 0; i--)
+    tug_crew_remove(crew, crew->clients[i]);
+}
+
+tug_status tug_crew_start(tug_crew *crew, int first, const tug_run *run, tug_error *error) {
+  for (int i = first; i < crew->count; i++) {
+    tug_client *client = crew->clients[i];
     if (client->type->start)
       TUG_TRY(tug_client_blame(client, client->type->start(client, run, error), error));
+  }
   return TUG_OK;
 }
 
 tug_status tug_crew_stop(tug_crew *crew, tug_error *error) {
-  for (tug_client *client = crew->clients; client < crew->clients + crew->count; client++)
+  for (int i = 0; i < crew->count; i++) {
+    tug_client *client = crew->clients[i];
     if (client->type->stop)
       TUG_TRY(tug_client_blame(client, client->type->stop(client, error), error));
+  }
   return TUG_OK;
 }
 
@@ -103,7 +129,8 @@ void tug_crew_save(const tug_crew *crew, uint64_t roster_digest, void *page) {
   for (int i = 0; i < crew->steering_count; i++) {
     const tug_client *client = crew->steering[i];
     record_header record = {client->identity, client->state_bytes};
-    at = put(put(at, &record, sizeof record), client->state, client->state_bytes);
+    at = put(at, &record, sizeof record);
+    at = put(at, client->state, client->state_bytes - client->state_unused) + client->state_unused;
   }
 }
 

@@ -4,19 +4,22 @@
 
 #include "hook/sidecar/config.h"
 
+/* Start it zeroed. */
 typedef struct tug_crew {
-  int count;
-  tug_client *clients;
+  int count, last_number;
+  tug_client *clients[TUG_MAX_CLIENTS];
   int steering_count, observer_count;
   tug_client *steering[TUG_MAX_CLIENTS], *observers[TUG_MAX_STREAMS];
 } tug_crew;
 
-/* Destroy the crew even if this fails. */
-tug_status tug_crew_create(const tug_config *config, const tug_run *run, tug_crew *crew,
-                           tug_error *error);
+/* Creates the config's clients. One that fails is in the crew too, to be removed or destroyed. */
+tug_status tug_crew_add(tug_crew *crew, const tug_config *config, const tug_run *run,
+                        tug_error *error);
+void tug_crew_remove(tug_crew *crew, tug_client *client);
 void tug_crew_destroy(tug_crew *crew);
 
-tug_status tug_crew_start(tug_crew *crew, const tug_run *run, tug_error *error);
+/* Starts the clients from place `first` on. */
+tug_status tug_crew_start(tug_crew *crew, int first, const tug_run *run, tug_error *error);
 tug_status tug_crew_stop(tug_crew *crew, tug_error *error);
 
 /* The TUG_FIELD_ bits that the crew needs. Fails, naming the client, on one not in `offered`. */

@@ -5,7 +5,16 @@
 
 #include "ipc/link.h"
 
-typedef struct tug_helm tug_helm;
+#include <pthread.h>
+
+/* It keeps what was asked while there is no link, and tells each new one. */
+typedef struct tug_helm {
+  pthread_mutex_t mutex;
+  tug_link_header *header;
+  int holds;
+  bool killed;
+  _Atomic bool leaving;
+} tug_helm;
 
 /* A frame is taken at each multiple of `every`; 0 takes none, and costs nothing. If the client is
  * behind, a lossless pace holds the engine, and any other drops the frame. */
@@ -35,5 +44,9 @@ void tug_helm_kill(tug_helm *helm);
  * clients are being changed. It is not set when the run merely ends with frames still to deliver.
  */
 bool tug_helm_is_leaving(tug_helm *helm);
+
+/* For the session. A NULL header ends the use of the last one, and leaves it paused if it was. */
+void tug_helm_connect(tug_helm *helm, tug_link_header *header);
+void tug_helm_connect_pacing(tug_helm *helm, tug_pacing *pacing, tug_frame_ring *ring);
 
 #endif

@@ -4,17 +4,25 @@
 
 static const double SLICE_S = 0.05;
 
-static tug_status take_frame(tug_session *session, uint32_t index, tug_frame *frame,
+static tug_status take_frame(tug_session *session, uint32_t index, const tug_frame *space,
                              tug_error *error) {
   tug_link_header *header = session->view.header;
   tug_frame_ring *ring = &header->frames[index];
   tug_client *client = session->crew.observers[index];
   uint32_t taken = atomic_load(&ring->taken);
-  tug_event event = ring->events[taken % TUG_FRAME_RING];
-  frame->event = &event;
-  frame->positions = tug_link_frame(session->snapshots, session->engine.atom_count, index, taken);
-  tug_status status = tug_client_blame(client, client->type->observe(client, frame, error), error);
-  frame->event = NULL;
+  tug_frame_slot slot = ring->slots[taken % TUG_FRAME_RING];
+  tug_frame_view view =
+      tug_link_frame(&session->plan, session->engine.atom_count, session->snapshots, index, taken);
+  tug_frame frame = {
+      .event = &slot.event,
+      .due = slot.due,
+      .positions = view.positions,
+      .velocities = view.velocities,
+      .forces = view.forces,
+      .energies = session->plan.frame_fields[index] & TUG_FIELD_ENERGIES ? &slot.energies : NULL,
+      .memory = space->memory,
+      .stream = space->stream};
+  tug_status status = tug_client_blame(client, client->type->observe(client, &frame, error), error);
   TUG_TRY(status);
   memcpy(ring->marks[(taken + 1) % 2], client->marks, sizeof client->marks);
   atomic_store(&ring->taken, taken + 1);
@@ -22,14 +30,14 @@ static tug_status take_frame(tug_session *session, uint32_t index, tug_frame *fr
   return TUG_OK;
 }
 
-static tug_status observe(tug_session *session, tug_frame *frame, tug_error *error) {
+static tug_status observe(tug_session *session, const tug_frame *space, tug_error *error) {
   tug_link_header *header = session->view.header;
   for (double idle_since = tug_now();;) {
     uint32_t seen = tug_bell_read(&header->for_streams);
-    bool stopping = session->stopping, open = atomic_load(&header->closure) == TUG_OPEN;
-    /* With the link still open, the sidecar is failing, and its successor takes the rest. A dead
-     * engine's GPU memory must not be touched. */
-    if ((stopping && open) || tug_connection_check(&session->connection, NULL) != TUG_OK)
+    bool stopping = session->stopping;
+    /* A dead engine's GPU memory must not be touched. */
+    if ((stopping && !session->draining) ||
+        tug_connection_check(&session->connection, NULL) != TUG_OK)
       return TUG_OK;
     bool posted = false, took = false;
     for (uint32_t s = 0; s < session->plan.stream_count; s++) {
@@ -40,7 +48,7 @@ static tug_status observe(tug_session *session, tug_frame *frame, tug_error *err
       posted = true;
       if (!tug_link_ready(ring->ready, session->engine.domain_count, (uint64_t)taken + 1))
         continue;
-      TUG_TRY(take_frame(session, s, frame, error));
+      TUG_TRY(take_frame(session, s, space, error));
       took = true;
     }
     if (stopping && (!posted || (!took && tug_now() - idle_since > session->plan.timeout_s)))
@@ -75,19 +83,28 @@ static void *run(void *argument) {
 }
 
 tug_status tug_observers_start(tug_session *session, tug_error *error) {
-  int failure =
-      session->plan.stream_count ? pthread_create(&session->observers, NULL, run, session) : 0;
+  if (!session->plan.stream_count)
+    return TUG_OK;
+  session->stopping = false;
+  int failure = pthread_create(&session->observers, NULL, run, session);
   if (failure)
     return TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot start a thread: %s", strerror(failure));
+  session->observing = true;
   return TUG_OK;
 }
 
-tug_status tug_observers_stop(tug_session *session, tug_error *error) {
-  if (!session->plan.stream_count)
+tug_status tug_observers_stop(tug_session *session, bool drain, tug_error *error) {
+  if (!session->observing)
     return TUG_OK;
+  session->observing = false;
+  session->draining = drain;
   session->stopping = true;
   tug_bell_ring(&session->view.header->for_streams);
-  pthread_join(session->observers, NULL);
+  /* The last frames may wait for a viewer, but not for ever. */
+  for (double since = tug_now(); pthread_tryjoin_np(session->observers, NULL) != 0; tug_sleep(1e-3))
+    if (!drain || tug_connection_is_ending(&session->connection) ||
+        tug_now() - since > session->plan.timeout_s)
+      session->helm.leaving = true;
   if (session->observers_status != TUG_OK && error)
     *error = session->observers_error;
   return session->observers_status;

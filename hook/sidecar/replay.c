@@ -5,6 +5,8 @@
 
 #include <inttypes.h>
 
+enum { FIELDS = TUG_FIELD_POSITIONS | TUG_FIELD_IMAGES | TUG_FIELD_BIAS };
+
 typedef struct replay {
   tug_trajectory *trajectory;
   tug_trajectory_info info;
@@ -40,8 +42,7 @@ static tug_status count_images(replay *self, const tug_event *event, tug_error *
 static tug_status prepare_steering(replay *self, const tug_structure *structure, tug_error *error) {
   int32_t count = structure->atom_count;
   uint32_t fields;
-  TUG_TRY(tug_crew_fields(&self->crew, TUG_FIELD_POSITIONS | TUG_FIELD_IMAGES | TUG_FIELD_BIAS,
-                          &fields, error));
+  TUG_TRY(tug_crew_fields(&self->crew, FIELDS, &fields, error));
   TUG_TRY(tug_roster_create(&self->crew, count, &self->roster, error));
   self->images = calloc(3 * (size_t)count, sizeof(int32_t));
   self->fractions = calloc(3 * (size_t)count, sizeof(double));
@@ -64,7 +65,8 @@ static tug_status play(replay *self, const tug_event *event, tug_error *error) {
   }
   for (int s = 0; s < self->crew.observer_count; s++) {
     tug_client *client = self->crew.observers[s];
-    if (event->step % client->pacing.paces[0].every != 0)
+    int64_t every = client->pacing.paces[0].every;
+    if (!every || event->step % every != 0)
       continue;
     memcpy(self->snapshot, self->frame, 3 * sizeof(float) * (size_t)self->info.atom_count);
     tug_frame frame = {
@@ -102,10 +104,10 @@ static tug_status prepare(replay *self, const tug_config *config, const tug_run 
   if (!self->frame || !self->snapshot)
     return TUG_NO_MEMORY(error);
   TUG_TRY(lend_positions(self, structure, error));
-  TUG_TRY(tug_crew_create(config, run, &self->crew, error));
+  TUG_TRY(tug_crew_add(&self->crew, config, run, error));
   if (self->crew.steering_count)
     TUG_TRY(prepare_steering(self, structure, error));
-  return tug_crew_start(&self->crew, run, error);
+  return tug_crew_start(&self->crew, 0, run, error);
 }
 
 static tug_status play_all(replay *self, int64_t first_step, int64_t stride,
@@ -130,7 +132,7 @@ tug_status tug_replay(const tug_config *config, tug_structure *structure, const 
                       int64_t first_step, int64_t stride, const _Atomic bool *interrupted,
                       tug_error *error) {
   replay self = {0};
-  tug_run run = {.structure = structure, .stride = stride};
+  tug_run run = {.structure = structure, .stride = stride, .fields = FIELDS};
   tug_status status = prepare(&self, config, &run, trajectory, error);
   if (status == TUG_OK)
     status = play_all(&self, first_step, stride, interrupted, error);

@@ -2,8 +2,9 @@
 #include "hook/sidecar/session.h"
 
 #include "hook/base/log.h"
-#include "hook/sidecar/choice.h"
 #include "hook/sidecar/system.h"
+
+#include <inttypes.h>
 
 static tug_status greet(tug_session *session, const tug_config *config, double wait_s,
                         const _Atomic bool *interrupted, tug_error *error) {
@@ -35,17 +36,14 @@ static tug_status restore(tug_session *session, uint64_t *roster_digest, tug_err
   return status;
 }
 
-static tug_status make_plan(tug_session *session, const tug_config *config, tug_error *error) {
+static tug_status make_plan(tug_session *session, tug_error *error) {
+  const tug_config *config = session->config;
   const tug_description *engine = &session->engine;
-  uint64_t last_digest = 0;
-  TUG_TRY(restore(session, &last_digest, error));
   TUG_TRY(tug_roster_create(&session->crew, engine->atom_count, &session->roster, error));
   tug_choice choice;
   TUG_TRY(tug_choose(config, engine, &session->crew, &session->roster, &choice, error));
   tug_plan *plan = &session->plan;
   *plan = choice.plan;
-  plan->resume = (engine->flags & TUG_ENGINE_WAITING) &&
-                 (!plan->capacity || last_digest == session->roster.digest);
   if (plan->capacity) {
     tug_note("placement %s: %s", tug_placement_names[plan->placement], choice.placement_reason);
     tug_note("signal %s: %s", tug_signal_names[plan->signal], choice.signal_reason);
@@ -62,7 +60,7 @@ static tug_status make_master(tug_session *session, tug_error *error) {
   const tug_plan *plan = &session->plan;
   tug_space space =
       plan->placement == TUG_IN_PLACE && plan->capacity ? session->engine.space : TUG_HOST;
-  if (space != TUG_HOST || plan->snapshot_space != TUG_HOST) {
+  if (!session->stream && (space != TUG_HOST || plan->snapshot_space != TUG_HOST)) {
     const tug_gpu *gpu;
     TUG_TRY(tug_gpu_get(&gpu, error));
     TUG_TRY(gpu->open(session->engine.gpu_uuid, &session->stream, error));
@@ -91,6 +89,31 @@ static tug_status map_link(tug_session *session, const tug_layout *layout, tug_e
   return session->plan.capacity ? tug_steering_connect(session, layout, error) : TUG_OK;
 }
 
+static void take_helm(tug_session *session, tug_link_header *header) {
+  for (int s = 0; s < session->crew.observer_count; s++) {
+    tug_client *client = session->crew.observers[s];
+    if (client->pacing.ring) {
+      client->engine_holds += atomic_load(&client->pacing.ring->holds);
+      client->engine_drops += atomic_load(&client->pacing.ring->drops);
+    }
+    tug_helm_connect_pacing(&session->helm, &client->pacing, header ? &header->frames[s] : NULL);
+  }
+  tug_helm_connect(&session->helm, header);
+}
+
+static void leave_link(tug_session *session) {
+  take_helm(session, NULL);
+  tug_master_destroy(session->master);
+  tug_mappings_close(&session->array_mappings);
+  tug_mappings_close(&session->link_mappings);
+  tug_roster_destroy(&session->roster);
+  session->master = NULL;
+  session->view = (tug_link_view){0};
+  session->connected = false;
+  session->answered = 0;
+  memset(session->control.samples, 0, sizeof session->control.samples);
+}
+
 static tug_status begin(tug_session *session, tug_error *error) {
   tug_link_header *header = session->view.header;
   if (session->plan.capacity) {
@@ -101,54 +124,102 @@ static tug_status begin(tug_session *session, tug_error *error) {
   for (int s = 0; s < session->crew.observer_count; s++)
     memcpy(header->frames[s].marks[0], session->crew.observers[s]->marks,
            sizeof header->frames[s].marks[0]);
+  session->connection.heard = 0;
+  take_helm(session, header);
   atomic_store(&header->started, 1);
-  return atomic_load(&header->closure) == TUG_OPEN
-             ? TUG_OK
-             : TUG_FAIL(error, TUG_ERROR_LOST,
-                        "the simulation gave up waiting for this sidecar to start");
+  if (atomic_load(&header->closure) == TUG_LATE)
+    return TUG_FAIL(error, TUG_ERROR_LOST,
+                    "the simulation gave up waiting for this sidecar to start");
+  return TUG_OK;
 }
 
-static tug_status take_over(tug_session *session, const tug_acceptance *acceptance, tug_run *run,
+static tug_status take_over(tug_session *session, const tug_acceptance *acceptance,
                             tug_error *error) {
   tug_link_header *header = session->view.header;
-  tug_connection *connection = &session->connection;
   session->answered = acceptance->answered;
-  if (connection->heard < acceptance->posted)
-    connection->heard = acceptance->posted;
+  if (session->connection.heard < acceptance->posted)
+    session->connection.heard = acceptance->posted;
   for (int s = 0; s < session->crew.observer_count; s++) {
     tug_frame_ring *ring = &header->frames[s];
     memcpy(session->crew.observers[s]->marks, ring->marks[atomic_load(&ring->taken) % 2],
            sizeof ring->marks[0]);
   }
-  run->resuming = true;
-  return tug_crew_start(&session->crew, run, error);
+  session->run.resuming = true;
+  TUG_TRY(tug_crew_start(&session->crew, 0, &session->run, error));
+  session->run.resuming = false;
+  take_helm(session, header);
+  return TUG_OK;
 }
 
-static tug_status join(tug_session *session, tug_run *run, tug_error *error) {
+/* The hook builds a link at its next post, which may be long in coming. */
+static tug_status enter_link(tug_session *session, const tug_acceptance *acceptance,
+                             tug_error *error) {
   tug_connection *connection = &session->connection;
+  tug_status status = tug_connection_ask(connection, TUG_LAYOUT, NULL, error);
+  if (status == TUG_ERROR_UNAVAILABLE && tug_connection_is_ending(connection))
+    return TUG_OK;
+  TUG_TRY(status);
+  TUG_TRY(map_link(session, &connection->message.body.layout, error));
+  return acceptance->resumed ? take_over(session, acceptance, error) : begin(session, error);
+}
+
+static tug_status join(tug_session *session, tug_error *error) {
+  tug_connection *connection = &session->connection;
+  tug_plan *plan = &session->plan;
+  uint64_t last_digest = 0;
+  TUG_TRY(restore(session, &last_digest, error));
+  TUG_TRY(make_plan(session, error));
+  TUG_TRY(make_master(session, error));
+  plan->resume = (session->engine.flags & TUG_ENGINE_WAITING) &&
+                 (!plan->capacity || last_digest == session->roster.digest);
+  session->engine.flags &= ~(uint32_t)TUG_ENGINE_WAITING;
   /* A lost sidecar's files are opened only once the link says how far they were committed. */
-  bool may_resume = session->plan.resume;
-  if (!may_resume)
-    TUG_TRY(tug_crew_start(&session->crew, run, error));
-  TUG_TRY(tug_connection_ask(connection, TUG_ATTACH, &session->plan, error));
+  if (!plan->resume)
+    TUG_TRY(tug_crew_start(&session->crew, 0, &session->run, error));
+  TUG_TRY(tug_orders_listen(&connection->folder, &session->control.channel, error));
+  TUG_TRY(tug_connection_ask(connection, TUG_ATTACH, plan, error));
   tug_acceptance acceptance = connection->message.body.acceptance;
-  if (may_resume && !acceptance.resumed)
-    TUG_TRY(tug_crew_start(&session->crew, run, error));
+  if (plan->resume && !acceptance.resumed)
+    TUG_TRY(tug_crew_start(&session->crew, 0, &session->run, error));
   tug_note("%s '%s' (%d atoms on the %s)", acceptance.resumed ? "taking over" : "joining",
            connection->name, session->engine.atom_count,
            session->engine.space == TUG_HOST ? "CPU" : "GPU");
-  TUG_TRY(tug_connection_ask(connection, TUG_LAYOUT, NULL, error));
-  TUG_TRY(map_link(session, &connection->message.body.layout, error));
-  return acceptance.resumed ? take_over(session, &acceptance, run, error) : begin(session, error);
+  connection->idle = tug_control_serve;
+  connection->idle_user = session;
+  return enter_link(session, &acceptance, error);
+}
+
+/* The old link stays paused, and so holds the engine until the hook has closed it. */
+static tug_status change_clients(tug_session *session, tug_error *error) {
+  TUG_TRY(tug_observers_stop(session, true, error));
+  bool changed = tug_change_make(session);
+  if (changed)
+    leave_link(session);
+  tug_helm_release(&session->helm);
+  if (!changed)
+    return TUG_OK;
+  TUG_TRY(make_plan(session, error));
+  TUG_TRY(make_master(session, error));
+  TUG_TRY(tug_connection_ask(&session->connection, TUG_REPLACE, &session->plan, error));
+  return enter_link(session, &(tug_acceptance){0}, error);
+}
+
+static tug_closure closure_of(const tug_session *session) {
+  return session->view.header ? atomic_load(&session->view.header->closure) : TUG_OPEN;
 }
 
 static tug_status report_end(tug_session *session, tug_error *error) {
-  tug_link_header *header = session->view.header;
-  for (int s = 0; s < session->crew.observer_count; s++)
-    if (atomic_load(&header->frames[s].holds))
-      tug_note("%s held the engine back at %u frames, so as to lose none",
-               session->crew.observers[s]->label, atomic_load(&header->frames[s].holds));
-  tug_closure closure = atomic_load(&header->closure);
+  tug_closure closure = closure_of(session);
+  take_helm(session, NULL);
+  for (int s = 0; s < session->crew.observer_count; s++) {
+    const tug_client *client = session->crew.observers[s];
+    if (client->engine_holds)
+      tug_note("%s held the engine back at %" PRId64 " frames, so as to lose none", client->label,
+               client->engine_holds);
+    if (client->engine_drops)
+      tug_note("%s was behind at %" PRId64 " frames, which the engine dropped", client->label,
+               client->engine_drops);
+  }
   if (closure == TUG_LATE)
     return TUG_FAIL(error, TUG_ERROR_LOST,
                     "this sidecar missed the simulation's deadline of %g s, and was dropped",
@@ -163,27 +234,30 @@ static tug_status report_end(tug_session *session, tug_error *error) {
 }
 
 static tug_status serve(tug_session *session, tug_error *error) {
-  TUG_TRY(tug_observers_start(session, error));
-  tug_status status = tug_steering_run(session, error);
+  while (session->view.header) {
+    TUG_TRY(tug_observers_start(session, error));
+    TUG_TRY(tug_steering_run(session, error));
+    if (!session->change.pending || closure_of(session) != TUG_OPEN || session->observers_failed ||
+        tug_connection_is_ending(&session->connection))
+      break;
+    TUG_TRY(change_clients(session, error));
+  }
   /* Only the user's wish is a clean detach. After a failure the run's on_loss applies. */
-  if (status == TUG_OK && !session->observers_failed &&
-      atomic_load(&session->view.header->closure) == TUG_OPEN)
-    status = tug_connection_ask(&session->connection, TUG_DETACH, NULL, error);
-  tug_status observed = tug_observers_stop(session, status == TUG_OK ? error : NULL);
-  TUG_TRY(status);
-  TUG_TRY(observed);
+  if (!session->observers_failed && closure_of(session) == TUG_OPEN)
+    TUG_TRY(tug_connection_ask(&session->connection, TUG_DETACH, NULL, error));
+  TUG_TRY(tug_observers_stop(session, true, error));
   return report_end(session, error);
 }
 
-static tug_status run_session(tug_session *session, const tug_config *config, double wait_s,
-                              const _Atomic bool *interrupted, tug_error *error) {
-  TUG_TRY(greet(session, config, wait_s, interrupted, error));
-  tug_run run = {.structure = session->structure,
-                 .whole = session->engine.flags & TUG_ENGINE_WHOLE};
-  TUG_TRY(tug_crew_create(config, &run, &session->crew, error));
-  TUG_TRY(make_plan(session, config, error));
-  TUG_TRY(make_master(session, error));
-  TUG_TRY(join(session, &run, error));
+static tug_status run_session(tug_session *session, double wait_s, const _Atomic bool *interrupted,
+                              tug_error *error) {
+  TUG_TRY(greet(session, session->config, wait_s, interrupted, error));
+  session->run = (tug_run){.structure = session->structure,
+                           .whole = session->engine.flags & TUG_ENGINE_WHOLE,
+                           .fields = session->engine.fields,
+                           .helm = &session->helm};
+  TUG_TRY(tug_crew_add(&session->crew, session->config, &session->run, error));
+  TUG_TRY(join(session, error));
   return serve(session, error);
 }
 
@@ -192,19 +266,22 @@ tug_status tug_attach(const tug_config *config, tug_structure **structure, doubl
   tug_session *session = calloc(1, sizeof *session);
   if (!session)
     return TUG_NO_MEMORY(error);
+  session->config = config;
   session->connection.folder.lock = -1;
   session->structure = *structure;
-  tug_status status = run_session(session, config, wait_s, interrupted, error);
-  tug_master_destroy(session->master);
+  pthread_mutex_init(&session->helm.mutex, NULL);
+  tug_status status = run_session(session, wait_s, interrupted, error);
+  tug_observers_stop(session, false, NULL);
+  leave_link(session);
   tug_crew_destroy(&session->crew);
-  tug_mappings_close(&session->array_mappings);
-  tug_mappings_close(&session->link_mappings);
+  tug_change_free(&session->change);
   const tug_gpu *gpu;
   if (session->stream && tug_gpu_get(&gpu, NULL) == TUG_OK)
     gpu->close(session->stream);
+  tug_channel_close(&session->control.channel);
   /* Last, for the engine frees the memory once the lock is released. */
   tug_connection_close(&session->connection);
-  tug_roster_destroy(&session->roster);
+  pthread_mutex_destroy(&session->helm.mutex);
   *structure = session->structure;
   free(session);
   return status;

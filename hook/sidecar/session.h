@@ -2,9 +2,11 @@
 #ifndef TUG_SIDECAR_SESSION_H
 #define TUG_SIDECAR_SESSION_H
 
+#include "hook/sidecar/choice.h"
 #include "hook/sidecar/connection.h"
 #include "hook/sidecar/master.h"
 #include "ipc/block.h"
+#include "ipc/orders.h"
 
 #include <pthread.h>
 
@@ -14,16 +16,49 @@
 tug_status tug_attach(const tug_config *config, tug_structure **structure, double wait_s,
                       const _Atomic bool *interrupted, tug_error *error);
 
-/* The rest is for session.c, which sets up, and the two loops that it starts. */
+/* The rest is for session.c, which sets up, and the files that work for it. */
+
+typedef struct tug_sample {
+  double time;
+  int64_t step;
+  double hook_s, sidecar_s;
+} tug_sample;
+
+typedef struct tug_control {
+  tug_channel channel;
+  tug_order order;
+  bool paused;
+  double next_poll;
+  double busy_s;         /* spent in answering events */
+  tug_sample samples[2]; /* the older first */
+} tug_control;
+
+typedef struct tug_added_config {
+  struct tug_added_config *next;
+  tug_config config;
+} tug_added_config;
+
+typedef struct tug_change {
+  bool pending;
+  double deadline;
+  tug_client *removed; /* or NULL to add the clients of the newest config */
+  int first_added;
+  tug_added_config *configs;
+} tug_change;
 
 typedef struct tug_session {
+  const tug_config *config;
+  tug_run run;
+  tug_helm helm;
+  tug_control control;
+  tug_change change;
   tug_connection connection;
   tug_description engine;
   tug_structure *structure;
   tug_crew crew;
   tug_roster roster;
   tug_plan plan;
-  tug_link_view view;
+  tug_link_view view; /* its header is NULL while there is no link */
   tug_mappings link_mappings;
   /* The steering loop's. */
   tug_master *master;
@@ -34,7 +69,8 @@ typedef struct tug_session {
   /* The observers' thread's. */
   void *snapshots;
   pthread_t observers;
-  _Atomic bool stopping, observers_failed;
+  bool observing;
+  _Atomic bool stopping, draining, observers_failed;
   tug_status observers_status;
   tug_error observers_error;
 } tug_session;
@@ -42,11 +78,25 @@ typedef struct tug_session {
 /* steering.c. Points the master at the mailbox, or at the engine's arrays. */
 tug_status tug_steering_connect(tug_session *session, const tug_layout *layout, tug_error *error);
 
-/* Answers events until the link closes, the user interrupts or an observer fails. */
+/* Answers events until the link closes, the user interrupts, an observer fails or a change is due.
+ */
 tug_status tug_steering_run(tug_session *session, tug_error *error);
 
-/* observers.c. Stopping lets them finish the frames that were posted, and gives their status. */
+/* observers.c. Stopping gives their status. With `drain` they first take the frames that were
+ * posted; without, those are left to the next sidecar. */
 tug_status tug_observers_start(tug_session *session, tug_error *error);
-tug_status tug_observers_stop(tug_session *session, tug_error *error);
+tug_status tug_observers_stop(tug_session *session, bool drain, tug_error *error);
+
+/* control.c. Takes the session. Call it often: it beats the heart, and obeys any order. */
+void tug_control_serve(void *session);
+
+/* change.c. These two take a hold on the engine, and leave the change pending. */
+tug_status tug_change_add(tug_session *session, const char *path, tug_error *error);
+tug_status tug_change_remove(tug_session *session, tug_client *client, tug_error *error);
+bool tug_change_is_due(const tug_session *session);
+
+/* With the observers stopped: changes the crew or leaves it whole, and tells the user which. */
+bool tug_change_make(tug_session *session);
+void tug_change_free(tug_change *change);
 
 #endif

@@ -62,7 +62,7 @@ static tug_status release_if_recalled(tug_session *session, tug_error *error) {
 
 static bool is_over(tug_session *session) {
   return atomic_load(&session->view.header->closure) != TUG_OPEN ||
-         *session->connection.interrupted || session->observers_failed;
+         tug_connection_is_ending(&session->connection) || session->observers_failed;
 }
 
 /* An engine that closed the link before it went has not died. */
@@ -82,7 +82,8 @@ static tug_status await_event(tug_session *session, const tug_event **event, tug
   *event = NULL;
   for (int turn = 0;; turn++) {
     uint32_t seen = tug_bell_read(&header->for_steering);
-    if (is_over(session))
+    tug_control_serve(session);
+    if (is_over(session) || tug_change_is_due(session))
       return TUG_OK;
     bool posted = (zmq ? connection->heard : atomic_load(&header->posted)) >= next;
     /* After the test above, since a recall comes before the events that follow it. */
@@ -126,6 +127,7 @@ static tug_status answer(tug_session *session, const tug_event *shared, tug_erro
   const tug_link_view *view = &session->view;
   tug_connection *connection = &session->connection;
   tug_event event = *shared;
+  double since = tug_now();
   if (!session->connected) {
     TUG_TRY(tug_connection_ask(connection, TUG_LAYOUT, NULL, error));
     TUG_TRY(tug_steering_connect(session, &connection->message.body.layout, error));
@@ -143,6 +145,12 @@ static tug_status answer(tug_session *session, const tug_event *shared, tug_erro
                      &(tug_notice){reply.sequence, event.step});
   else
     tug_link_commit(view->header, reply.sequence);
+  session->control.busy_s += tug_now() - since;
+  for (int s = 0; (event.flags & TUG_EVENT_NEW_STEP) && s < session->crew.observer_count; s++) {
+    tug_client *client = session->crew.observers[s];
+    if (client->type->notice)
+      client->type->notice(client, &event, &reply);
+  }
   return TUG_OK;
 }
 

@@ -28,10 +28,10 @@ __global__ void scatter_kernel(const __grid_constant__ tug_scatter_job job) {
   __shared__ uint32_t verdict;
   int32_t j = element(), slot = -1;
   double force[3] = {0, 0, 0};
-  if (j < job.lookup.capacity) {
-    tug_planar_get(job.bias, job.lookup.capacity, j, force);
+  if (j < job.lookup.capacity)
     slot = job.lookup.slots[j];
-  }
+  if (slot >= 0)
+    tug_planar_get(job.bias, job.lookup.capacity, j, force);
   if (threadIdx.x == 0)
     verdict = *static_cast<const volatile uint32_t *>(job.verdict);
   __syncthreads();

@@ -164,19 +164,23 @@ static void version_1_keeps_its_layout(void **state) {
   const size_t layout[][2] = {{sizeof(tug_header), 16},
                               {sizeof(tug_refusal), 512},
                               {sizeof(tug_handle), 88},
-                              {sizeof(tug_plan), 176},
-                              {sizeof(tug_description), 392},
+                              {sizeof(tug_plan), 112},
+                              {sizeof(tug_description), 328},
                               {sizeof(tug_acceptance), 24},
+                              {sizeof(tug_summary), 24},
+                              {sizeof(tug_frame_slot), 208},
+                              {offsetof(tug_link_header, busy), 128},
+
                               {sizeof(tug_layout), 37528},
                               {sizeof(tug_notice), 16},
                               {sizeof(tug_event), 128},
                               {sizeof(tug_reply), 120},
                               {sizeof(tug_topology_atom), 120},
-                              {offsetof(tug_link_header, started), 128},
-                              {offsetof(tug_link_header, ready), 640},
-                              {offsetof(tug_link_header, slots), 2688},
-                              {offsetof(tug_link_header, frames), 27264},
-                              {sizeof(tug_link_header), 72320}};
+                              {offsetof(tug_link_header, started), 256},
+                              {offsetof(tug_link_header, ready), 768},
+                              {offsetof(tug_link_header, slots), 2816},
+                              {offsetof(tug_link_header, frames), 27392},
+                              {sizeof(tug_link_header), 78592}};
   assert_int_equal(TUG_PROTOCOL_VERSION, 1);
   for (size_t i = 0; i < sizeof layout / sizeof *layout; i++)
     assert_int_equal(layout[i][0], layout[i][1]);
