@@ -70,7 +70,12 @@ typedef struct tug_client {
   /* A steering client sets these in `create`. */
   tug_list lists[TUG_LIST_COUNT];
   unsigned wants;
-  bool on_host;        /* it has no device code, so its buffers must be host memory */
+  bool on_host;   /* it has no device code, so its buffers must be host memory */
+  bool on_device; /* it has no host code, so it needs the in-place placement on a GPU */
+  /* Above 1, an impulse scheme: its forces and virial count `stride` times at each multiple of it,
+   * and not at all between. New steps between are not computed, and keep the last energy. Trials
+   * and repeats are, since a barostat needs their energy. */
+  int64_t stride;
   size_t result_bytes; /* how large `result` is to be */
   /* All that it must remember. It is committed with each reply, and restored before `start` to a
    * client of the same identity. Changing lists must follow from it. */

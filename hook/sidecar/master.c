@@ -39,6 +39,7 @@ static void hold_buffers(tug_master *master, tug_client *client, tug_error *erro
   size_t push = sizeof(double) * (size_t)tug_list_room(&client->lists[TUG_PUSH]);
   bool host = client->on_host;
   tug_buffers *to = &client->buffers;
+  to->stride = client->stride;
   to->positions = hold(master, client->wants & TUG_WANT_POSITIONS, 3 * read, host, error);
   to->velocities = hold(master, client->wants & TUG_WANT_VELOCITIES, 3 * read, host, error);
   to->masses = hold(master, client->wants & TUG_WANT_MASSES, read, host, error);
@@ -167,15 +168,22 @@ static tug_status find_homes(tug_master *master, const tug_event *event, tug_err
   return TUG_OK;
 }
 
+static bool rests(const tug_client *client, const tug_event *event) {
+  return (event->flags & TUG_EVENT_NEW_STEP) && tug_impulse(client->stride, event->step) == 0;
+}
+
 static tug_status compute(tug_master *master, const tug_event *event, tug_error *error) {
   static const tug_backend host = {&tug_host_memory, &tug_steering_cpu, {NULL, NULL}};
   const tug_backend *backend = &master->backend;
   tug_master_job *job = &master->job;
+  job->step = event->step;
   memcpy(job->cell, event->cell, sizeof job->cell);
   job->copy_count = event->flags & TUG_EVENT_TOTALS ? master->roster->copy_count : job->read_count;
   TUG_TRY(backend->kernels->copy(job, backend->queue, error));
   for (int i = 0; i < master->crew->steering_count; i++) {
     tug_client *client = master->crew->steering[i];
+    if (rests(client, event))
+      continue;
     client->energy = 0;
     memset(client->virial, 0, sizeof client->virial);
     if (client->on_host)
@@ -190,12 +198,12 @@ static tug_status compute(tug_master *master, const tug_event *event, tug_error 
 
 static tug_status finish(tug_client *client, const tug_event *event, tug_reply *reply,
                          tug_error *error) {
-  if (client->type->finish)
+  if (client->type->finish && !rests(client, event))
     TUG_TRY(client->type->finish(client, event, error));
   double poison = client->energy;
   reply->energy += client->energy;
   for (int i = 0; i < 9; i++) {
-    reply->virial[i] += client->virial[i];
+    reply->virial[i] += tug_impulse(client->stride, event->step) * client->virial[i];
     poison += client->virial[i];
   }
   if (!isfinite(poison))
@@ -208,6 +216,33 @@ static tug_status finish(tug_client *client, const tug_event *event, tug_reply *
   return TUG_OK;
 }
 
+/* Names the first atom that a client gave no finite force, if there is one. */
+static tug_status check_forces(tug_master *master, const tug_client *client, tug_error *error) {
+  const tug_list *pushed = &client->lists[TUG_PUSH];
+  for (size_t c = 0, count = (size_t)pushed->count; count && c < 3; c++) {
+    TUG_TRY(upload(master, master->staging, client->buffers.forces + c * count, count,
+                   sizeof(double), error));
+    for (size_t j = 0; j < count; j++)
+      if (!isfinite(master->staging[j]))
+        return TUG_FAIL(error, TUG_ERROR_RUNTIME,
+                        "at step %" PRId64
+                        " its force on atom %d is not finite; no bias was applied",
+                        master->job.step, pushed->ids[j]);
+  }
+  return TUG_OK;
+}
+
+static tug_status explain_poison(tug_master *master, tug_error *error) {
+  for (int i = 0; i < master->crew->steering_count; i++) {
+    const tug_client *client = master->crew->steering[i];
+    TUG_TRY(tug_client_blame(client, check_forces(master, client, error), error));
+  }
+  return TUG_FAIL(error, TUG_ERROR_RUNTIME,
+                  "at step %" PRId64
+                  " a position or a sum of forces is not finite; no bias was applied",
+                  master->job.step);
+}
+
 tug_status tug_master_evaluate(tug_master *master, const tug_event *event, tug_reply *reply,
                                tug_error *error) {
   if (!master->found || master->order != event->order)
@@ -216,10 +251,7 @@ tug_status tug_master_evaluate(tug_master *master, const tug_event *event, tug_r
   const double *sums = master->job.sums;
   for (int i = 0; i < TUG_MASTER_SUMS; i++)
     if (!isfinite(sums[i]))
-      return TUG_FAIL(error, TUG_ERROR_RUNTIME,
-                      "at step %" PRId64 " a position or a client's force is not finite; no bias "
-                      "was applied",
-                      event->step);
+      return explain_poison(master, error);
   *reply = (tug_reply){.sequence = event->sequence};
   memcpy(reply->virial, &sums[TUG_SUM_VIRIAL], sizeof reply->virial);
   memcpy(reply->net_force, &sums[TUG_SUM_FORCE], sizeof reply->net_force);

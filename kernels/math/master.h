@@ -11,6 +11,7 @@ enum { TUG_READ, TUG_TOTAL, TUG_PUSH, TUG_LIST_COUNT };
  * j + c * count. Fields that the client did not ask for are NULL. */
 typedef struct tug_buffers {
   int32_t counts[TUG_LIST_COUNT];
+  int64_t stride;                                    /* see tug_impulse */
   double *positions, *velocities, *masses, *charges; /* of the read list */
   int32_t *images;                                   /* of the read list: x = wrapped + H n */
   double *totals;
@@ -43,12 +44,18 @@ typedef struct tug_master_job {
   const int32_t *first_pushes; /* entry_count + 1 offsets into pushes */
   tug_home *homes;             /* by roster entry */
   int32_t source_count, entry_count, capacity, read_count, copy_count;
+  int64_t step;
   double cell[9];
   const double *totals;
   double *bias;
   double *sums;     /* TUG_MASTER_SUMS numbers that the host can read */
   int32_t *missing; /* set to a roster entry that not exactly one domain holds; host-readable */
 } tug_master_job;
+
+/* How many times a client's forces count at a step. */
+TUG_INLINE double tug_impulse(int64_t stride, int64_t step) {
+  return stride <= 1 ? 1 : step % stride == 0 ? (double)stride : 0;
+}
 
 TUG_INLINE void tug_master_find(const tug_master_job *job, int32_t entry) {
   tug_home home = {0, -1};
@@ -87,8 +94,9 @@ TUG_INLINE void tug_master_add(const tug_master_job *job, int32_t entry, double 
   for (int32_t i = job->first_pushes[entry]; i < job->first_pushes[entry + 1]; i++) {
     const tug_buffers *from = &job->clients[job->pushes[i].client];
     tug_planar_get(from->forces, from->counts[TUG_PUSH], job->pushes[i].place, part);
+    double impulse = tug_impulse(from->stride, job->step);
     for (int c = 0; c < 3; c++)
-      force[c] += part[c];
+      force[c] += impulse * part[c];
   }
   sums[TUG_SUM_POISON] += 0 * (force[0] + force[1] + force[2]);
   tug_home home = job->homes[entry];

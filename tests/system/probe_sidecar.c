@@ -7,7 +7,7 @@
 #include <signal.h>
 
 typedef struct settings {
-  int64_t size, nan_at, stray_at, push;
+  int64_t size, nan_at, stray_at, push, stride;
 } settings;
 
 static const tug_key keys[] = {
@@ -17,6 +17,7 @@ static const tug_key keys[] = {
     {"stray_at", TUG_KEY_INTEGER, offsetof(settings, stray_at), .fallback = "-1", .least = -1},
     /* Instead of all that, push this one atom with the force (1, 2, 3), and count allocations. */
     {"push", TUG_KEY_INTEGER, offsetof(settings, push), .fallback = "-1", .least = -1},
+    {"stride", TUG_KEY_INTEGER, .offset = offsetof(settings, stride)},
     {0}};
 
 typedef struct probe {
@@ -45,6 +46,7 @@ static tug_status create(tug_client *client, const tug_run *run, tug_error *erro
     return TUG_NO_MEMORY(error);
   self->atom_count = run->structure->atom_count;
   client->on_host = true;
+  client->stride = s->stride;
   client->state = self;
   client->state_bytes = 2 * sizeof(int64_t);
   self->ids[0] = (int32_t)s->push;

@@ -84,7 +84,8 @@ static void a_late_reply_is_never_applied(void **state) {
 }
 
 static void no_part_of_a_bad_reply_is_applied(void **state) {
-  static const char *const faults[][2] = {{"nan_at", "not finite"}, {"stray_at", "names atom 30"}};
+  static const char *const faults[][2] = {{"nan_at", "its force on atom"},
+                                          {"stray_at", "names atom 30"}};
   for (int i = 0; i < 2; i++) {
     engine = (toy){.count = 30, .wait_s = 60};
     toy_start(&engine);

@@ -136,11 +136,32 @@ static void changed_lists_survive_a_killed_sidecar(void **state) {
   assert_says(toy_log(), "taken over");
 }
 
+/* The probe's energy is the time, so it tells which evaluation was the last that it computed. */
+static void a_stride_gives_impulses(void **state) {
+  engine = (toy){.count = 6, .wait_s = 60};
+  toy_start(&engine);
+  sidecar probes = sidecar_spawn(
+      "%sclients:\n- {type: probe, push: 2, stride: 3}\n- {type: probe, push: 2}\n", PAIR(state));
+  for (int64_t step = 3; step < 11; step++) {
+    double x[3], times = step % 3 ? 1 : 4;
+    toy_unwrapped(&engine, 2, x);
+    for (int repeat = 0; repeat < 1 + (step == 8 || step == 9); repeat++) {
+      assert_ok(toy_evaluate(&engine, step, 0));
+      assert_close(engine.atoms[2].bias[1], 2 * times, 1e-9);
+      assert_close(engine.result.virial[3], 2 * times * x[0], 1e-9);
+      assert_close(engine.result.energy, 0.002 * (double)(2 * step - (repeat ? 0 : step % 3)),
+                   1e-12);
+    }
+  }
+  toy_stop(&engine);
+  assert_int_equal(sidecar_end(&probes, 0), 0);
+}
+
 int main(int argc, char **argv) {
   harness_start(argc, argv);
   const struct CMUnitTest tests[] = {
-      EACH_PAIR(namd_layout_in_three_domains), EACH_PAIR(openmm_layout_at_interior_pointers),
+      EACH_PAIR(namd_layout_in_three_domains),  EACH_PAIR(openmm_layout_at_interior_pointers),
       EACH_PAIR(unexportable_memory_is_staged), ONCE(auto_says_why_it_takes_the_mailbox),
-      EACH_PAIR(changed_lists_survive_a_killed_sidecar)};
+      EACH_PAIR(a_stride_gives_impulses),       EACH_PAIR(changed_lists_survive_a_killed_sidecar)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
