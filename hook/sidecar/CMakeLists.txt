@@ -17,7 +17,9 @@ add_library(tug_sidecar STATIC
   session.c
   steering.c
   system.c
+  table.c
   clients/smd.c
+  clients/smd_course.c
   clients/smd_reference.c
   clients/smd_state.c
   clients/stream.c

@@ -1,9 +1,10 @@
-/* Steered molecular dynamics, as NAMD defines it. kernels/math/smd.h has the spring. The target has
- * travelled velocity * (step - origin), and the work is the trapezoid sum of force times travel. */
+/* Steered molecular dynamics, as NAMD defines it. kernels/math/smd.h has the spring. The target
+ * follows a course, and the work is the trapezoid sum of force times travel. */
 #include "hook/base/log.h"
 #include "hook/molecule/select.h"
+#include "hook/sidecar/clients/smd_course.h"
 #include "hook/sidecar/clients/smd_reference.h"
-#include "hook/sidecar/clients/smd_state.h"
+#include "hook/sidecar/table.h"
 
 #include <inttypes.h>
 
@@ -41,7 +42,9 @@ typedef struct smd {
   } kept;
   tug_group group;
   tug_smd_reference reference;
-  double direction[3];
+  tug_smd_change change; /* waits for a new step */
+  bool changed;          /* at this step */
+  tug_table_row row;
   double *first_positions;
   tug_outlet log, table, journal;
   tug_smd_job job;
@@ -50,11 +53,9 @@ typedef struct smd {
 
 static tug_status validate(const void *given, tug_error *error) {
   const settings *s = given;
-  double length = sqrt(tug_dot(s->direction, s->direction));
   if (!s->select == !s->file)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "give either 'select' or 'file'");
-  if (!(length > 0) || !isfinite(length))
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "the direction has no length");
+  TUG_TRY(tug_smd_aim((double[3]){s->direction[0], s->direction[1], s->direction[2]}, error));
   tug_selection *selection = NULL;
   if (s->select)
     TUG_TRY(tug_selection_parse(s->select, &selection, error));
@@ -86,8 +87,12 @@ static tug_status create(tug_client *client, const tug_run *run, tug_error *erro
   }
   if (!(self->first_positions = malloc(3 * sizeof(double) * (size_t)self->group.count)))
     return TUG_NO_MEMORY(error);
-  for (int c = 0; c < 3; c++)
-    self->direction[c] = s->direction[c] / sqrt(tug_dot(s->direction, s->direction));
+  tug_smd_course *course = &self->kept.pull.course;
+  *course = (tug_smd_course){.spring = {.k = s->k, .k2 = s->k2}, .velocity = s->velocity};
+  memcpy(course->spring.direction, s->direction, sizeof s->direction);
+  memcpy(self->kept.pull.configured, (double[2]){s->k, s->k2}, sizeof self->kept.pull.configured);
+  TUG_TRY(tug_smd_aim(course->spring.direction, error));
+  self->row = (tug_table_row){NAN, NAN, NAN, NAN, NAN};
   client->lists[TUG_READ] = client->lists[TUG_PUSH] =
       (tug_list){self->group.ids, self->group.count, 0};
   client->wants = TUG_WANT_POSITIONS | TUG_WANT_MASSES;
@@ -110,19 +115,9 @@ static tug_status start(tug_client *client, const tug_run *run, tug_error *error
   if (!s->output)
     tug_outlet_use_stdout(&self->log, &self->kept.log_mark);
   TUG_TRY(tug_outlet_open(&self->log, s->output, run, &self->kept.log_mark, error));
-  TUG_TRY(tug_outlet_open(&self->table, s->table, run, &self->kept.table_mark, error));
-  TUG_TRY(tug_outlet_open(&self->journal, run->stride ? NULL : s->state, run,
-                          &self->kept.journal_mark, error));
-  if (!tug_outlet_is_empty(&self->table))
-    return TUG_OK;
-  return tug_outlet_print(&self->table, error,
-                          "# mdtug table, version 1\n# step time[ps] position[A] target[A] "
-                          "force[kcal/mol/A] energy[kcal/mol] work[kcal/mol]\n");
-}
-
-static double travel_at(const settings *s, const tug_smd_state *pull, int64_t step) {
-  double elapsed = fmax((double)step - (double)pull->origin, s->file ? -HUGE_VAL : 0);
-  return s->velocity * (s->steps ? fmin(elapsed, (double)s->steps) : elapsed);
+  TUG_TRY(tug_table_open(&self->table, s->table, run, &self->kept.table_mark, error));
+  return tug_outlet_open(&self->journal, run->stride ? NULL : s->state, run,
+                         &self->kept.journal_mark, error);
 }
 
 static int64_t state_interval(const settings *s) {
@@ -155,19 +150,24 @@ static void begin(tug_client *client, const tug_event *event, const tug_cell *ce
   tug_cell_shift(event->cell, pull->images, here);
   if (tug_dot(pull->images, pull->images) > 0)
     tug_note("%s: the group is split over the boundary, and is made whole", client->label);
-  pull->origin = s->file ? 0 : event->step;
-  memcpy(pull->reference, here, sizeof here);
+  tug_smd_course *course = &pull->course;
+  double *reference = course->spring.reference;
+  course->origin = s->file ? 0 : event->step;
+  if (!s->steps || __builtin_add_overflow(course->origin, s->steps, &course->end))
+    course->end = INT64_MAX;
+  memcpy(reference, here, sizeof here);
   if (s->file)
-    tug_smd_reference_center(&self->reference, &self->group, cell, pull->reference);
+    tug_smd_reference_center(&self->reference, &self->group, cell, reference);
+  tug_spring spring = tug_smd_spring_at(course, event->step);
   for (int c = 0; c < 3; c++)
-    gap[c] = here[c] - pull->reference[c] - travel_at(s, pull, event->step) * self->direction[c];
+    gap[c] = here[c] - reference[c] - spring.travel * spring.direction[c];
   tug_cell_images(cell, gap, n);
   if (tug_dot(n, n) > 0)
     tug_note("warning: %s: the group is %.1f A from its target, in another periodic image; %s may "
              "have been wrapped differently from the run",
              client->label, sqrt(tug_dot(gap, gap)), s->file);
-  tug_note("%s: the target is at %.8g %.8g %.8g at step %" PRId64, client->label,
-           pull->reference[0], pull->reference[1], pull->reference[2], pull->origin);
+  tug_note("%s: the target is at %.8g %.8g %.8g at step %" PRId64, client->label, reference[0],
+           reference[1], reference[2], course->origin);
 }
 
 /* At the first step, and when the step goes back to a checkpoint. */
@@ -210,9 +210,30 @@ static tug_status anchor(tug_client *client, const tug_event *event, const tug_b
   return TUG_OK;
 }
 
+static void take_change(tug_client *client, const tug_event *event) {
+  const settings *s = client->settings;
+  smd *self = client->self;
+  tug_smd_state *pull = &self->kept.pull;
+  tug_smd_change *change = &self->change;
+  if (pull->configured[0] != s->k && !(change->given & TUG_SET_K))
+    change->k = s->k, change->given |= TUG_SET_K;
+  if (pull->configured[1] != s->k2 && !(change->given & TUG_SET_K2))
+    change->k2 = s->k2, change->given |= TUG_SET_K2;
+  /* Turning needs to know where the group is. */
+  if (!change->given || ((change->given & TUG_SET_DIRECTION) && !self->kept.continued))
+    return;
+  tug_smd_change_apply(change, event->step, self->kept.continued, pull);
+  memcpy(pull->configured, (double[2]){s->k, s->k2}, sizeof pull->configured);
+  *change = (tug_smd_change){0};
+  self->changed = true;
+  const tug_spring *spring = &pull->course.spring;
+  tug_note("%s: from step %" PRId64 ", k is %g, k2 %g, the velocity %g and the direction %g %g %g",
+           client->label, event->step, spring->k, spring->k2, pull->course.velocity,
+           spring->direction[0], spring->direction[1], spring->direction[2]);
+}
+
 static tug_status compute(tug_client *client, const tug_event *event, const tug_backend *backend,
                           tug_error *error) {
-  const settings *s = client->settings;
   smd *self = client->self;
   tug_smd_state *pull = &self->kept.pull;
   if (event->flags & TUG_EVENT_NEW_STEP) {
@@ -226,27 +247,24 @@ static tug_status compute(tug_client *client, const tug_event *event, const tug_
                self->journal.path ? "" : "; without 'state', the work does not");
     if (!self->kept.anchored || (back && self->journal.path))
       TUG_TRY(anchor(client, event, backend, error));
+    take_change(client, event);
   }
-  /* A trial before the first step meets no spring. */
-  double stiff = self->kept.anchored ? 1 : 0;
   tug_smd_job *job = &self->job;
-  *job = (tug_smd_job){
-      .spring = {.k = stiff * s->k, .k2 = stiff * s->k2, .travel = travel_at(s, pull, event->step)},
-      .count = self->group.count,
-      .positions = client->buffers.positions,
-      .masses = client->buffers.masses,
-      .total_mass = self->group.total_mass,
-      .forces = client->buffers.forces,
-      .result = client->result};
-  memcpy(job->spring.direction, self->direction, sizeof self->direction);
-  memcpy(job->spring.reference, pull->reference, sizeof pull->reference);
+  *job = (tug_smd_job){.spring = tug_smd_spring_at(&pull->course, event->step),
+                       .count = self->group.count,
+                       .positions = client->buffers.positions,
+                       .masses = client->buffers.masses,
+                       .total_mass = self->group.total_mass,
+                       .forces = client->buffers.forces,
+                       .result = client->result};
+  if (!self->kept.anchored) /* a trial before the first step meets no spring */
+    job->spring.k = job->spring.k2 = 0;
   tug_cell_shift(event->cell, pull->images, job->offset);
   return backend->kernels->smd(job, backend->queue, error);
 }
 
 static tug_status report(smd *self, const settings *s, const tug_event *event, const tug_pull *now,
                          tug_error *error) {
-  const tug_smd_state *pull = &self->kept.pull;
   if (event->step % s->output_every != 0)
     return TUG_OK;
   bool title = event->step / s->output_every % 100 == 0;
@@ -255,9 +273,7 @@ static tug_status report(smd *self, const settings *s, const tug_event *event, c
                            event->step, now->center[0], now->center[1], now->center[2],
                            PICONEWTONS * now->force[0] + 0, PICONEWTONS * now->force[1] + 0,
                            PICONEWTONS * now->force[2] + 0));
-  return tug_outlet_print(&self->table, error, "%" PRId64 " %.12g %.12g %.12g %.12g %.12g %.12g\n",
-                          event->step, event->time, now->extension, pull->travel, pull->force,
-                          now->energy, pull->work);
+  return tug_table_write(&self->table, event, &self->row, error);
 }
 
 static tug_status finish(tug_client *client, const tug_event *event, tug_error *error) {
@@ -270,7 +286,7 @@ static tug_status finish(tug_client *client, const tug_event *event, tug_error *
     client->virial[i] = now->force[i / 3] * self->job.offset[i % 3];
   if (!(event->flags & TUG_EVENT_NEW_STEP))
     return TUG_OK;
-  double travel = self->job.spring.travel, force = tug_dot(now->force, self->direction);
+  double travel = self->job.spring.travel, force = tug_dot(now->force, self->job.spring.direction);
   bool first = !self->kept.continued, repeated = self->logged && event->step == pull->step;
   if (!first)
     pull->work += 0.5 * (pull->force + force) * (travel - pull->travel);
@@ -279,9 +295,28 @@ static tug_status finish(tug_client *client, const tug_event *event, tug_error *
   pull->force = force;
   memcpy(pull->center, now->center, sizeof pull->center);
   self->kept.continued = self->logged = true;
-  if (first || event->step % state_interval(s) == 0)
+  self->row = (tug_table_row){now->extension, travel, force, now->energy, pull->work};
+  if (first || self->changed || event->step % state_interval(s) == 0)
     TUG_TRY(tug_smd_state_write(&self->journal, client->identity, pull, error));
+  self->changed = false;
   return repeated ? TUG_OK : report(self, s, event, now, error);
+}
+
+static void describe(tug_client *client, tug_report *report) {
+  const smd *self = client->self;
+  const tug_smd_course *course = &self->kept.pull.course;
+  tug_report_integer(report, "atoms", self->group.count);
+  tug_report_number(report, "k", course->spring.k);
+  tug_report_number(report, "k2", course->spring.k2);
+  tug_report_number(report, "velocity", course->velocity);
+  tug_report_vector(report, "direction", course->spring.direction);
+  tug_table_describe(&self->row, report);
+}
+
+static tug_status set(tug_client *client, const char *key, const char *value, bool apply,
+                      tug_error *error) {
+  tug_smd_change trial = {0};
+  return tug_smd_change_parse(key, value, apply ? &((smd *)client->self)->change : &trial, error);
 }
 
 static tug_status stop(tug_client *client, tug_error *error) {
@@ -315,5 +350,7 @@ const tug_client_type tug_smd_client = {.name = "smd",
                                         .start = start,
                                         .compute = compute,
                                         .finish = finish,
+                                        .describe = describe,
+                                        .set = set,
                                         .stop = stop,
                                         .destroy = destroy};

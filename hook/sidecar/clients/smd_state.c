@@ -5,16 +5,26 @@
 #include <errno.h>
 #include <inttypes.h>
 
-enum { VERSION = 1 };
+enum { VERSION = 1, NUMBERS = 21 };
+
+static void list_numbers(tug_smd_state *row, double *numbers[NUMBERS]) {
+  tug_spring *spring = &row->course.spring;
+  double *vectors[] = {spring->reference, spring->direction, row->images, row->center};
+  double *scalars[] = {&spring->travel, &row->course.velocity, &spring->k,
+                       &spring->k2,     row->configured,       row->configured + 1,
+                       &row->travel,    &row->force,           &row->work};
+  for (int i = 0; i < NUMBERS; i++)
+    numbers[i] = i < 12 ? vectors[i / 3] + i % 3 : scalars[i - 12];
+}
 
 static bool parse_row(const char *line, tug_smd_state *row) {
   char *at;
+  double *numbers[NUMBERS];
+  list_numbers(row, numbers);
   row->step = strtoll(line, &at, 10);
-  row->origin = strtoll(at, &at, 10);
-  double *numbers[] = {row->reference,  row->reference + 1, row->reference + 2, row->images,
-                       row->images + 1, row->images + 2,    row->center,        row->center + 1,
-                       row->center + 2, &row->travel,       &row->force,        &row->work};
-  for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+  row->course.origin = strtoll(at, &at, 10);
+  row->course.end = strtoll(at, &at, 10);
+  for (int i = 0; i < NUMBERS; i++) {
     const char *start = at;
     *numbers[i] = strtod(start, &at);
     if (at == start || !isfinite(*numbers[i]))
@@ -71,14 +81,18 @@ tug_status tug_smd_state_read(const char *path, uint64_t identity, int64_t step,
 tug_status tug_smd_state_write(tug_outlet *outlet, uint64_t identity, const tug_smd_state *state,
                                tug_error *error) {
   if (tug_outlet_is_empty(outlet))
-    TUG_TRY(tug_outlet_print(outlet, error,
-                             "# mdtug smd state, version %d, pull %016" PRIx64 "\n"
-                             "# step origin reference[3] images[3] center[3] travel force work\n",
-                             VERSION, identity));
-  const double *r = state->reference, *n = state->images, *x = state->center;
-  return tug_outlet_print(outlet, error,
-                          "%" PRId64 " %" PRId64 " %.17g %.17g %.17g %.17g %.17g %.17g %.17g %.17g "
-                          "%.17g %.17g %.17g %.17g ;\n",
-                          state->step, state->origin, r[0], r[1], r[2], n[0], n[1], n[2], x[0],
-                          x[1], x[2], state->travel, state->force, state->work);
+    TUG_TRY(tug_outlet_print(
+        outlet, error,
+        "# mdtug smd state, version %d, pull %016" PRIx64 "\n"
+        "# step origin end reference[3] direction[3] images[3] center[3] "
+        "origin_travel velocity k k2 configured_k configured_k2 travel force work\n",
+        VERSION, identity));
+  tug_smd_state row = *state;
+  double *numbers[NUMBERS];
+  char text[NUMBERS * 26] = "";
+  list_numbers(&row, numbers);
+  for (size_t i = 0, used = 0; outlet->path && i < NUMBERS; i++)
+    used += (size_t)snprintf(text + used, sizeof text - used, " %.17g", *numbers[i]);
+  return tug_outlet_print(outlet, error, "%" PRId64 " %" PRId64 " %" PRId64 "%s ;\n", row.step,
+                          row.course.origin, row.course.end, text);
 }

@@ -4,10 +4,17 @@
 
 #include "hook/sidecar/outlet.h"
 
+/* The target moves on from where `spring` has it, at `velocity`, between two steps. */
+typedef struct tug_smd_course {
+  tug_spring spring;
+  double velocity;
+  int64_t origin, end;
+} tug_smd_course;
+
 typedef struct tug_smd_state {
-  int64_t origin; /* the step at which the target is at the reference */
-  double reference[3];
-  double images[3]; /* see tug_group_weigh */
+  tug_smd_course course;
+  double configured[2]; /* k and k2: what `mdtug set` made of them holds until these change */
+  double images[3];     /* see tug_group_weigh */
   /* At the last step: */
   int64_t step;
   double center[3], travel, force, work;
