@@ -54,8 +54,11 @@ static void choose_pair(const tug_config *config, const tug_description *engine,
 }
 
 /* Whether a reply is back before an engine has built its neighbour list. */
-static bool is_quick(const tug_plan *plan, const tug_description *engine,
+static bool is_quick(const tug_plan *plan, const tug_description *engine, const tug_crew *crew,
                      const tug_roster *roster) {
+  for (int i = 0; i < crew->steering_count; i++)
+    if (!crew->steering[i]->type->quick)
+      return false;
   if (plan->signal != TUG_DOORBELL)
     return false;
   if (plan->placement == TUG_MAILBOX)
@@ -80,7 +83,7 @@ tug_status tug_choose(const tug_config *config, const tug_description *engine, c
   for (int s = 0; s < crew->observer_count; s++)
     plan->frame_fields[s] = crew->observers[s]->frame_fields & engine->fields;
   choose_pair(config, engine, choice);
-  plan->quick = is_quick(plan, engine, roster);
+  plan->quick = is_quick(plan, engine, crew, roster);
   bool several = engine->flags & TUG_ENGINE_SEVERAL_GPUS;
   if (several && plan->placement == TUG_IN_PLACE)
     return TUG_FAIL(error, TUG_ERROR_INPUT,

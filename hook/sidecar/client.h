@@ -105,6 +105,9 @@ struct tug_client_type {
   const char *name;
   const tug_key *keys;
   size_t settings_size;
+  /* Its `compute` takes microseconds. Only if all do may the engine wait for the reply before it
+   * starts on its own forces. */
+  bool quick;
   /* What can be checked with no structure. */
   tug_status (*validate)(const void *settings, tug_error *error);
   /* Writes no file. `destroy` follows even if it fails. */

@@ -207,6 +207,7 @@ static void destroy(tug_client *client) {
 const tug_client_type tug_stream_client = {.name = "stream",
                                            .keys = keys,
                                            .settings_size = sizeof(settings),
+                                           .quick = true,
                                            .validate = validate,
                                            .create = create,
                                            .start = start,
