@@ -24,7 +24,8 @@ tug_status tug_folder_check_name(const char *name, tug_error *error) {
   return TUG_OK;
 }
 
-static tug_status locate(const char *name, tug_side side, tug_folder *folder, tug_error *error) {
+tug_status tug_folder_locate(const char *name, tug_side side, tug_folder *folder,
+                             tug_error *error) {
   *folder = (tug_folder){.lock = -1, .side = side};
   TUG_TRY(tug_folder_check_name(name, error));
   char standard[40];
@@ -92,7 +93,7 @@ static void close_lock(tug_folder *folder) {
 }
 
 tug_status tug_folder_claim(const char *name, tug_folder *folder, tug_error *error) {
-  TUG_TRY(locate(name, TUG_ENGINE_SIDE, folder, error));
+  TUG_TRY(tug_folder_locate(name, TUG_ENGINE_SIDE, folder, error));
   /* A new run needs a new lock file, or a dead run's sidecar would take it for its own engine. */
   for (int attempt = 0; attempt < 100; attempt++) {
     if (mkdir(folder->path, 0700) != 0 && errno != EEXIST)
@@ -119,7 +120,7 @@ tug_status tug_folder_claim(const char *name, tug_folder *folder, tug_error *err
 tug_status tug_folder_list(void (*found)(const char *name, void *user), void *user,
                            tug_error *error) {
   tug_folder any;
-  TUG_TRY(locate("x", TUG_SIDECAR_SIDE, &any, error));
+  TUG_TRY(tug_folder_locate("x", TUG_SIDECAR_SIDE, &any, error));
   const char *root = dirname(any.path);
   struct dirent **entries = NULL;
   int count = scandir(root, &entries, NULL, alphasort);
@@ -143,7 +144,7 @@ static void append_name(const char *name, void *names) {
 }
 
 tug_status tug_folder_visit(const char *name, tug_folder *folder, tug_error *error) {
-  TUG_TRY(locate(name, TUG_SIDECAR_SIDE, folder, error));
+  TUG_TRY(tug_folder_locate(name, TUG_SIDECAR_SIDE, folder, error));
   folder->lock = open_lock(folder->path, 0);
   if (folder->lock >= 0 && tug_folder_peer_alive(folder))
     return TUG_OK;

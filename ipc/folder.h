@@ -18,6 +18,9 @@ typedef struct tug_folder {
 
 tug_status tug_folder_check_name(const char *name, tug_error *error);
 
+/* Where the folder of that name would be. It makes only the runtime folder. */
+tug_status tug_folder_locate(const char *name, tug_side side, tug_folder *folder, tug_error *error);
+
 /* Makes the folder, or clears what a crashed run left in it. Fails if the name is in use. */
 tug_status tug_folder_claim(const char *name, tug_folder *folder, tug_error *error);
 

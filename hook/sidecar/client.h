@@ -37,6 +37,8 @@ typedef struct tug_run {
   int64_t stride;  /* for a replay, the steps between frames; 0 for a live run */
   uint32_t fields; /* the TUG_FIELD_ bits that the run can give */
   tug_helm *helm;  /* NULL unless the run is live; it outlives the clients */
+  const char *simulation; /* its name; NULL if the config of a replay or a check gives none */
+  const _Atomic bool *interrupted; /* for a `start` that waits; NULL in a check */
 } tug_run;
 
 /* Where a client's buffers are, and how to run kernels on them. */

@@ -34,6 +34,13 @@ void tug_helm_release(tug_helm *helm) {
   change(helm, -1, false);
 }
 
+void tug_helm_beat(tug_helm *helm) {
+  pthread_mutex_lock(&helm->mutex);
+  if (helm->header)
+    atomic_fetch_add(&helm->header->heartbeat, 1);
+  pthread_mutex_unlock(&helm->mutex);
+}
+
 void tug_helm_kill(tug_helm *helm) {
   change(helm, 0, true);
 }

@@ -37,6 +37,9 @@ void tug_helm_pace(tug_helm *helm, tug_pacing *pacing, int index, tug_pace pace)
 void tug_helm_hold(tug_helm *helm);
 void tug_helm_release(tug_helm *helm);
 
+/* For a `start` that waits long: tells a held engine that the sidecar is alive. */
+void tug_helm_beat(tug_helm *helm);
+
 /* Makes the engine's next post return TUG_STOP_REQUESTED, held or not. */
 void tug_helm_kill(tug_helm *helm);
 

@@ -93,6 +93,21 @@ static tug_status read_value(const tug_key_reader *reader, const tug_key *key,
   return read_text(reader, key, text_of(node), member, error);
 }
 
+static tug_status read_texts(const tug_key_reader *reader, const yaml_node_t *node,
+                             tug_texts *texts, tug_error *error) {
+  static const tug_key item = {"", TUG_KEY_TEXT, .offset = 0};
+  if (node->type != YAML_SEQUENCE_NODE)
+    return read_value(reader, &item, node, (void *)&texts->items[texts->count++], error);
+  const yaml_node_item_t *items = node->data.sequence.items.start;
+  ptrdiff_t count = node->data.sequence.items.top - items;
+  if (count < 1 || count > TUG_MAX_TEXTS)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "a list here takes 1 to %d items", TUG_MAX_TEXTS);
+  for (ptrdiff_t i = 0; i < count; i++)
+    TUG_TRY(read_value(reader, &item, yaml_document_get_node(reader->document, items[i]),
+                       (void *)&texts->items[texts->count++], error));
+  return TUG_OK;
+}
+
 static tug_status check_names(const tug_key_reader *reader, const yaml_node_t *mapping,
                               const tug_key *keys, tug_error *error) {
   const char *names[MOST_KEYS + 1] = {NULL};
@@ -137,7 +152,8 @@ tug_status tug_keys_read(const tug_key_reader *reader, const yaml_node_t *mappin
       TUG_TRY(tug_keys_read(reader, node, key->keys, member, error));
       continue;
     }
-    tug_status status = read_value(reader, key, node, member, error);
+    tug_status status = key->kind == TUG_KEY_TEXTS ? read_texts(reader, node, member, error)
+                                                   : read_value(reader, key, node, member, error);
     if (status != TUG_OK) {
       tug_error_prefix(error, "line %zu: %s", tug_keys_line(node), key->name);
       return status;
@@ -158,6 +174,14 @@ static int write_number(yaml_document_t *document, double number) {
   if (strtod(text, NULL) != number)
     snprintf(text, sizeof text, "%.17g", number);
   return tug_keys_scalar(document, text);
+}
+
+static int write_texts(yaml_document_t *document, const tug_texts *texts) {
+  int node =
+      texts->count ? yaml_document_add_sequence(document, NULL, YAML_FLOW_SEQUENCE_STYLE) : 0;
+  for (int i = 0; i < texts->count; i++)
+    yaml_document_append_sequence_item(document, node, tug_keys_scalar(document, texts->items[i]));
+  return node;
 }
 
 /* Returns 0 for a value that is not set. */
@@ -186,6 +210,8 @@ static int write_value(yaml_document_t *document, const tug_key *key, const void
       tug_keys_write(document, node, key->keys, member);
     }
     return node;
+  case TUG_KEY_TEXTS:
+    return write_texts(document, member);
   case TUG_KEY_OTHER:
     return 0;
   default:

@@ -9,6 +9,7 @@
 
 typedef enum tug_key_kind {
   TUG_KEY_TEXT,    /* const char * */
+  TUG_KEY_TEXTS,   /* tug_texts: one text, or a list of them */
   TUG_KEY_INPUT,   /* const char *: a path, relative to the config, that is read */
   TUG_KEY_OUTPUT,  /* const char *: a path, relative to the config, that is written */
   TUG_KEY_NUMBER,  /* double, at least `least` */
@@ -19,6 +20,13 @@ typedef enum tug_key_kind {
   TUG_KEY_SECTION, /* a struct of `keys`, whose first member is a bool: whether it was given */
   TUG_KEY_OTHER    /* allowed here, and read by the caller */
 } tug_key_kind;
+
+enum { TUG_MAX_TEXTS = 256 };
+
+typedef struct tug_texts {
+  int count;
+  const char *items[TUG_MAX_TEXTS];
+} tug_texts;
 
 /* A key that is neither given nor has a fallback leaves its member zero. */
 typedef struct tug_key {

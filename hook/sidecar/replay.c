@@ -132,7 +132,11 @@ tug_status tug_replay(const tug_config *config, tug_structure *structure, const 
                       int64_t first_step, int64_t stride, const _Atomic bool *interrupted,
                       tug_error *error) {
   replay self = {0};
-  tug_run run = {.structure = structure, .stride = stride, .fields = FIELDS};
+  tug_run run = {.structure = structure,
+                 .stride = stride,
+                 .fields = FIELDS,
+                 .simulation = config->simulation,
+                 .interrupted = interrupted};
   tug_status status = prepare(&self, config, &run, trajectory, error);
   if (status == TUG_OK)
     status = play_all(&self, first_step, stride, interrupted, error);

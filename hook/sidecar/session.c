@@ -255,7 +255,9 @@ static tug_status run_session(tug_session *session, double wait_s, const _Atomic
   session->run = (tug_run){.structure = session->structure,
                            .whole = session->engine.flags & TUG_ENGINE_WHOLE,
                            .fields = session->engine.fields,
-                           .helm = &session->helm};
+                           .helm = &session->helm,
+                           .simulation = session->config->simulation,
+                           .interrupted = interrupted};
   TUG_TRY(tug_crew_add(&session->crew, session->config, &session->run, error));
   TUG_TRY(join(session, error));
   return serve(session, error);
