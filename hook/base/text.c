@@ -28,13 +28,15 @@ tug_status tug_parse_integer(const char *text, int64_t *value, tug_error *error)
 }
 
 tug_status tug_parse_vector(const char *text, double value[3], tug_error *error) {
-  const char *at = text;
+  const char *at = text + strspn(text, " \t");
+  const char *ending = *at == '[' ? "]" : "";
+  at += *at == '[';
   for (int c = 0; c < 3; c++) {
     char *end;
     value[c] = strtod(at, &end);
     size_t gap = strspn(end, " \t");
     gap += c < 2 && end[gap] == ',';
-    if (end == at || !isfinite(value[c]) || (c < 2 ? gap == 0 : end[gap] != 0))
+    if (end == at || !isfinite(value[c]) || (c < 2 ? gap == 0 : strcmp(end + gap, ending) != 0))
       return TUG_FAIL(error, TUG_ERROR_INPUT, "'%.60s' is not three numbers", text);
     at = end + gap;
   }

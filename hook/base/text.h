@@ -8,7 +8,7 @@
 tug_status tug_parse_integer(const char *text, int64_t *value, tug_error *error);
 tug_status tug_parse_number(const char *text, double *value, tug_error *error);
 
-/* Three numbers, parted by commas or blanks. */
+/* Three numbers, parted by commas or blanks, with or without square brackets. */
 tug_status tug_parse_vector(const char *text, double value[3], tug_error *error);
 
 /* The place of `text`, in any letter case, among `choices`, which end with NULL. */

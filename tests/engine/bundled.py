@@ -6,7 +6,7 @@ import subprocess
 from collections import namedtuple
 from pathlib import Path
 
-from product import BACKEND, BUILD
+from product import BACKEND, BUILD, MDTUG
 
 COMMAND = [BUILD / "bin" / "mdtug-engine", "--backend", BACKEND]
 Row = namedtuple("Row", "step time kelvin kinetic potential bias total")
@@ -44,3 +44,21 @@ def states(path):
     """A checkpoint's atoms, by the layout in docs/engine.md."""
     records = struct.iter_unpack("=6d3q", Path(path).read_bytes()[72:])
     return [State(r[:3], r[3:6], r[6:]) for r in records]
+
+
+def smd(select, outputs="output: /dev/null"):
+    spring = "k: 20, velocity: 0.015, direction: [0, 3, 4], output_every: 100"
+    return f"  - {{type: smd, select: {select}, {spring}, {outputs}}}\n"
+
+
+@contextlib.contextmanager
+def steered(flags, clients, settings=""):
+    Path("pull.yaml").write_text(f"simulation: pulled\n{settings}\nclients:\n{clients}")
+    with running(f"--name pulled --wait 60 --box 18 {flags}") as engine:
+        assert "'pulled' has" in engine.stderr.readline()
+        command = [MDTUG, "attach", "pull.yaml"]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as sidecar:
+            try:
+                yield engine, sidecar
+            finally:
+                sidecar.kill()

@@ -1,33 +1,12 @@
 """The bundled engine with a real sidecar on it."""
 
-import contextlib
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
-from bundled import first_row, rows, running, states
-from product import MDTUG
+from bundled import first_row, rows, smd, states, steered
 
 ALPHA_CARBONS = [2, 12, 22, 32, 39, 49]  # of the smallest box's ALA ALA ALA GLY ALA ALA
-
-
-def smd(select, outputs="output: /dev/null"):
-    spring = "k: 20, velocity: 0.015, direction: [0, 3, 4], output_every: 100"
-    return f"  - {{type: smd, select: {select}, {spring}, {outputs}}}\n"
-
-
-@contextlib.contextmanager
-def steered(flags, clients, settings=""):
-    Path("pull.yaml").write_text(f"simulation: pulled\n{settings}\nclients:\n{clients}")
-    with running(f"--name pulled --wait 60 --box 18 {flags}") as engine:
-        assert "'pulled' has" in engine.stderr.readline()
-        command = [MDTUG, "attach", "pull.yaml"]
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as sidecar:
-            try:
-                yield engine, sidecar
-            finally:
-                sidecar.kill()
 
 
 def pull(*arguments):
