@@ -80,8 +80,10 @@ typedef struct tug_plan {
   uint32_t stream_count, snapshot_space;
   uint32_t frame_fields[TUG_MAX_STREAMS]; /* what each stream's frames hold besides positions */
   double timeout_s;
-  uint32_t resume; /* take over the waiting link, whose plan is otherwise the same */
-  uint32_t quick;  /* replies will take some tens of microseconds at most */
+  uint32_t resume;  /* take over the waiting link, whose plan is otherwise the same */
+  uint32_t quick;   /* replies will take some tens of microseconds at most */
+  uint32_t relists; /* the roster may change */
+  uint32_t reserved;
 } tug_plan;
 
 enum {

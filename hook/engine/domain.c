@@ -196,6 +196,8 @@ static tug_status check_call(tug_hook *hook, const char *call, int32_t index, tu
 tug_status tug_hook_set_domain(tug_hook *hook, int32_t index, const tug_domain *domain,
                                tug_error *error) {
   TUG_TRY(check_call(hook, __func__, index, error));
+  if (hook->prepared)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s came between a prepare and its post", __func__);
   tug_engine_domain adopted;
   tug_status status = adopt_domain(hook, index, domain, &adopted, error);
   if (status != TUG_OK) {

@@ -59,6 +59,7 @@ typedef struct tug_attachment {
   tug_attached_domain domains[TUG_MAX_DOMAINS];
   tug_block next_state;
   uint32_t frames[TUG_MAX_STREAMS];
+  uint32_t chosen;          /* bit s: stream s takes a frame of this evaluation */
   uint32_t awaiting_forces; /* bit s: stream s has a frame to take at collect */
   tug_event event;          /* the last one */
   bool stepped, has_totals, reported;
@@ -102,6 +103,9 @@ struct tug_hook {
   tug_allocation *allocations;
   tug_phase phase;
   uint32_t step_flags;
+  bool prepared;   /* the next post's evaluation is already open */
+  int32_t *listed; /* room for all ids, from the first prepare on */
+  tug_needs needs;
 };
 
 /* hook.c */
@@ -160,11 +164,16 @@ bool tug_pause_endure(tug_hook *hook, tug_patience *patience, uint32_t seen);
 /* Returns once the run is not paused, with `busy` set in the link, or once the link is closed. */
 tug_status tug_pause_obey(tug_hook *hook, int64_t step, bool *closed, tug_error *error);
 
-/* frames.c: for a new step's post, and for a collect that has complete forces. */
+/* frames.c. Choosing may wait for room in a ring. The last is for a collect that has complete
+ * forces. */
+void tug_frames_choose(tug_hook *hook);
 tug_status tug_frames_post(tug_hook *hook, tug_error *error);
 tug_status tug_frames_collect(tug_hook *hook, tug_error *error);
 
-/* step.c */
+/* step.c. Opening settles who is attached, and what the evaluation is, before any array is read. */
+tug_status tug_step_open(tug_hook *hook, const char *call, const tug_step *given, tug_error *error);
+bool tug_step_is_linked(const tug_hook *hook);
+bool tug_step_has_forces(const tug_hook *hook); /* complete ones, at this evaluation's collect */
 tug_status tug_step_await_verdict(tug_hook *hook, tug_error *error);
 /* Fails if an evaluation was posted and not collected, and ends it with no bias. */
 tug_status tug_step_require_between(tug_hook *hook, const char *call, tug_error *error);

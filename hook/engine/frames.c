@@ -57,8 +57,11 @@ static tug_status take(tug_hook *hook, uint32_t stream, tug_error *error) {
   return TUG_OK;
 }
 
-tug_status tug_frames_post(tug_hook *hook, tug_error *error) {
+void tug_frames_choose(tug_hook *hook) {
   tug_attachment *attachment = hook->attachment;
+  attachment->chosen = 0;
+  if (!(attachment->event.flags & TUG_EVENT_NEW_STEP))
+    return;
   attachment->awaiting_forces = 0;
   for (uint32_t s = 0; s < attachment->plan.stream_count; s++) {
     uint32_t due = 0;
@@ -73,6 +76,15 @@ tug_status tug_frames_post(tug_hook *hook, tug_error *error) {
     if (!due || !find_room(hook, s, lossless))
       continue;
     next_slot(attachment, s)->due = due;
+    attachment->chosen |= 1U << s;
+  }
+}
+
+tug_status tug_frames_post(tug_hook *hook, tug_error *error) {
+  tug_attachment *attachment = hook->attachment;
+  for (uint32_t s = 0; attachment->chosen >> s; s++) {
+    if (!(attachment->chosen & 1U << s))
+      continue;
     if (attachment->plan.frame_fields[s] & LATE_FIELDS)
       attachment->awaiting_forces |= 1U << s;
     else

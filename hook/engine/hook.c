@@ -80,6 +80,7 @@ void tug_hook_destroy(tug_hook *hook) {
   tug_block_destroy(&hook->folder, &hook->topology);
   tug_folder_leave(&hook->folder);
   pthread_mutex_destroy(&hook->mutex);
+  free(hook->listed);
   free(hook);
 }
 

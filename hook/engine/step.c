@@ -123,21 +123,19 @@ static void describe_event(tug_hook *hook, const tug_step *step) {
   attachment->last_step = step->step;
 }
 
-static tug_status post(tug_hook *hook, const tug_step *step, tug_error *error) {
+static tug_status post(tug_hook *hook, tug_error *error) {
   tug_attachment *attachment = hook->attachment;
-  describe_event(hook, step);
-  tug_status status =
-      attachment->event.flags & TUG_EVENT_NEW_STEP ? tug_frames_post(hook, error) : TUG_OK;
+  tug_status status = tug_frames_post(hook, error);
   if (status == TUG_OK && attachment->plan.capacity)
     status = post_event(hook, error);
   if (status != TUG_OK)
     tug_lifecycle_close(hook, TUG_DIED);
   else if (hook->phase != TUG_POSTED)
-    status = tug_lifecycle_report(hook, step->step, error);
+    status = tug_lifecycle_report(hook, attachment->event.step, error);
   return status;
 }
 
-static bool is_linked(const tug_hook *hook) {
+bool tug_step_is_linked(const tug_hook *hook) {
   return hook->attachment && hook->attachment->started && !hook->attachment->reported;
 }
 
@@ -153,28 +151,44 @@ static tug_status await_turn(tug_hook *hook, int64_t step, tug_error *error) {
     closed = false;
     if (hook->attachment || hook->requested || hook->options.wait_s > 0)
       TUG_TRY(tug_lifecycle_settle(hook, step, error));
-    if (is_linked(hook))
+    if (tug_step_is_linked(hook))
       TUG_TRY(tug_pause_obey(hook, step, &closed, error));
   }
   return TUG_OK;
 }
 
-tug_status tug_hook_post(tug_hook *hook, const tug_step *given, tug_error *error) {
+tug_status tug_step_open(tug_hook *hook, const char *call, const tug_step *given,
+                         tug_error *error) {
   tug_step step;
-  TUG_TRY(tug_step_require_between(hook, __func__, error));
+  TUG_TRY(tug_step_require_between(hook, call, error));
   TUG_TRY(tug_struct_adopt(&step, sizeof step, TUG_SIZE_THROUGH(tug_step, flags), given, "tug_step",
                            error));
   if (!hook->described)
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "tug_hook_post needs every domain to be set");
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s needs every domain to be set", call);
   atomic_store_explicit(&hook->step, step.step, memory_order_relaxed);
   TUG_TRY(await_turn(hook, step.step, error));
-  if (is_linked(hook)) {
+  if (tug_step_is_linked(hook)) {
     double since = tug_now();
-    tug_status status = post(hook, &step, error);
+    describe_event(hook, &step);
+    tug_frames_choose(hook);
+    account(hook, since, true);
+  }
+  hook->step_flags = step.flags;
+  return TUG_OK;
+}
+
+tug_status tug_hook_post(tug_hook *hook, const tug_step *step, tug_error *error) {
+  if (!hook->prepared)
+    TUG_TRY(tug_step_open(hook, __func__, step, error));
+  else if (!step || step->step != hook->step)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "tug_hook_post needs the step that was prepared");
+  hook->prepared = false;
+  if (tug_step_is_linked(hook)) {
+    double since = tug_now();
+    tug_status status = post(hook, error);
     account(hook, since, status == TUG_OK);
     TUG_TRY(status);
   }
-  hook->step_flags = step.flags;
   if (hook->phase != TUG_POSTED)
     hook->phase = TUG_POSTED_ALONE;
   return TUG_OK;
@@ -185,7 +199,7 @@ int tug_hook_is_quick(const tug_hook *hook) {
          !hook->attachment->view.totals && !hook->attachment->awaiting_forces;
 }
 
-static bool has_forces(const tug_hook *hook) {
+bool tug_step_has_forces(const tug_hook *hook) {
   return !(hook->step_flags & (TUG_STEP_ENERGY_ONLY | TUG_STEP_TRIAL));
 }
 
@@ -206,7 +220,7 @@ static tug_status collect_domain(tug_hook *hook, int32_t d, void *unused, tug_er
   if (!(hook->step_flags & TUG_STEP_ENERGY_ONLY))
     job.forces = domain->added_forces;
   TUG_TRY(hook->kernels->scatter(&job, domain->stream, error));
-  if (!attachment->view.totals || !has_forces(hook))
+  if (!attachment->view.totals || !tug_step_has_forces(hook))
     return TUG_OK;
   /* The engine clears its forces before the next post, so they are saved now. */
   tug_totals_job totals = {
@@ -247,10 +261,10 @@ tug_status tug_hook_collect(tug_hook *hook, tug_bias *result, tug_error *error) 
   if (phase == TUG_BETWEEN)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "tug_hook_collect needs a post before it");
   hook->phase = TUG_BETWEEN;
-  bool linked = is_linked(hook);
+  bool linked = tug_step_is_linked(hook);
   double since = linked ? tug_now() : 0;
   tug_status status = phase == TUG_POSTED ? collect(hook, result != NULL, &bias, error) : TUG_OK;
-  if (status == TUG_OK && is_linked(hook) && has_forces(hook))
+  if (status == TUG_OK && tug_step_is_linked(hook) && tug_step_has_forces(hook))
     status = tug_frames_collect(hook, error);
   if (linked)
     account(hook, since, false);

@@ -82,6 +82,9 @@ tug_status tug_choose(const tug_config *config, const tug_description *engine, c
     plan->on_loss = plan->fields & TUG_FIELD_BIAS ? TUG_LOSS_WAIT : TUG_LOSS_CONTINUE;
   for (int s = 0; s < crew->observer_count; s++)
     plan->frame_fields[s] = crew->observers[s]->frame_fields & engine->fields;
+  for (int i = 0; i < crew->steering_count; i++)
+    for (int l = 0; l < TUG_LIST_COUNT; l++)
+      plan->relists |= crew->steering[i]->lists[l].capacity > 0;
   choose_pair(config, engine, choice);
   plan->quick = is_quick(plan, engine, crew, roster);
   bool several = engine->flags & TUG_ENGINE_SEVERAL_GPUS;

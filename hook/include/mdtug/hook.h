@@ -97,6 +97,19 @@ typedef struct tug_bias {
   double net_force[3];
 } tug_bias;
 
+/* Positions include image counts and fixed flags. Forces are read at collect. */
+enum { TUG_NEED_POSITIONS = 1, TUG_NEED_VELOCITIES = 2, TUG_NEED_FORCES = 4 };
+
+/* What one evaluation will read of the domains' arrays. */
+typedef struct tug_needs {
+  size_t size;
+  uint64_t generation; /* grows whenever the list changes; it is 0 for the first, empty one */
+  const int32_t *ids;  /* ascending, and valid until the next prepare; no other atom gets a bias */
+  int32_t count;
+  uint32_t fields;     /* TUG_NEED_ bits, of the listed atoms */
+  uint32_t all_fields; /* TUG_NEED_ bits, of every atom, as when a stream takes a frame */
+} tug_needs;
+
 /* Registers the simulation under its name. Fails if a live simulation has that name. */
 TUG_API tug_status tug_hook_create(const tug_hook_options *options, tug_hook **hook,
                                    tug_error *error);
@@ -117,6 +130,12 @@ TUG_API tug_status tug_hook_set_domain(tug_hook *hook, int32_t index, const tug_
 /* Says that a domain's atoms were re-sorted or have migrated, and how many slots are now in use.
  * The arrays are read at the next post. Does not block. Not between post and collect. */
 TUG_API tug_status tug_hook_reorder(tug_hook *hook, int32_t index, int32_t count, tug_error *error);
+
+/* Optional, for host arrays that the engine must first fill, as from other MPI ranks: says what
+ * the post of this same step, which must follow, and its collect will read. It waits and fails in
+ * that post's place; after a failure, do not post. tug_hook_reorder may come in between. */
+TUG_API tug_status tug_hook_prepare(tug_hook *hook, const tug_step *step, tug_needs *needs,
+                                    tug_error *error);
 
 /* Offers the positions, in stream order. Until collect, leave all arrays but the forces unchanged.
  * TUG_ERROR_LOST reports, once, a sidecar that was lost while it steered; the message names the
