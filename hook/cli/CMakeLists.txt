@@ -4,6 +4,7 @@ add_executable(mdtug_command
   main.c
   pbc.c
   pipeline.c
+  plot.c
   progress.c
   rewrite.c
   select.c
@@ -11,4 +12,4 @@ add_executable(mdtug_command
 )
 set_target_properties(mdtug_command PROPERTIES OUTPUT_NAME mdtug)
 target_compile_definitions(mdtug_command PRIVATE TUG_VERSION="${PROJECT_VERSION}")
-target_link_libraries(mdtug_command PRIVATE tug_base tug_molecule tug_sidecar tug_wrapping)
+target_link_libraries(mdtug_command PRIVATE tug_base tug_molecule tug_plot tug_sidecar tug_wrapping)

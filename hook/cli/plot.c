@@ -1,0 +1,167 @@
+/* mdtug plot: draws the tables of pulls, and estimates the free energy from several. */
+#include "hook/base/error.h"
+#include "hook/base/log.h"
+#include "hook/base/text.h"
+#include "hook/cli/command.h"
+#include "hook/molecule/output.h"
+#include "hook/plot/figure.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static tug_status check_output(const tug_arguments *arguments, const char *path, tug_error *error) {
+  struct stat output, input;
+  if (stat(path, &output) == 0) {
+    for (int i = 0; i < arguments->operand_count; i++)
+      if (stat(arguments->operands[i], &input) == 0 && input.st_dev == output.st_dev &&
+          input.st_ino == output.st_ino)
+        return TUG_FAIL(error, TUG_ERROR_INPUT, "%s is also an input; name another output", path);
+    if (!S_ISREG(output.st_mode))
+      return TUG_FAIL(error, TUG_ERROR_INPUT, "%s is not a regular file", path);
+  }
+  /* This also saves the first table of `-o *.dat`. */
+  const char *ending = strrchr(path, '.');
+  if (!ending || strcasecmp(ending, ".svg") != 0)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s: the plot is SVG, so its name must end with .svg",
+                    path);
+  return TUG_OK;
+}
+
+static tug_status parse_temperature(const char *text, double *temperature, tug_error *error) {
+  tug_status status = tug_parse_number(text, temperature, error);
+  if (status == TUG_OK && !(*temperature >= 1e-3 && *temperature <= 1e6))
+    status = TUG_FAIL(error, TUG_ERROR_INPUT, "%s is not from 0.001 to 1e6 kelvin", text);
+  if (status != TUG_OK)
+    tug_error_prefix(error, "--temperature");
+  return status;
+}
+
+static void describe_repairs(const char *path, const tug_table *table) {
+  if (table->replaced)
+    tug_note("%s: the step goes back; later rows replace %" PRId64 " earlier", path,
+             table->replaced);
+  if (table->torn)
+    tug_note("warning: %s: line %" PRId64 " is cut short and left out (%" PRId64 " in all)", path,
+             table->first_torn, table->torn);
+  if (table->first_jump)
+    tug_note("warning: %s: the work jumps at line %" PRId64 ", as after a restart without 'state'",
+             path, table->first_jump);
+}
+
+static tug_status load(const char *path, size_t stretches, tug_trace *trace, tug_error *error) {
+  tug_table table;
+  tug_status status = tug_table_read(path, &table, error);
+  if (status == TUG_OK)
+    status = tug_trace_create(path, &table, stretches, trace, error);
+  if (status == TUG_OK)
+    describe_repairs(path, &table);
+  else
+    tug_error_prefix(error, "%s", path);
+  free(table.rows);
+  return status;
+}
+
+static tug_status draw(tug_output *output, const tug_trace *traces, size_t count,
+                       const tug_profile *profile, tug_error *error) {
+  int copy = dup(output->fd);
+  FILE *file = copy >= 0 ? fdopen(copy, "w") : NULL;
+  if (!file)
+    return TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot write: %s", strerror(errno));
+  tug_figure_draw(file, traces, count, profile);
+  bool failed = ferror(file);
+  if (fclose(file) != 0 || failed)
+    return TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot write: %s", strerror(errno));
+  return tug_output_commit(output, error);
+}
+
+static tug_status save(const char *path, const tug_trace *traces, size_t count,
+                       const tug_profile *profile, tug_error *error) {
+  tug_output output;
+  tug_status status = tug_output_open(&output, path, error);
+  if (status == TUG_OK)
+    status = draw(&output, traces, count, profile, error);
+  tug_output_close(&output);
+  if (status != TUG_OK)
+    tug_error_prefix(error, "%s", path);
+  return status;
+}
+
+static void print_profile(const tug_profile *profile, size_t count) {
+  printf("# mdtug free energy, version 1\n"
+         "# target[A] free_energy[kcal/mol] error[kcal/mol] mean_work[kcal/mol] spread[kcal/mol] "
+         "cumulant[kcal/mol] effective_pulls trusted\n"
+         "# %zu pulls at %g K\n",
+         count, profile->temperature);
+  for (size_t k = 0; k < profile->count; k++) {
+    const tug_estimate *at = &profile->estimates[k];
+    printf("%.8g %.8g %.4g %.8g %.6g %.8g %.4g %d\n", at->target + 0, at->free_energy, at->error,
+           at->mean_work, at->spread, at->cumulant, at->effective_pulls, k < profile->trusted);
+  }
+  const tug_estimate *last = &profile->estimates[profile->count - 1];
+  if (profile->shortest)
+    tug_note("the estimate ends at %g A, where %s %s", last->target, profile->shortest->name,
+             profile->shortest->turns ? "turns back" : "does");
+  if (profile->trusted < profile->count)
+    tug_note("warning: from %g A on, %zu pulls are too few for the spread of the work (%.1f kT at "
+             "the end), so the estimate is likely too high; pull more slowly, or more often",
+             profile->estimates[profile->trusted].target + 0, count, last->spread / profile->kt);
+}
+
+static tug_status plot(const tug_arguments *arguments, tug_trace *traces, size_t count,
+                       tug_error *error) {
+  const char *path = tug_argument(arguments, "output");
+  const char *kelvin = tug_argument(arguments, "temperature");
+  double temperature = 300;
+  if (kelvin)
+    TUG_TRY(parse_temperature(kelvin, &temperature, error));
+  TUG_TRY(check_output(arguments, path, error));
+  for (size_t i = 0; i < count; i++)
+    TUG_TRY(load(arguments->operands[i], tug_figure_stretches(count), &traces[i], error));
+  if (count == 1 && !kelvin)
+    return save(path, traces, count, NULL, error);
+  tug_profile profile;
+  tug_status status = tug_jarzynski(traces, count, temperature, &profile, error);
+  if (status == TUG_ERROR_INPUT && !kelvin) {
+    tug_note("no free energy: %s", error->message);
+    return save(path, traces, count, NULL, error);
+  }
+  if (status != TUG_OK) {
+    tug_error_prefix(error, "no free energy (leave out --temperature to draw the rest)");
+    return status;
+  }
+  TUG_TRY(save(path, traces, count, &profile, error));
+  if (!kelvin)
+    tug_note("the estimate assumes %g K; --temperature gives another", temperature);
+  print_profile(&profile, count);
+  return TUG_OK;
+}
+
+static tug_status run(const tug_arguments *arguments, tug_error *error) {
+  size_t count = (size_t)arguments->operand_count;
+  tug_trace *traces = calloc(count, sizeof *traces);
+  if (!traces)
+    return TUG_NO_MEMORY(error);
+  tug_status status = plot(arguments, traces, count, error);
+  for (size_t i = 0; i < count; i++)
+    tug_trace_destroy(&traces[i]);
+  free(traces);
+  return status;
+}
+
+static const tug_flag flags[] = {
+    {"output", 'o', "FILE", "the SVG to write", true},
+    {"temperature", 'T', "KELVIN", "of the runs, for the free energy (default 300)", false},
+    {0},
+};
+
+const tug_command tug_plot_command = {
+    .name = "plot",
+    .summary = "Draw the force and work of pulls, and the free energy from several.",
+    .operand = "TABLE...",
+    .flags = flags,
+    .run = run};

@@ -1,0 +1,248 @@
+"""mdtug plot, on tables whose pictures and estimates can be worked out by hand."""
+
+import itertools
+import math
+import statistics
+import xml.etree.ElementTree as ET
+from collections.abc import Sequence
+from pathlib import Path
+
+import pytest
+from product import Done, mdtug
+
+SVG = "{http://www.w3.org/2000/svg}"
+TITLE = "# mdtug table, version 1\n"
+NAMES = "step time[ps] position[A] target[A] force[kcal/mol/A] energy[kcal/mol] work[kcal/mol]"
+GAS_CONSTANT = 8.314462618 / 4184
+Rows = list[list[float]]
+Point = tuple[float, float]
+
+
+def pull(lag: float, targets: Sequence[float] | None = None, k: float = 10, every: int = 1) -> Rows:
+    """Rows of an atom that trails its target by `lag`, so that the work is k * lag * target."""
+    targets = targets or [0.1 * step for step in range(21)]
+    return [
+        [step, 0.002 * step, target - lag, target, k * lag, k * lag**2 / 2, k * lag * target]
+        for step, target in enumerate(targets)
+    ][::every]
+
+
+def text_of(rows: Rows, names: str = NAMES) -> str:
+    lines = (" ".join(f"{value:.12g}" for value in row) + "\n" for row in rows)
+    return f"{TITLE}# {names}\n" + "".join(lines)
+
+
+def plot(*tables: Rows | str, flags: Sequence[object] = (), status: int = 0) -> Done:
+    names = [f"{i}.dat" for i in range(len(tables))]
+    for name, table in zip(names, tables, strict=True):
+        Path(name).write_bytes((table if isinstance(table, str) else text_of(table)).encode())
+    return mdtug("plot", *names, "-o", "out.svg", *flags, status=status)
+
+
+def picture(*tables: Rows | str) -> str:
+    plot(*tables)
+    return Path("out.svg").read_text()
+
+
+def charts() -> dict[str, ET.Element]:
+    return {group.attrib["id"]: group for group in ET.parse("out.svg").iter(SVG + "g")}
+
+
+def curves(name: str) -> list[list[Point]]:
+    """A chart's lines, as a reader would take them from the labelled ticks."""
+    ticks: dict[str, list[Point]] = {"grid": [], "axis": []}
+    parts = list(charts()[name])
+    for line, label in itertools.pairwise(parts):
+        if label.get("class") == "tick":
+            kind, value = line.attrib["class"], str(label.text).replace("\u2212", "-")
+            ticks[kind].append((float(line.attrib["y1" if kind == "grid" else "x1"]), float(value)))
+
+    def read(place: str, kind: str) -> float:
+        (p0, v0), (p1, v1) = ticks[kind][0], ticks[kind][-1]
+        return v0 + (float(place) - p0) * (v1 - v0) / (p1 - p0)
+
+    paths = [part.attrib["d"] for part in parts if part.tag == SVG + "path"]
+    points = [[p.split(",") for p in d.strip("Mz").removesuffix("h0").split()] for d in paths if "," in d]
+    return [[(read(x, "axis"), read(y, "grid")) for x, y in line] for line in points]
+
+
+def near(points: Sequence[Point], x_tolerance: float, y_tolerance: float) -> list[object]:
+    return [
+        (pytest.approx(x, abs=x_tolerance), pytest.approx(y, abs=y_tolerance)) for x, y in points
+    ]
+
+
+def estimates(done: Done) -> list[dict[str, float]]:
+    names = [name.split("[")[0] for name in done.stdout.splitlines()[1].split()[1:]]
+    rows = [line.split() for line in done.stdout.splitlines() if line[0] != "#"]
+    return [dict(zip(names, map(float, row), strict=True)) for row in rows]
+
+
+def test_the_lines_read_back_as_the_table() -> None:
+    rows = [[s, 0.5 * s, s - 3 + s % 2 / 4, s, 9 * math.sin(s), 1, s * s - 20] for s in range(12)]
+    assert plot(rows).stdout == ""
+    assert curves("force") == [near([(r[2], r[4]) for r in rows], 0.01, 0.02)]
+    assert curves("work") == [near([(r[1], r[6]) for r in rows], 0.005, 0.1)]
+
+
+def test_a_long_table_keeps_its_peak_in_a_small_file() -> None:
+    rows = pull(0.1, [1e-4 * step for step in range(50_000)])
+    rows[31_234][4] = 77
+    assert len(picture(rows)) < 100_000
+    assert max(force for _, force in curves("force")[0]) == pytest.approx(77, abs=0.1)
+
+
+def test_a_bias_with_no_coordinate_shows_its_energy() -> None:
+    rows = [[step, step, math.nan, math.nan, math.nan, step % 3, 0] for step in range(9)]
+    assert "nan" not in picture(text_of(rows).replace("nan", "-nan", 1) + "9 9 na")
+    assert curves("energy") == [near([(r[1], r[5]) for r in rows], 0.01, 0.01)]
+    assert "0.dat has no moving target" in plot(rows, pull(0.1)).stderr
+    assert (len(curves("force")), len(curves("work"))) == (1, 2)
+
+
+@pytest.mark.parametrize("rows", [pull(0.1)[:1], pull(0, [0] * 5), pull(1e12), pull(1e-200)])
+def test_degenerate_ranges_give_finite_pictures(rows: Rows) -> None:
+    text = picture(rows)
+    assert "nan" not in text and "inf" not in text
+    assert set(charts()) == {"force", "work"}
+
+
+CLEAN = text_of(pull(0.2))
+SAME = {
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "bom": "\ufeff" + CLEAN,
+    "tabs and blank lines": CLEAN.replace(" 0", "\t0").replace("\n", "\n\n"),
+    "capitals": CLEAN.upper(),
+    "other columns": text_of(
+        [[7, *row[::-1]] for row in pull(0.2)], " ".join(["new[K]", *NAMES.split()[::-1]])
+    ),
+    "torn in a row": CLEAN + "21 0.042 1.9",
+    "torn in the last value": CLEAN + "21 0.042 1.9 2.1 2 0.2 4",
+    "torn and continued": CLEAN.replace("\n5 ", "\n5 0.01 3e-\n5 "),
+    "restarted": text_of(pull(0.2)[:8] + pull(0.21)[8:15] + pull(0.2)[8:]),
+    "repeated step": text_of(pull(0.2)[:9] + pull(0.2)[8:]),
+    "joined": text_of(pull(0.2)[:9]) + text_of(pull(0.2)[9:]),
+}
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_tables_as_they_are_really_left(form: str) -> None:
+    assert picture(SAME[form]) == picture(CLEAN)
+
+
+def test_repairs_are_reported() -> None:
+    assert plot(CLEAN).stderr == ""
+    assert "line 24 is cut short" in plot(SAME["torn in a row"]).stderr
+    assert "later rows replace 7 earlier" in plot(SAME["restarted"]).stderr
+    forgetful = [[*row[:6], row[6] + 50] for row in pull(0.2)[8:]]
+    assert "work jumps at line 18" in plot(pull(0.2)[:15] + forgetful).stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("", "has no rows"),
+        (text_of([]), "has no rows"),
+        ("SMD  0 1 2 3 0 0 0\n", "line 1: not a table"),
+        (CLEAN.replace("version 1", "version 2"), "has version 2"),
+        (CLEAN.replace("work[kcal/mol]", "work[kJ/mol]"), "should be 'work[kcal/mol]'"),
+        (CLEAN.replace("target[A]", "goal[A]"), "no column is named 'target[A]'"),
+        (CLEAN + "21 0 0 0 0 0 nan\n", "line 24: the work, 'nan', is not a finite"),
+        (CLEAN + "21 0 inf 0 0 0 0\n", "line 24: the position, 'inf'"),
+        (CLEAN + "21 0 0 0 0 0 0 0\n", "8 values, but the header names 7"),
+    ],
+)
+def test_a_bad_table_is_named_and_the_old_plot_stays(text: str, words: str) -> None:
+    Path("out.svg").write_text("old")
+    message = plot(CLEAN, text, status=2).stderr
+    assert "1.dat: " in message and words in message
+    assert Path("out.svg").read_text() == "old"
+
+
+def test_no_table_is_overwritten() -> None:
+    for name in ("a.dat", "b.svg"):
+        Path(name).write_text(CLEAN)
+    assert "must end with .svg" in mdtug("plot", "-o", "a.dat", "b.svg", status=2).stderr
+    assert "also an input" in mdtug("plot", "b.svg", "-o", "./b.svg", status=2).stderr
+    assert Path("a.dat").read_text() == Path("b.svg").read_text() == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [("<b a='\"&amp;]]>\u00c5.dat",) * 2, ("bell\a\udcff.dat", "bell\ufffd\ufffd.dat")],
+)
+def test_file_names_stay_text(name: str, shown: str) -> None:
+    Path(name).write_text(CLEAN)
+    mdtug("plot", name, "-o", "out.svg")
+    assert shown in [label.text for label in ET.parse("out.svg").iter(SVG + "text")]
+
+
+LAGS = [0.05, 0.06, 0.08, 0.09, 0.15]
+
+
+@pytest.mark.parametrize(("flags", "kelvin"), [((), 300), (("-T", 150), 150)])
+@pytest.mark.parametrize("speeds", [[0.1] * 20, [-0.1] * 20, [0.1] * 8 + [0] * 4 + [0.3] * 8])
+def test_the_estimate_follows_its_formulas(
+    flags: Sequence[object], kelvin: float, speeds: list[float]
+) -> None:
+    targets = [sum(speeds[:step]) for step in range(21)]
+    done = plot(*(pull(lag, targets, every=1 + i % 2) for i, lag in enumerate(LAGS)), flags=flags)
+    assert ("assumes 300 K" in done.stderr) == (not flags)
+    kt, rows = GAS_CONSTANT * kelvin, estimates(done)
+
+    def free_energy(work: list[float]) -> float:
+        return -kt * math.log(statistics.fmean(math.exp(-w / kt) for w in work))
+
+    assert [rows[0]["target"], rows[-1]["target"]] == pytest.approx([0, targets[-1]])
+    for row in rows:
+        work = [10 * lag * row["target"] for lag in LAGS]
+        without = [free_energy(work[:i] + work[i + 1 :]) for i in range(5)]
+        assert row["free_energy"] == pytest.approx(free_energy(work), abs=1e-6)
+        assert row["error"] == pytest.approx(2 * statistics.pstdev(without), abs=1e-3)
+        assert row["mean_work"] == pytest.approx(statistics.fmean(work), abs=1e-6)
+        assert row["spread"] == pytest.approx(statistics.stdev(work), abs=1e-5)
+    drawn = curves("free-energy")[-1][-1]
+    assert [drawn] == near([(targets[-1], rows[-1]["free_energy"])], 0.01, 0.02)
+
+
+def test_wide_work_neither_overflows_nor_is_trusted() -> None:
+    done = plot(pull(100), pull(200), pull(300), pull(400))
+    last = estimates(done)[-1]
+    assert last["free_energy"] == pytest.approx(2000 + GAS_CONSTANT * 300 * math.log(4))
+    assert (last["effective_pulls"], last["trusted"]) == (1, 0)
+    assert "too few" in done.stderr
+
+
+def test_the_estimate_ends_with_the_first_pull_to_stop_or_turn() -> None:
+    done = plot(pull(0.1), pull(0.2)[:11])
+    assert estimates(done)[-1]["target"] == 1 and "where 1.dat does" in done.stderr
+    there_and_back = [0.1 * min(step, 24 - step) for step in range(21)]
+    done = plot(pull(0.1, there_and_back), pull(0.2, there_and_back))
+    assert estimates(done)[-1]["target"] == 1.2 and "turns back" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("other", "words"),
+    [
+        (pull(0.1), "the same trajectory"),
+        (pull(0.2, k=11), "different spring constants"),
+        (pull(0.2, [0.2 * step for step in range(21)]), "differ in speed"),
+        (
+            pull(0.2, [0.1 * step + 0.1 * max(step - 10, 0) for step in range(21)]),
+            "differ in speed",
+        ),
+        (pull(0.2, [-0.1 * step for step in range(21)]), "opposite directions"),
+        (pull(0.2)[5:], "start at different targets"),
+    ],
+)
+def test_only_repeats_are_averaged(other: Rows, words: str) -> None:
+    assert words in plot(pull(0.1), other, flags=("-T", 300), status=2).stderr
+    assert not Path("out.svg").exists()
+    done = plot(pull(0.1), other)
+    assert words in done.stderr and done.stdout == ""
+    assert set(charts()) == {"force", "work"}
+
+
+@pytest.mark.parametrize("kelvin", ["0", "-3", "nan", "warm"])
+def test_a_bad_temperature(kelvin: str) -> None:
+    assert "--temperature" in plot(pull(0.1), pull(0.2), flags=("-T", kelvin), status=2).stderr
