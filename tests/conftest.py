@@ -1,10 +1,12 @@
 import tempfile
+from collections.abc import Iterator
+from pathlib import Path
 
 import pytest
 
 
 @pytest.fixture(autouse=True)
-def private_folders(monkeypatch, tmp_path):
+def private_folders(monkeypatch: pytest.MonkeyPatch, tmp_path: Path) -> Iterator[None]:
     """Each test has its own working folder, and sees no other simulation."""
     monkeypatch.chdir(tmp_path)
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:

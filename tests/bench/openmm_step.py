@@ -10,6 +10,7 @@ import copy
 import statistics
 import tempfile
 import time
+from collections.abc import Callable
 
 import mdtug.openmm
 import numpy as np
@@ -21,7 +22,7 @@ PAIRS = [(p, s) for p in ("mailbox", "in-place") for s in ("doorbell", "zmq")]
 
 
 class Bench:
-    def __init__(self, name, options):
+    def __init__(self, name: str, options: argparse.Namespace) -> None:
         self.options = options
         self.pdb, self.system = proteins.load(name)
         self.group = proteins.spread_group(self.pdb.topology)
@@ -33,7 +34,7 @@ class Bench:
         print(f"\n{name}, {self.system.getNumParticles()} atoms")
         print(f"{'':44}{'bare us':>9}{'added us':>10}{'added':>9}  range of rounds")
 
-    def context(self, add):
+    def context(self, add: Callable[[mm.System], object]) -> mm.Context:
         system = copy.deepcopy(self.system)
         add(system)
         context = proteins.make_context(system, self.pdb.positions, self.options.platform)
@@ -41,14 +42,15 @@ class Bench:
         return context
 
     @staticmethod
-    def time(context, steps):
+    def time(context: mm.Context, steps: int) -> float:
         start = time.perf_counter()
         context.getIntegrator().step(steps)
         context.getState(getEnergy=True)
         return 1e6 * (time.perf_counter() - start) / steps
 
-    def compare(self, label, context):
-        steps, rounds = self.options.steps, []
+    def compare(self, label: str, context: mm.Context) -> None:
+        steps = self.options.steps
+        rounds: list[tuple[float, float]] = []
         self.time(context, max(steps // 10, 1))
         # A way that doubles the step needs few rounds to show it.
         while len(rounds) < (2 if rounds and rounds[0][1] > rounds[0][0] else self.options.rounds):
@@ -61,24 +63,25 @@ class Bench:
             flush=True,
         )
 
-    def centroid(self, system):
+    def centroid(self, system: mm.System) -> None:
         force = mm.CustomCentroidBondForce(1, f"500 * (z1 - ({self.height}))^2")
         force.addBond([force.addGroup(self.group)])
         system.addForce(force)
 
-    def with_sidecar(self, label, settings, client):
+    def with_sidecar(self, label: str, settings: str, client: str) -> None:
         config = f"simulation: bench\n{settings}\nclients:\n- {client}"
         with tempfile.TemporaryDirectory(dir="/dev/shm") as folder, attached(folder, config):
             self.compare(label, self.hooked)
 
-    def steer(self, placement, signal, select, count):
+    def steer(self, placement: str, signal: str, select: str, count: int) -> None:
         self.with_sidecar(
             f"mdtug {placement}, {signal}, {count} atoms",
             f"placement: {placement}\nsignal: {signal}",
-            f"{{type: smd, select: {select}, k: 2.4, velocity: 2e-5, direction: [0, 0, 1], output_every: 100}}",
+            f"{{type: smd, select: {select}, k: 2.4, velocity: 2e-5,"
+            f" direction: [0, 0, 1], output_every: 100}}",
         )
 
-    def run(self):
+    def run(self) -> None:
         if "peers" in self.options.parts:
             self.compare("CustomCentroidBondForce", self.context(self.centroid))
             force = mm.PythonForce(OnHost(self.group, self.height))
@@ -95,17 +98,17 @@ class Bench:
 
 
 class OnHost:
-    def __init__(self, group, height):
+    def __init__(self, group: list[int], height: float) -> None:
         self.group, self.height = group, height
 
-    def __call__(self, state):
+    def __call__(self, state: mm.State) -> tuple[float, object]:
         x = state.getPositions(asNumpy=True)._value
         forces, lag = np.zeros_like(x), x[self.group, 2].mean() - self.height
         forces[self.group, 2] = -1000 * lag / len(self.group)
         return 500 * lag * lag, forces
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("systems", nargs="+", choices=proteins.FILES)
     parts = ["peers", "pairs", "streams"]

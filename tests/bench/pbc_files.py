@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "support"))
@@ -24,7 +25,7 @@ from real import System, write_frames, write_structure
 PEER_FRAMES = 5  # MDAnalysis is timed on these, without its start-up
 
 
-def best_of_three(command, output):
+def best_of_three(command: Sequence[Path | str], output: Path) -> tuple[float, float]:
     """Seconds from start to exit, and the peak memory in MB."""
     runs = []
     for _ in range(3):
@@ -39,12 +40,13 @@ def best_of_three(command, output):
     return min(runs)
 
 
-def time_mdtug(structure, trajectory, *flags):
-    command = [MDTUG, "wrap", "-s", structure, "-f", trajectory, "--compound", "fragment", *flags]
-    return best_of_three([*command, "--backend", "cpu"], trajectory.with_name("out.dcd"))
+def time_mdtug(structure: Path, trajectory: Path, *flags: str) -> tuple[float, float]:
+    flags += ("--compound", "fragment", "--backend", "cpu")
+    output = trajectory.with_name("out.dcd")
+    return best_of_three([MDTUG, "wrap", "-s", structure, "-f", trajectory, *flags], output)
 
 
-def time_mdanalysis(system, trajectory):
+def time_mdanalysis(system: System, trajectory: Path) -> float:
     universe = system.universe.load_new(str(trajectory))
     atoms = universe.atoms
     atoms.unwrap(compound="fragments", reference="com")  # fills its caches
@@ -56,7 +58,7 @@ def time_mdanalysis(system, trajectory):
     return (time.perf_counter() - start) / PEER_FRAMES
 
 
-def compare(system, dcd, frames):
+def compare(system: System, dcd: Path, frames: int) -> None:
     trr = dcd.with_suffix(".trr")
     write_frames(trr, system.positions, system.dimensions, frames)
     ours = time_mdtug(system.structure, dcd, "--cell", "brick")[0]
@@ -66,7 +68,7 @@ def compare(system, dcd, frames):
         "gmx trjconv -pbc mol, TRR": best_of_three(trjconv, trr.with_name("out.trr"))[0],
         "MDAnalysis unwrap(reference='com'), DCD": time_mdanalysis(system, dcd) * frames,
     }
-    probe = [MDTUG, "select", "-s", system.structure, "-f", trr, "index 0"]
+    probe: list[Path | str] = [MDTUG, "select", "-s", system.structure, "-f", trr, "index 0"]
     if subprocess.run(probe, capture_output=True).returncode == 0:
         rows["mdtug on the TRR, through chemfiles"] = time_mdtug(system.structure, trr)[0]
     print(f"{system.positions.shape[1]} atoms, {frames} frames{'ms/frame':>28} {'times mdtug':>12}")
@@ -75,7 +77,7 @@ def compare(system, dcd, frames):
     trr.unlink()
 
 
-def scale(system, dcd, frames):
+def scale(system: System, dcd: Path, frames: int) -> None:
     """The larger system is ten cells in a row."""
     wide_psf, wide_dcd = system.folder / "wide.psf", system.folder / "wide.dcd"
     write_structure(wide_psf, system.universe.atoms, copies=10)
@@ -95,7 +97,7 @@ def scale(system, dcd, frames):
         print(f"{atoms:9} {count:7} {seconds:7.2f} {each:14.1f} {peak:8.0f}", flush=True)
 
 
-def main(parent=None, frames=1000):
+def main(parent: str | None = None, frames: str = "1000") -> None:
     with tempfile.TemporaryDirectory(dir=parent) as folder:
         system, dcd = System(Path(folder), TPR, TRR), Path(folder) / "long.dcd"
         write_frames(dcd, system.positions, system.dimensions, int(frames))

@@ -1,23 +1,27 @@
 """Small systems, written without the product's help."""
 
 import math
-import struct
+from collections.abc import Sequence
 from pathlib import Path
 
+import smallfiles
+from smallfiles import write_dcd as write_dcd
 
-def write_psf(path, masses, bonds=()):
-    atoms = "".join(
-        f"{i + 1:8d} A    {i + 1:<4d} MOL  C{i:<3d} C      0.000000  {mass:12.4f}           0\n"
-        for i, mass in enumerate(masses)
-    )
-    pairs = "".join(f"{a + 1:8d}{b + 1:8d}\n" for a, b in bonds)
-    Path(path).write_text(
-        f"PSF\n\n       1 !NTITLE\n REMARKS test\n\n{len(masses):8d} !NATOM\n{atoms}\n"
-        f"{len(bonds):8d} !NBOND: bonds\n{pairs}\n"
-    )
+Frame = Sequence[Sequence[float]]
 
 
-def write_pdb(path, positions, occupancies, serials=None):
+def write_psf(
+    path: Path | str, masses: Sequence[float], bonds: Sequence[Sequence[int]] = ()
+) -> None:
+    smallfiles.write_psf(path, [(i + 1, f"C{i}", mass) for i, mass in enumerate(masses)], bonds)
+
+
+def write_pdb(
+    path: Path | str,
+    positions: Frame,
+    occupancies: Sequence[float],
+    serials: Sequence[object] | None = None,
+) -> None:
     rows = zip(serials or range(1, len(positions) + 1), positions, occupancies, strict=True)
     Path(path).write_text(
         "".join(
@@ -27,32 +31,13 @@ def write_pdb(path, positions, occupancies, serials=None):
     )
 
 
-def _record(form, *values):
-    body = struct.pack("<" + form, *values)
-    return struct.pack("<i", len(body)) + body + struct.pack("<i", len(body))
-
-
-def write_dcd(path, frames, boxes):
-    """Cubic boxes, one side for each frame."""
-    count = len(frames[0])
-    data = _record(
-        "4s9if10i", b"CORD", len(frames), 0, 1, *[0] * 6, 0.002 / 0.04888821, 1, *[0] * 8, 24
-    )
-    data += _record("i80s", 1, b"test") + _record("i", count)
-    for frame, side in zip(frames, boxes, strict=True):
-        data += _record("6d", side, 90, side, 90, 90, side)
-        for axis in zip(*frame, strict=True):
-            data += _record(f"{count}f", *axis)
-    Path(path).write_bytes(data)
-
-
-def numbers(text, start=""):
+def numbers(text: str, start: str = "") -> list[list[float]]:
     """The rows of a log or a table."""
-    rows = [
+    lines = [
         line[len(start) :]
         for line in text.splitlines()
         if line.startswith(start) and line[0] != "#"
     ]
-    rows = [[float(word) for word in row.split()] for row in rows]
+    rows = [[float(word) for word in line.split()] for line in lines]
     assert all(math.isfinite(value) for row in rows for value in row)
     return rows

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from product import ROOT, mdtug
+from product import ROOT, Done, mdtug
 from systems import write_psf
 
 CLEAN = """\
@@ -20,17 +20,17 @@ clients:
 """
 
 
-def check(text, *flags, status=0):
+def check(text: str | bytes, *flags: object, status: int = 0) -> Done:
     Path("c.yaml").write_bytes(text if isinstance(text, bytes) else text.encode())
     return mdtug("check", "c.yaml", *flags, status=status)
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "conf").glob("*.yaml")), ids=lambda path: path.name)
-def test_shipped_configs_are_valid(path):
+def test_shipped_configs_are_valid(path: Path) -> None:
     assert "- type: smd" in mdtug("check", path).stdout
 
 
-def test_the_reference_names_every_key():
+def test_the_reference_names_every_key() -> None:
     reference = (ROOT / "conf" / "reference.yaml").read_text()
     for text in (
         "x: 1",
@@ -42,7 +42,7 @@ def test_the_reference_names_every_key():
             assert f" {key}:" in reference.replace("\n", " ")
 
 
-def test_it_prints_the_defaults_as_a_config():
+def test_it_prints_the_defaults_as_a_config() -> None:
     printed = check(CLEAN).stdout
     for line in (
         "timeout: 60",
@@ -71,7 +71,7 @@ def test_it_prints_the_defaults_as_a_config():
     ],
     ids=range(8),
 )
-def test_the_form_does_not_matter(text):
+def test_the_form_does_not_matter(text: str | bytes) -> None:
     assert check(text).stdout == check(CLEAN).stdout
 
 
@@ -107,14 +107,14 @@ def test_the_form_does_not_matter(text):
     ],
     ids=range(26),
 )
-def test_a_mistake_gets_one_message(old, new, words):
+def test_a_mistake_gets_one_message(old: str, new: str, words: str) -> None:
     done = check(CLEAN.replace(old, new), status=2)
     assert words in done.stderr
     assert done.stderr.count("\n") == 1
     assert not done.stdout
 
 
-def test_a_structure_checks_the_atoms_and_nothing_is_written():
+def test_a_structure_checks_the_atoms_and_nothing_is_written() -> None:
     write_psf("s.psf", [12, 1])
     assert "1 atoms of 12 amu" in check(CLEAN, "-s", "s.psf").stderr
     assert "is empty" in check(CLEAN.replace("C0", "CA"), "-s", "s.psf", status=2).stderr
@@ -125,7 +125,7 @@ def test_a_structure_checks_the_atoms_and_nothing_is_written():
     assert sorted(path.name for path in Path().iterdir()) == ["c.yaml", "s.psf"]
 
 
-def test_paths_are_relative_to_the_config():
+def test_paths_are_relative_to_the_config() -> None:
     Path("in").mkdir()
     write_psf("in/s.psf", [12])
     Path("in/c.yaml").write_text("structure: s.psf\n" + CLEAN)

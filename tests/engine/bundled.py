@@ -4,16 +4,19 @@ import contextlib
 import struct
 import subprocess
 from collections import namedtuple
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from product import BACKEND, BUILD, MDTUG
+from product import BACKEND, BUILD, MDTUG, Done
 
-COMMAND = [BUILD / "bin" / "mdtug-engine", "--backend", BACKEND]
+COMMAND = [str(BUILD / "bin" / "mdtug-engine"), "--backend", BACKEND]
 Row = namedtuple("Row", "step time kelvin kinetic potential bias total")
 State = namedtuple("State", "position velocity transform")
+Process = Any  # a Popen, whose pipes a type checker takes to be optional
 
 
-def engine(flags, status=0, **options):
+def engine(flags: str, status: int = 0, **options: Any) -> Done:
     done = subprocess.run(
         COMMAND + flags.split(), capture_output=True, text=True, timeout=120, **options
     )
@@ -22,8 +25,8 @@ def engine(flags, status=0, **options):
 
 
 @contextlib.contextmanager
-def running(flags, **options):
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+def running(flags: str, **options: Any) -> Iterator[Process]:
+    pipes: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(COMMAND + flags.split(), **pipes, **options) as process:
         try:
             yield process
@@ -31,16 +34,16 @@ def running(flags, **options):
             process.kill()
 
 
-def rows(log):
+def rows(log: str) -> list[Row]:
     return [Row(*map(float, line.split())) for line in log.splitlines() if line[0] != "#"]
 
 
-def first_row(process):
+def first_row(process: Process) -> Row:
     """Waits until a running engine has done its first step."""
     return rows(process.stdout.readline() + process.stdout.readline())[0]
 
 
-def states(path):
+def states(path: str) -> list[State]:
     """A checkpoint's atoms, by the layout in docs/engine.md."""
     records = struct.iter_unpack("=6d3q", Path(path).read_bytes()[72:])
     return [State(r[:3], r[3:6], r[6:]) for r in records]

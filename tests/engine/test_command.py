@@ -10,7 +10,7 @@ from bundled import engine, first_row, rows, running, states
 
 
 @pytest.mark.parametrize("system", ["--water tip3p", "--water TIP4P --fix 2", "--water swm4"])
-def test_restarts_domains_and_threads_change_no_bit(system):
+def test_restarts_domains_and_threads_change_no_bit(system: str) -> None:
     system += " --box 18 --output-every 10"
     whole = engine(f"{system} --steps 230 --checkpoint whole").stdout
     one_thread = {**os.environ, "OMP_NUM_THREADS": "1"}
@@ -25,12 +25,12 @@ def test_restarts_domains_and_threads_change_no_bit(system):
     assert sorted(os.listdir()) == ["part", "whole"]
 
 
-def test_the_seed_matters():
+def test_the_seed_matters() -> None:
     logs = {engine(f"--box 18 --steps 0 --seed {seed}").stdout for seed in (1, 2)}
     assert len(logs) == 2
 
 
-def test_the_default_system_starts_as_a_warm_liquid():
+def test_the_default_system_starts_as_a_warm_liquid() -> None:
     log = rows(engine("--steps 150 --nve").stdout)
     assert [(row.step, row.time) for row in log] == [(0, 0), (100, 0.2), (150, 0.3)]
     for row in log:
@@ -40,7 +40,7 @@ def test_the_default_system_starts_as_a_warm_liquid():
 
 
 @pytest.mark.parametrize(("stop", "times"), [(signal.SIGINT, 1), (signal.SIGTERM, 1000)])
-def test_a_signal_ends_the_run_with_a_checkpoint(stop, times):
+def test_a_signal_ends_the_run_with_a_checkpoint(stop: signal.Signals, times: int) -> None:
     with running("--box 18 --steps 100000000 --checkpoint saved") as process:
         assert first_row(process).step == 0
         for _ in range(times):
@@ -50,7 +50,7 @@ def test_a_signal_ends_the_run_with_a_checkpoint(stop, times):
     assert rows(engine("--restart saved --steps 0").stdout) == [last]
 
 
-def test_a_failed_write_keeps_the_old_checkpoint():
+def test_a_failed_write_keeps_the_old_checkpoint() -> None:
     engine("--box 18 --steps 0 --checkpoint saved")
     old = Path("saved").read_bytes()
     flags = "--restart saved --steps 100000000 --checkpoint saved"
@@ -64,11 +64,11 @@ def test_a_failed_write_keeps_the_old_checkpoint():
     assert os.listdir() == ["saved"]
 
 
-def test_bad_checkpoints_are_named():
+def test_bad_checkpoints_are_named() -> None:
     engine("--box 18 --steps 0 --checkpoint good")
     good = Path("good").read_bytes()
 
-    def changed(offset):
+    def changed(offset: int) -> bytes:
         return good[:offset] + bytes([good[offset] ^ 3]) + good[offset + 1 :]
 
     for content, words in [
@@ -108,26 +108,26 @@ def test_bad_checkpoints_are_named():
         ("--checkpoint .", "needs the name of a file"),
     ],
 )
-def test_bad_flags_get_one_line(flags, words):
+def test_bad_flags_get_one_line(flags: str, words: str) -> None:
     done = engine(flags, status=2)
     assert words in done.stderr
     assert (done.stdout, done.stderr.count("\n")) == ("", 1)
 
 
-def test_an_absent_gpu_is_an_error_unless_auto():
+def test_an_absent_gpu_is_an_error_unless_auto() -> None:
     hidden = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
     message = engine("--backend cuda", status=1, env=hidden).stderr
     assert "no usable GPU" in message or "built without CUDA" in message
     assert "on cpu" in engine("--backend auto --box 18 --steps 0", env=hidden).stderr
 
 
-def test_waiting_for_no_sidecar_fails():
+def test_waiting_for_no_sidecar_fails() -> None:
     done = engine("--box 18 --wait 0.1", status=1)
     assert "sidecar" in done.stderr.splitlines()[-1]
     assert rows(done.stdout) == []
 
 
-def test_the_wait_for_a_sidecar_can_be_interrupted():
+def test_the_wait_for_a_sidecar_can_be_interrupted() -> None:
     with running("--box 18 --wait 600") as process:
         assert "atoms" in process.stderr.readline()
         assert "waiting" in process.stderr.readline()

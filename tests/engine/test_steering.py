@@ -4,12 +4,12 @@ import re
 from pathlib import Path
 
 import pytest
-from bundled import first_row, rows, smd, states, steered
+from bundled import Row, State, first_row, rows, smd, states, steered
 
 ALPHA_CARBONS = [2, 12, 22, 32, 39, 49]  # of the smallest box's ALA ALA ALA GLY ALA ALA
 
 
-def pull(*arguments):
+def pull(*arguments: str) -> tuple[list[Row], str]:
     """Returns the engine's log and the sidecar's messages."""
     with steered(*arguments) as (engine, sidecar):
         messages = sidecar.communicate(timeout=120)[1]
@@ -18,7 +18,7 @@ def pull(*arguments):
         return rows(engine.stdout.read()), messages
 
 
-def unwrapped(state):
+def unwrapped(state: State) -> list[float]:
     return [x - 18 * t for x, t in zip(state.position, state.transform, strict=True)]
 
 
@@ -31,7 +31,7 @@ def unwrapped(state):
         ("mailbox", "doorbell", "--domains 3"),
     ],
 )
-def test_the_energy_gained_is_the_work_done(placement, signal, system):
+def test_the_energy_gained_is_the_work_done(placement: str, signal: str, system: str) -> None:
     settings = f"placement: {placement}\nsignal: {signal}"
     log, _ = pull(
         f"--nve --steps 800 {system}", smd("protein", "output: lines, table: table"), settings
@@ -45,7 +45,7 @@ def test_the_energy_gained_is_the_work_done(placement, signal, system):
     assert [row.bias for row in log] == pytest.approx(energies, abs=1e-3)
 
 
-def test_domains_do_not_change_a_pull_across_the_boundary():
+def test_domains_do_not_change_a_pull_across_the_boundary() -> None:
     for n in (1, 2):
         flags = f"--steps 900 --domains {n} --checkpoint saved{n}"
         pull(flags, smd("name CA", f"output: lines{n}"))
@@ -57,7 +57,7 @@ def test_domains_do_not_change_a_pull_across_the_boundary():
     assert [float(word) for word in logged[1:5]] == pytest.approx([900, *centre], abs=1e-3)
 
 
-def test_a_pull_does_not_move_fixed_atoms():
+def test_a_pull_does_not_move_fixed_atoms() -> None:
     for steps in (0, 200):
         log, _ = pull(f"--fix 6 --steps {steps} --checkpoint saved{steps}", smd("name CA"))
     assert log[-1].bias == pytest.approx(20 * 3**2 / 2)
@@ -65,7 +65,7 @@ def test_a_pull_does_not_move_fixed_atoms():
         assert states("saved0")[i] == states("saved200")[i]
 
 
-def test_selections_need_no_structure_file():
+def test_selections_need_no_structure_file() -> None:
     counts = {
         "protein": 57,
         "name CA and resid 2 to 4": 3,
@@ -80,7 +80,7 @@ def test_selections_need_no_structure_file():
     assert found == [str(count) for count in counts.values()]
 
 
-def test_a_lost_sidecar_stops_the_run_without_a_checkpoint():
+def test_a_lost_sidecar_stops_the_run_without_a_checkpoint() -> None:
     flags = "--steps 100000000 --output-every 1000000 --checkpoint saved"
     with steered(flags, smd("protein"), "on_loss: stop") as (engine, sidecar):
         assert first_row(engine).step == 0

@@ -2,6 +2,8 @@
 
 import ctypes as c
 import math
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import pytest
 from product import BACKEND, BUILD
@@ -23,9 +25,9 @@ Vector = c.c_void_p * 3
 
 class Settings(c.Structure):
     _fields_ = (
-        [("size", c.c_size_t), ("space", c.c_int), ("water", c.c_int), ("stream", c.c_void_p)]
-        + [(name, c.c_double) for name in ("oxygen", "hydrogen", "oh", "hoh", "om", "tolerance")]
-        + [("iterations", c.c_int64)]
+        *(("size", c.c_size_t), ("space", c.c_int), ("water", c.c_int), ("stream", c.c_void_p)),
+        *((name, c.c_double) for name in ("oxygen", "hydrogen", "oh", "hoh", "om", "tolerance")),
+        ("iterations", c.c_int64),
     )
 
 
@@ -39,7 +41,7 @@ class Atoms(c.Structure):
     )
 
 
-def share(array):
+def share(array: Any) -> Any:
     """A copy that both NumPy and the back end can reach. GPU copies last until the process ends."""
     if BACKEND == "cpu":
         return np.array(array, order="C")
@@ -51,11 +53,11 @@ def share(array):
     return shared
 
 
-def planes(array):
+def planes(array: Any) -> c.Array[c.c_void_p]:
     return Vector(*(row.ctypes.data for row in array))
 
 
-def call(name, *arguments):
+def call(name: str, *arguments: object) -> None:
     message = c.create_string_buffer(512)
     assert getattr(LIBRARY, f"tug_constraints_{name}")(*arguments, message) == 0, message.value
     if BACKEND == "cuda":
@@ -65,26 +67,29 @@ def call(name, *arguments):
 class Sample:
     """Waters and groups, as an OpenMM system in nm and as mdtug's lists in angstrom."""
 
-    def __init__(self, model):
+    def __init__(self, model: str) -> None:
         self.random = np.random.default_rng(7)
         self.system = openmm.System()
-        self.positions, self.masses, self.waters, self.groups = [], [], [], []
+        self.points: list[Any] = []
+        self.masses: list[float] = []
+        self.waters: list[int] = []
+        self.groups: list[tuple[Any, ...]] = []
         for i in range(67):
             self.add_water(*MODELS[model][1:])
             self.add_group(1 + i % 4)
-        self.positions = np.array(self.positions)
+        self.positions = np.array(self.points)
         self.velocities = self.random.normal(0, 12, self.positions.shape)
 
-    def add_atoms(self, arms, masses):
+    def add_atoms(self, arms: Sequence[Any], masses: Sequence[float]) -> int:
         """Returns the first slot."""
         turn = np.linalg.qr(self.random.normal(size=(3, 3)))[0]
-        self.positions.extend(self.random.uniform(-40, 40, 3) + np.array(arms) @ turn)
+        self.points.extend(self.random.uniform(-40, 40, 3) + np.array(arms) @ turn)
         for mass in masses:
             self.system.addParticle(mass)
             self.masses.append(mass)
         return len(self.masses) - len(masses)
 
-    def add_water(self, order, om):
+    def add_water(self, order: str, om: float) -> None:
         across, along = OH * math.sin(HALF_ANGLE), OH * math.cos(HALF_ANGLE)
         h = order.index("H")
         arms = [[0, om * (name == "M"), 0] for name in order]
@@ -99,7 +104,7 @@ class Sample:
             site = openmm.ThreeParticleAverageSite(o, o + h, o + h + 1, 1 - 2 * w, w, w)
             self.system.setVirtualSite(o + order.index("M"), site)
 
-    def add_group(self, count):
+    def add_group(self, count: int) -> None:
         corners = np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]]) / math.sqrt(3)
         lengths = self.random.uniform(0.95, 1.15, 4)
         arms = [[0, 0, 0], *(corners * lengths[:, None])[:count]]
@@ -108,7 +113,7 @@ class Sample:
         for k in range(count):
             self.system.addConstraint(heavy, heavy + 1 + k, lengths[k] / 10)
 
-    def context(self):
+    def context(self) -> Any:
         integrator = openmm.VerletIntegrator(DT)
         integrator.setConstraintTolerance(1e-12)
         context = openmm.Context(self.system, integrator, openmm.Platform.getPlatform("Reference"))
@@ -116,7 +121,7 @@ class Sample:
         context.setVelocities(self.velocities / 10)
         return context
 
-    def atoms(self, **vectors):
+    def atoms(self, **vectors: Any) -> object:
         self.kept = {
             "waters": share(np.array(self.waters, "i4")),
             "groups": share(np.array(self.groups, GROUP)),
@@ -129,12 +134,12 @@ class Sample:
 
 
 @pytest.fixture(params=MODELS)
-def model(request):
+def model(request: pytest.FixtureRequest) -> Any:
     return request.param
 
 
 @pytest.fixture
-def solver(model):
+def solver(model: str) -> Iterator[c.c_void_p]:
     settings = Settings(c.sizeof(Settings), BACKEND == "cuda", MODELS[model][0], tolerance=1e-13)
     settings.oxygen, settings.hydrogen = OXYGEN_MASS, HYDROGEN_MASS
     settings.oh, settings.hoh = OH, math.degrees(2 * HALF_ANGLE)
@@ -146,7 +151,7 @@ def solver(model):
 
 
 @pytest.mark.parametrize("form", ["shake", "rattle"])
-def test_a_step_agrees(model, solver, form):
+def test_a_step_agrees(model: str, solver: c.c_void_p, form: str) -> None:
     sample = Sample(model)
     context = sample.context()
     context.getIntegrator().step(1)
@@ -164,7 +169,7 @@ def test_a_step_agrees(model, solver, form):
     assert abs(old + DT * velocity - expected).max() < 1e-10
 
 
-def test_spread_forces_agree(model, solver):
+def test_spread_forces_agree(model: str, solver: c.c_void_p) -> None:
     sample = Sample(model)
     applied = sample.random.normal(0, 10, sample.positions.shape)
     field = openmm.CustomExternalForce("-fx*x - fy*y - fz*z")

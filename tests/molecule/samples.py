@@ -8,16 +8,16 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from product import BUILD
+from product import BUILD, Done
 
 np = pytest.importorskip("numpy")
 _package = importlib.util.find_spec("MDAnalysisTests")
-if not _package:
+if not _package or not _package.origin:
     pytest.skip("MDAnalysisTests is not installed", allow_module_level=True)
 DATA = Path(_package.origin).parent / "data"
 
 
-def sample(name, folder):
+def sample(name: str, folder: Path) -> Path:
     """A sample's path, unpacked into `folder` if it is compressed."""
     path = DATA / name
     packer = {".gz": gzip, ".bz2": bz2}.get(path.suffix)
@@ -28,7 +28,7 @@ def sample(name, folder):
     return plain
 
 
-def dump(*arguments):
+def dump(*arguments: Path | str) -> Done:
     program = BUILD / "bin" / "test_molecule_dump"
     done = subprocess.run([program, *arguments], capture_output=True, text=True, timeout=60)
     if "need chemfiles" in done.stderr:
@@ -37,7 +37,7 @@ def dump(*arguments):
     return done
 
 
-def read_structure(path):
+def read_structure(path: Path) -> SimpleNamespace:
     rows = [line.split("\t") for line in dump("structure", path).stdout.splitlines()]
     columns = list(zip(*(row[1:] for row in rows if row[0] == "atom"), strict=True))
     labels = ["names", "types", "resnames", "segids"]

@@ -1,5 +1,8 @@
 """Files that real programs wrote, against MDAnalysis."""
 
+from pathlib import Path
+from typing import Any
+
 import pytest
 from product import mdtug
 from samples import DATA, dump, np, read_structure, sample
@@ -9,7 +12,7 @@ distances = pytest.importorskip("MDAnalysis.lib.distances")
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 
-def bonds_of(universe):
+def bonds_of(universe: Any) -> set[tuple[int, ...]]:
     return {tuple(sorted(bond)) for bond in universe.bonds.indices.tolist()}
 
 
@@ -28,7 +31,7 @@ def bonds_of(universe):
         "tprs/2lyz_gmx_2023.tpr",
     ],
 )
-def test_topology(name, tmp_path):
+def test_topology(name: str, tmp_path: Path) -> None:
     path = sample(name, tmp_path)
     ours, theirs = read_structure(path), mda.Universe(path)
     for key in ["names", "types", "resnames"]:
@@ -38,7 +41,7 @@ def test_topology(name, tmp_path):
     assert ours.bonds == bonds_of(theirs)
 
 
-def test_tpr_numbers_residues_as_gromacs_does():
+def test_tpr_numbers_residues_as_gromacs_does() -> None:
     ours, theirs = read_structure(DATA / "adk_oplsaa.tpr"), read_structure(DATA / "adk_oplsaa.gro")
     assert np.array_equal(ours.resids, theirs.resids)
     assert np.array_equal(ours.residues, theirs.residues)
@@ -63,7 +66,7 @@ def test_tpr_numbers_residues_as_gromacs_does():
         "two_water_gro_widebox.gro",
     ],
 )
-def test_coordinate_file(name, tmp_path):
+def test_coordinate_file(name: str, tmp_path: Path) -> None:
     path = sample(name, tmp_path)
     ours, theirs = read_structure(path), mda.Universe(path)
     assert ours.names == list(theirs.atoms.names)
@@ -85,7 +88,9 @@ def test_coordinate_file(name, tmp_path):
         ("analysis/1k5i_c36.pdb.gz", "analysis/1k5i_c36.psf.gz"),
     ],
 )
-def test_derived_masses_and_bonds_are_the_force_field_s(bare, full, tmp_path):
+def test_derived_masses_and_bonds_are_the_force_field_s(
+    bare: str, full: str, tmp_path: Path
+) -> None:
     ours, truth = (read_structure(sample(name, tmp_path)) for name in (bare, full))
     assert np.allclose(ours.masses, truth.masses, atol=0.011)
     # CHARMM's rigid water also bonds its hydrogens.
@@ -93,7 +98,7 @@ def test_derived_masses_and_bonds_are_the_force_field_s(bare, full, tmp_path):
     assert np.array_equal(ours.fragments, truth.fragments)
 
 
-def test_pbwithin_in_a_real_triclinic_cell():
+def test_pbwithin_in_a_real_triclinic_cell() -> None:
     files = DATA / "SiN_tric_namd.psf", DATA / "SiN_tric_namd.dcd"
     ours = mdtug("select", "-s", files[0], "-f", files[1], "pbwithin 9 of index 0 700 4000").stdout
     universe = mda.Universe(*files)
@@ -102,7 +107,7 @@ def test_pbwithin_in_a_real_triclinic_cell():
     assert [int(word) for word in ours.split()] == np.flatnonzero(apart.min(axis=1) < 9).tolist()
 
 
-def frames_of(path):
+def frames_of(path: Path) -> tuple[list[Any], Any]:
     reader = mda.coordinates.core.reader(str(path))
     return [ts.copy() for ts in reader], reader
 
@@ -125,7 +130,7 @@ def frames_of(path):
         "model_then_cryst.pdb",
     ],
 )
-def test_copy_opens_as_the_original_does(name, tmp_path):
+def test_copy_opens_as_the_original_does(name: str, tmp_path: Path) -> None:
     dump("frames", DATA / name, tmp_path / "copy.dcd")
     (ours, copy), (theirs, original) = frames_of(tmp_path / "copy.dcd"), frames_of(DATA / name)
     for our, their in zip(ours, theirs, strict=True):
@@ -138,7 +143,7 @@ def test_copy_opens_as_the_original_does(name, tmp_path):
         assert copy.dt == pytest.approx(original.dt, rel=1e-5)
 
 
-def test_charmm_s_turned_cell_keeps_its_packing(tmp_path):
+def test_charmm_s_turned_cell_keeps_its_packing(tmp_path: Path) -> None:
     """No two oxygens of the liquid overlap across the boundary, as they would in a wrong cell."""
     done = dump("frames", DATA / "tip125_tric_C36.dcd", tmp_path / "copy.dcd")
     assert "rotated" in done.stderr
@@ -152,7 +157,7 @@ def test_charmm_s_turned_cell_keeps_its_packing(tmp_path):
 
 @pytest.mark.parametrize("name", ["cobrotoxin.xtc", "cobrotoxin.trr"])
 @pytest.mark.parametrize("kept", [2, 40, 90, 5000])
-def test_torn_gromacs_frame_is_named(name, kept, tmp_path):
+def test_torn_gromacs_frame_is_named(name: str, kept: int, tmp_path: Path) -> None:
     whole = (DATA / name).read_bytes()
     torn = tmp_path / name
     torn.write_bytes(whole + whole[:kept])
@@ -161,7 +166,7 @@ def test_torn_gromacs_frame_is_named(name, kept, tmp_path):
 
 
 @pytest.mark.parametrize(("name", "word"), [("cobrotoxin.xtc", 21), ("cobrotoxin.trr", 14)])
-def test_damaged_gromacs_header_is_refused(name, word, tmp_path):
+def test_damaged_gromacs_header_is_refused(name: str, word: int, tmp_path: Path) -> None:
     damaged = bytearray((DATA / name).read_bytes())
     damaged[4 * word] = 0x40
     (tmp_path / name).write_bytes(damaged)
@@ -169,7 +174,7 @@ def test_damaged_gromacs_header_is_refused(name, word, tmp_path):
     assert "frame 0 is damaged" in done.stderr
 
 
-def test_trr_frames_without_positions_are_passed_over(tmp_path):
+def test_trr_frames_without_positions_are_passed_over(tmp_path: Path) -> None:
     with mda.lib.formats.libmdaxdr.TRRFile(str(tmp_path / "mixed.trr"), "w") as trr:
         for step in range(5):
             values = np.full((4, 3), step, np.float32)

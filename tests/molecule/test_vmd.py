@@ -3,13 +3,14 @@
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from product import mdtug
 from samples import DATA, dump, sample
 
-VMD = shutil.which(os.environ.get("TUG_VMD", "vmd"))
-if not VMD:
+VMD = os.environ.get("TUG_VMD", "vmd")
+if not shutil.which(VMD):
     pytest.skip("VMD is not installed", allow_module_level=True)
 
 BY_NAME = [
@@ -65,16 +66,18 @@ SYSTEMS = [
 ]
 
 
-def vmd(script, folder):
+def vmd(script: str, folder: Path) -> list[list[str]]:
     """The lines that the script prints after `answer`."""
     (folder / "script.tcl").write_text(script + "\nquit\n")
-    command = [VMD, "-dispdev", "text", "-e", folder / "script.tcl"]
+    command = [VMD, "-dispdev", "text", "-e", str(folder / "script.tcl")]
     done = subprocess.run(command, input="", capture_output=True, text=True, timeout=120)
     return [line.split()[1:] for line in done.stdout.splitlines() if line.startswith("answer")]
 
 
 @pytest.mark.parametrize(("structure", "coordinates", "more"), SYSTEMS, ids=[s[0] for s in SYSTEMS])
-def test_selections(structure, coordinates, more, tmp_path):
+def test_selections(
+    structure: str, coordinates: str | None, more: list[str], tmp_path: Path
+) -> None:
     files = ["-s", sample(structure, tmp_path)]
     script = f"mol new {{{files[1]}}} waitfor all\n"
     if coordinates:
@@ -91,7 +94,7 @@ def test_selections(structure, coordinates, more, tmp_path):
     assert not wrong, wrong
 
 
-def test_our_triclinic_dcd_opens(tmp_path):
+def test_our_triclinic_dcd_opens(tmp_path: Path) -> None:
     dump("frames", DATA / "SiN_tric_namd.dcd", tmp_path / "copy.dcd")
     report = 'puts "answer [molinfo top get {numframes a b c alpha beta gamma}] '
     report += '[join [[atomselect top "index 0 77"] get {x y z}]]"'

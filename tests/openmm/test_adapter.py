@@ -3,6 +3,8 @@
 import copy
 import functools
 import subprocess
+from pathlib import Path
+from typing import Any
 
 import pytest
 from product import BACKEND, BUILD, MDTUG, attached
@@ -25,22 +27,22 @@ STEPS = 520 if GPU else 4  # the CUDA platform re-sorts its atoms every 250 step
 
 
 @functools.cache
-def protein():
+def protein() -> Any:
     name = "dhfr" if GPU and proteins.FILES["dhfr"].exists() else "villin"
     return proteins.load(name, app.PME if GPU else app.CutoffPeriodic)
 
 
-def positions_of(context):
+def positions_of(context: Any) -> Any:
     return context.getState(getPositions=True).getPositions(asNumpy=True)._value
 
 
-def hooked(system, topology, **options):
+def hooked(system: Any, topology: Any, **options: Any) -> Any:
     system = copy.deepcopy(system)
     system.getForce(adapter.hook(system, topology, "omm", **options)).setForceGroup(BIAS)
     return system
 
 
-def smd(group):
+def smd(group: list[int]) -> str:
     return (
         f"- type: smd\n  select: index {' '.join(map(str, group))}\n  k: {K}\n  k2: {K2}\n"
         f"  velocity: {VELOCITY}\n  direction: [0, 0, 1]\n  table: pull.dat\n"
@@ -50,7 +52,7 @@ def smd(group):
 class Spring:
     """The same bias as an OpenMM force, in a double-precision Context of its own."""
 
-    def __init__(self, context, group):
+    def __init__(self, context: Any, group: list[int]) -> None:
         self.context, self.group, self.origin = context, group, context.getStepCount()
         system = mm.System()
         for index in group:
@@ -59,23 +61,24 @@ class Spring:
         self.start = x0, y0, z0 = self.center().tolist()
         force = mm.CustomCentroidBondForce(
             1,
-            f"418.4 * ({K} * (z1 - ({z0}) - travel)^2 + {K2} * ((x1 - ({x0}))^2 + (y1 - ({y0}))^2)) / 2",
+            f"418.4 * ({K} * (z1 - ({z0}) - travel)^2"
+            f" + {K2} * ((x1 - ({x0}))^2 + (y1 - ({y0}))^2)) / 2",
         )
         force.addGlobalParameter("travel", 0)
         force.addBond([force.addGroup(list(range(len(group))))])
         system.addForce(force)
         self.oracle = proteins.make_context(system, positions_of(context)[group], "Reference")
 
-    def center(self):
+    def center(self) -> Any:
         return np.average(positions_of(self.context)[self.group], axis=0, weights=self.masses)
 
-    def check(self):
+    def check(self) -> None:
         self.oracle.setPositions(positions_of(self.context)[self.group])
         self.oracle.setParameter(
             "travel", VELOCITY / 10 * (self.context.getStepCount() - self.origin)
         )
         expected = self.oracle.getState(getForces=True, getEnergy=True)
-        # Forces first and alone: an energy evaluation takes a more careful path through the adapter.
+        # Forces first and alone: the adapter takes a more careful path if asked for the energy.
         forces = self.context.getState(getForces=True, groups={BIAS}).getForces(asNumpy=True)._value
         energy = self.context.getState(getEnergy=True, groups={BIAS}).getPotentialEnergy()._value
         wanted = np.zeros_like(forces)
@@ -85,7 +88,7 @@ class Spring:
         assert energy == pytest.approx(expected.getPotentialEnergy()._value, rel=1e-5)
 
 
-def near_a_boundary(pdb):
+def near_a_boundary(pdb: Any) -> tuple[Any, list[int], float]:
     """Positions whose protein is just short of leaving its periodic image, two boxes out."""
     positions = pdb.getPositions(asNumpy=True)._value.copy()
     chain = [
@@ -97,7 +100,9 @@ def near_a_boundary(pdb):
 
 
 @pytest.mark.parametrize(("placement", "signal", "precision"), CASES)
-def test_bias_equals_openmms_own(tmp_path, placement, signal, precision):
+def test_bias_equals_openmms_own(
+    tmp_path: Path, placement: str, signal: str, precision: str
+) -> None:
     pdb, base = protein()
     system = hooked(base, pdb.topology)
     barostat = mm.MonteCarloBarostat(1, 300, 0)
@@ -142,13 +147,14 @@ def test_bias_equals_openmms_own(tmp_path, placement, signal, precision):
         assert rows[steps.index(at), 2] == pytest.approx(10 * extension, abs=1e-6)
 
 
-def test_a_pulled_protein_is_streamed_whole(tmp_path):
+def test_a_pulled_protein_is_streamed_whole(tmp_path: Path) -> None:
     mda = pytest.importorskip("MDAnalysis")
     pdb, base = protein()
     context = proteins.make_context(hooked(base, pdb.topology), near_a_boundary(pdb)[0], PLATFORM)
     every = 100 if GPU else 2
     context.getIntegrator().step(every)
-    stream = f"- {{type: stream, every: {every}, wrap: {{compound: fragment, center: protein}}, dcd: w.dcd}}"
+    wrap = "{compound: fragment, center: protein}"
+    stream = f"- {{type: stream, every: {every}, wrap: {wrap}, dcd: w.dcd}}"
     config = f"simulation: omm\nclients:\n{smd(proteins.spread_group(pdb.topology))}{stream}"
     states = []
     with attached(tmp_path, config) as messages:
@@ -169,7 +175,7 @@ def test_a_pulled_protein_is_streamed_whole(tmp_path):
         assert (np.abs(centers) <= box / 2 + 0.01).all()
 
 
-def small_water(model="tip3p"):
+def small_water(model: str = "tip3p") -> tuple[Any, Any]:
     modeller = app.Modeller(app.Topology(), [])
     field = app.ForceField(f"{model}.xml")
     modeller.addSolvent(field, model=model, boxSize=mm.Vec3(2, 2, 2))
@@ -177,7 +183,7 @@ def small_water(model="tip3p"):
     return modeller, system
 
 
-def test_a_bias_on_a_massless_site_reaches_its_parents_once(tmp_path):
+def test_a_bias_on_a_massless_site_reaches_its_parents_once(tmp_path: Path) -> None:
     modeller, base = small_water("tip4pew")
     context = proteins.make_context(hooked(base, modeller.topology), modeller.positions, PLATFORM)
     context.getState(getEnergy=True)
@@ -194,7 +200,7 @@ def test_a_bias_on_a_massless_site_reaches_its_parents_once(tmp_path):
     assert forces[massive].sum(axis=0) == pytest.approx(push, rel=1e-6)
 
 
-def test_a_lost_sidecar_raises_in_the_script(tmp_path):
+def test_a_lost_sidecar_raises_in_the_script(tmp_path: Path) -> None:
     modeller, base = small_water()
     context = proteins.make_context(
         hooked(base, modeller.topology, wait=60), modeller.positions, PLATFORM
@@ -212,7 +218,9 @@ def test_a_lost_sidecar_raises_in_the_script(tmp_path):
     assert context.getState(getEnergy=True, groups={BIAS}).getPotentialEnergy()._value == 0
 
 
-def test_a_saved_system_keeps_its_hook_and_a_new_context_takes_the_name(tmp_path, capfd):
+def test_a_saved_system_keeps_its_hook_and_a_new_context_takes_the_name(
+    tmp_path: Path, capfd: pytest.CaptureFixture[str]
+) -> None:
     modeller, base = small_water()
     next(modeller.topology.atoms()).name = 'O"<&>'
     system = mm.XmlSerializer.deserialize(
@@ -224,8 +232,8 @@ def test_a_saved_system_keeps_its_hook_and_a_new_context_takes_the_name(tmp_path
     assert "another Context" in capfd.readouterr().err
     del first
     second.getIntegrator().step(1)
-    config = "simulation: omm\nclients:\n- {type: stream, every: 1, select: name O and resid 1 to 3, xyz: o.xyz}"
-    with attached(tmp_path, config):
+    stream = "- {type: stream, every: 1, select: name O and resid 1 to 3, xyz: o.xyz}"
+    with attached(tmp_path, f"simulation: omm\nclients:\n{stream}"):
         second.getIntegrator().step(1)
     assert [line.split()[::4] for line in (tmp_path / "o.xyz").read_text().splitlines()[2:]] == [
         ["O", "3"],
@@ -233,7 +241,7 @@ def test_a_saved_system_keeps_its_hook_and_a_new_context_takes_the_name(tmp_path
     ]
 
 
-def test_bad_arguments_are_named():
+def test_bad_arguments_are_named() -> None:
     modeller, base = small_water()
     with pytest.raises(TypeError, match="in that order"):
         adapter.hook(modeller.topology, base, "omm")

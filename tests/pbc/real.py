@@ -2,18 +2,22 @@
 
 import shutil
 import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
 
 import MDAnalysis
 import numpy as np
 from MDAnalysis.coordinates.DCD import DCDReader
 from MDAnalysis.coordinates.memory import MemoryReader
 from product import mdtug
-from toy import write_psf
+from smallfiles import write_psf
 
 warnings.filterwarnings("ignore", module="MDAnalysis")
+Array = np.ndarray[Any, Any]
 
 
-def write_structure(path, atoms, copies=1):
+def write_structure(path: Path, atoms: MDAnalysis.AtomGroup, copies: int = 1) -> None:
     rows = list(zip(atoms.resindices, atoms.names, atoms.masses, strict=True))
     residue_count, bonds = len(atoms.residues), atoms.bonds.indices
     write_psf(
@@ -23,7 +27,7 @@ def write_structure(path, atoms, copies=1):
     )
 
 
-def write_frames(path, positions, dimensions, count=None):
+def write_frames(path: Path, positions: Array, dimensions: Array, count: int | None = None) -> None:
     """Repeats the frames until there are `count`. The suffix gives the format."""
     holder = MDAnalysis.Universe.empty(positions.shape[1], trajectory=True)
     with MDAnalysis.Writer(str(path), positions.shape[1]) as writer:
@@ -33,12 +37,12 @@ def write_frames(path, positions, dimensions, count=None):
             writer.write(holder.atoms)
 
 
-def read_frames(reader):
+def read_frames(reader: Iterable[Any]) -> tuple[Array, ...]:
     frames = [(ts.positions.copy(), ts.dimensions.copy()) for ts in reader]
     return tuple(map(np.array, zip(*frames, strict=True)))
 
 
-def tie_sites(universe):
+def tie_sites(universe: MDAnalysis.Universe) -> None:
     """MDAnalysis leaves a virtual site with no bond, and so as a molecule of its own."""
     sites = [atom.index for atom in universe.atoms if atom.mass == 0]
     if sites:
@@ -46,7 +50,7 @@ def tie_sites(universe):
 
 
 class System:
-    def __init__(self, folder, topology, trajectory):
+    def __init__(self, folder: Path, topology: str, trajectory: str) -> None:
         self.folder, self.topology = folder, topology
         self.structure, self.trajectory = folder / "system.psf", folder / "system.dcd"
         copy = shutil.copy(trajectory, folder)  # MDAnalysis leaves an index beside a trajectory
@@ -56,28 +60,28 @@ class System:
         write_frames(self.trajectory, self.positions, self.dimensions)
         tie_sites(self.universe)
 
-    def frame(self, index):
+    def frame(self, index: int) -> MDAnalysis.Universe:
         """The universe, holding a copy of one frame."""
         self.universe.load_new(
             self.positions[index].copy(), format=MemoryReader, dimensions=self.dimensions[index]
         )
         return self.universe
 
-    def vectors(self, index):
+    def vectors(self, index: int) -> Any:
         return MDAnalysis.lib.mdamath.triclinic_vectors(self.dimensions[index], np.float64)
 
-    def run(self, command, *flags):
+    def run(self, command: str, *flags: object) -> Array:
         output = self.folder / "out.dcd"
         done = mdtug(command, "-s", self.structure, "-f", self.trajectory, "-o", output, *flags)
         self.notes = done.stderr
         with DCDReader(str(output)) as reader:
             return read_frames(reader)[0]
 
-    def wrap_frame(self, index, center, *flags):
+    def wrap_frame(self, index: int, center: Iterable[float], *flags: object) -> Any:
         point = ",".join(map(str, center))
         return self.run("wrap", "--first", index, "--last", index, "--center", point, *flags)[0]
 
 
-def assert_same(ours, theirs, before):
+def assert_same(ours: Array, theirs: Array, before: Array) -> None:
     assert np.abs(theirs - before).max() > 1, "the comparison is idle: nothing had to move"
     np.testing.assert_allclose(ours, theirs, rtol=0, atol=2e-3)

@@ -17,15 +17,15 @@ from toy import SKEWED, Toy
 
 
 @pytest.fixture
-def toy(tmp_path):
+def toy(tmp_path: Path) -> Toy:
     return Toy(tmp_path)
 
 
-def chain(count):
+def chain(count: int) -> list[tuple[int, int]]:
     return [(i, i + 1) for i in range(count - 1)]
 
 
-def test_wrap_defaults_to_atoms_around_the_origin(toy):
+def test_wrap_defaults_to_atoms_around_the_origin(toy: Toy) -> None:
     toy.make([[4, 6, -17]], 10, chain(3))
     assert toy.xs("wrap") == [[4, -4, 3]]
     assert toy.notes == ""
@@ -34,19 +34,19 @@ def test_wrap_defaults_to_atoms_around_the_origin(toy):
     assert toy.xs("wrap", "--select", "index 2") == [[4, 6, 3]]
 
 
-def test_cell_shapes(toy):
+def test_cell_shapes(toy: Toy) -> None:
     toy.make([[(13.5, 7.2, 0), (2, 12, 0)]], SKEWED)
     assert toy.points("wrap") == [[(13.5, 7.2, 0), (-8, -4, 0)]]
     assert toy.points("wrap", "--cell", "brick") == [[(-6.5, 7.2, 0), (-8, -4, 0)]]
     assert toy.points("wrap", "--cell", "Compact") == [[(3.5, -8.8, 0), (-8, -4, 0)]]
 
 
-def test_an_axis_that_is_not_periodic(toy):
+def test_an_axis_that_is_not_periodic(toy: Toy) -> None:
     toy.make([[(6, 7, 80)]], (10, 10, 0, 90, 90, 90))
     assert toy.points("wrap") == [[(-4, -3, 80)]]
 
 
-def test_compounds_move_with_their_mass_centres(toy):
+def test_compounds_move_with_their_mass_centres(toy: Toy) -> None:
     atoms = [(1, "H", 1), (1, "O", 16), (2, "H", 1), (2, "O", 16)]
     toy.make([[3, 5.5, -3.5, -2]], 10, chain(4), atoms)
     assert toy.xs("wrap", "--compound", "residue") == [[-7, -4.5, -3.5, -2]]
@@ -55,14 +55,14 @@ def test_compounds_move_with_their_mass_centres(toy):
     assert toy.xs("wrap", "--compound", "fragment") == [[-3, -5.2, -3.5, -2]]
 
 
-def test_join_follows_bonds(toy):
+def test_join_follows_bonds(toy: Toy) -> None:
     assert toy.make([[1, 3, 5, 7, 9, 1]], 10, chain(6)).xs("join") == [[1, 3, 5, 7, 9, 11]]
     assert toy.xs("join", "--select", "index 0 5") == [[1, 3, 5, 7, 9, 11]]
     toy.make([[9.5, 4, 0.5, 5, 7]], 10, [(0, 2), (1, 3)])
     assert toy.xs("join") == [[9.5, 4, 10.5, 5, 7]]
 
 
-def test_sites_and_residues_need_no_bonds(toy):
+def test_sites_and_residues_need_no_bonds(toy: Toy) -> None:
     toy.make(
         [[9.9, 9, 0.1, 0.2]], 10, [(0, 1)], [(1, "O", 16), (1, "H", 1), (1, "M", 0), (1, "K", 39)]
     )
@@ -70,13 +70,13 @@ def test_sites_and_residues_need_no_bonds(toy):
     assert toy.xs("join", "--compound", "residue") == [[9.9, 9, 10.1, 10.2]]
 
 
-def test_an_endless_molecule_is_reported_once(toy):
+def test_an_endless_molecule_is_reported_once(toy: Toy) -> None:
     toy.make([[1, 3, 5, 7, 9]] * 3, 10, [*chain(5), (4, 0)])
     assert toy.xs("join") == [[1, 3, 5, -3, -1]] * 3
     assert toy.notes.count("bonded to its own image") == 1
 
 
-def test_unwrap_schemes(toy):
+def test_unwrap_schemes(toy: Toy) -> None:
     frames = [[(5 + 8 * step) % 20] for step in range(251)] + [[5.05]]
     toy.make(frames, [20] * 251 + [20.2])
     assert toy.xs("unwrap")[-2:] == [[2005], [2025.05]]
@@ -84,20 +84,20 @@ def test_unwrap_schemes(toy):
     assert toy.lengths[-2:] == [(20, 20, 20), (20.2, 20.2, 20.2)]
 
 
-def test_unbonded_partners_stay_together(toy):
+def test_unbonded_partners_stay_together(toy: Toy) -> None:
     toy.make([[37.5, 38.5, 1.5, 2.5, 19]], 40, [(0, 1), (2, 3)])
     flags = ["--center-select", "index 0 to 3", "--compound", "fragment"]
     assert toy.xs("wrap", *flags) == [[37.5, 38.5, 41.5, 42.5, 59]]
     assert toy.xs("wrap", *flags, "--to-origin") == [[-2.5, -1.5, 1.5, 2.5, 19]]
 
 
-def test_recenter_follows_the_centre_across_the_boundary(toy):
+def test_recenter_follows_the_centre_across_the_boundary(toy: Toy) -> None:
     toy.make([[8, 2], [1, 2], [4, 2]], 10)
     assert toy.xs("recenter", "--center-select", "index 0") == [[8, 12], [11, 12], [14, 12]]
     assert toy.xs("wrap", "--center-select", "index 0") == [[8, 12], [1, 2], [4, 2]]
 
 
-def test_a_range_of_frames(toy):
+def test_a_range_of_frames(toy: Toy) -> None:
     toy.make([[8], [1], [4], [7], [0]], 10)
     assert toy.xs("unwrap", "--first", 1, "--last", 3) == [[1], [4], [7]]
     assert toy.first_step == 110
@@ -105,19 +105,19 @@ def test_a_range_of_frames(toy):
     assert "ends at frame 4" in toy.notes
 
 
-def test_frames_keep_their_order_through_many_batches(toy):
+def test_frames_keep_their_order_through_many_batches(toy: Toy) -> None:
     toy.make([[step % 4 * 2.5] * 3000 for step in range(150)], 10)
     assert toy.xs("unwrap") == [[2.5 * step] * 3000 for step in range(150)]
 
 
-def test_a_truncated_last_frame_is_named_and_the_rest_kept(toy):
+def test_a_truncated_last_frame_is_named_and_the_rest_kept(toy: Toy) -> None:
     toy.make([[6], [7], [8]], 10)
     toy.input.write_bytes(toy.input.read_bytes()[:-5])
     assert toy.xs("wrap") == [[-4], [-3]]
     assert toy.notes.count("frame 2 is truncated") == 1
 
 
-def test_what_is_doubtful_is_said(toy):
+def test_what_is_doubtful_is_said(toy: Toy) -> None:
     toy.make([[1, 6], [math.nan, 6], [math.nan, 6]], 10)
     frames = toy.xs("wrap", "--select", "x > 0", "--scheme", "toroidal")
     assert math.isnan(frames[2][0]) and frames[2][1] == -4
@@ -126,7 +126,7 @@ def test_what_is_doubtful_is_said(toy):
         assert words in toy.notes
 
 
-def test_a_trajectory_with_no_cell_takes_the_structures(toy):
+def test_a_trajectory_with_no_cell_takes_the_structures(toy: Toy) -> None:
     toy.make([[6]], None)
     assert "has a periodic cell" in toy.refusal("wrap")
     toy.structure = toy.folder / "s.pdb"
@@ -150,11 +150,11 @@ def test_a_trajectory_with_no_cell_takes_the_structures(toy):
         (["--first", "1", "--last", "0"], "--last"),
     ],
 )
-def test_bad_flags(toy, flags, words):
+def test_bad_flags(toy: Toy, flags: list[str], words: str) -> None:
     assert words in toy.make([[1], [2]], 10).refusal("wrap", *flags)
 
 
-def test_bad_files_leave_the_old_output(toy):
+def test_bad_files_leave_the_old_output(toy: Toy) -> None:
     toy.output.write_bytes(b"old")
     assert "has 1 atoms" in toy.make([[1]], 10, atoms=[(1, "C", 12)] * 2).refusal("wrap")
     assert "frame 1 has no cell" in toy.make([[1], [2]], [10, 0]).refusal("wrap")
@@ -162,7 +162,7 @@ def test_bad_files_leave_the_old_output(toy):
     assert "frame 1: axis c" in toy.refusal("unwrap")
 
 
-def test_an_input_is_never_the_output(toy):
+def test_an_input_is_never_the_output(toy: Toy) -> None:
     toy.make([[6]], 10)
     os.link(toy.input, toy.folder / "hard.dcd")
     os.symlink(toy.input, toy.folder / "soft.dcd")
@@ -171,8 +171,8 @@ def test_an_input_is_never_the_output(toy):
         assert name in toy.refusal("wrap")
 
 
-def test_a_failed_write_leaves_nothing(toy):
-    def limit_files():
+def test_a_failed_write_leaves_nothing(toy: Toy) -> None:
+    def limit_files() -> None:
         resource.setrlimit(resource.RLIMIT_FSIZE, (50000, 50000))
 
     toy.make([[6] * 1000] * 10, 10)
@@ -180,7 +180,7 @@ def test_a_failed_write_leaves_nothing(toy):
     assert "o.dcd" in message
 
 
-def test_ctrl_c_leaves_nothing(toy):
+def test_ctrl_c_leaves_nothing(toy: Toy) -> None:
     """The progress bar's terminal is stopped, which holds the run until it has been interrupted."""
     toy.make([[6] * 3000] * 150, 10)
     before = toy.files()
@@ -201,7 +201,7 @@ def test_ctrl_c_leaves_nothing(toy):
     assert toy.files() == before
 
 
-def is_writing(pid, toy):
+def is_writing(pid: int, toy: Toy) -> bool:
     """Whether the process has put a frame into its output, which has no name yet."""
     for handle in Path(f"/proc/{pid}/fd").iterdir():
         with suppress(FileNotFoundError):
@@ -211,7 +211,7 @@ def is_writing(pid, toy):
     return False
 
 
-def test_an_absent_back_end_is_an_error(toy):
+def test_an_absent_back_end_is_an_error(toy: Toy) -> None:
     toy.make([[6]], 10)
     arguments = ["wrap", "-s", toy.structure, "-f", toy.input, "-o", toy.output]
     hidden = os.environ | {"CUDA_VISIBLE_DEVICES": ""}

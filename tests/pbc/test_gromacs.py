@@ -1,32 +1,34 @@
 """The commands against gmx trjconv, on a protein in a rhombic dodecahedron at constant pressure."""
 
+import os
 import shutil
 import subprocess
 
 import pytest
 
 data = pytest.importorskip("MDAnalysisTests.datafiles")
-if not shutil.which("gmx"):
-    pytest.skip("gmx is not on the PATH", allow_module_level=True)
+GMX = os.environ.get("TUG_GMX", "gmx")
+if not shutil.which(GMX):
+    pytest.skip("neither TUG_GMX nor the PATH gives gmx", allow_module_level=True)
 
 from MDAnalysis.coordinates.TRR import TRRReader  # noqa: E402
-from real import System, assert_same, read_frames  # noqa: E402
+from real import Array, System, assert_same, read_frames  # noqa: E402
 
 
 @pytest.fixture(scope="module")
-def system(tmp_path_factory):
+def system(tmp_path_factory: pytest.TempPathFactory) -> System:
     return System(tmp_path_factory.mktemp("real"), data.TPR, data.TRR)
 
 
-def trjconv(system, *flags):
+def trjconv(system: System, *flags: str) -> Array:
     output = system.folder / ("".join(flags) + ".trr")
-    command = ["gmx", "trjconv", "-s", data.TPR, "-f", data.TRR, "-o", output, *flags]
+    command = [GMX, "trjconv", "-s", data.TPR, "-f", data.TRR, "-o", output, *flags]
     subprocess.run(command, input=b"System\n", capture_output=True, check=True, timeout=120)
     with TRRReader(str(output)) as reader:
         return read_frames(reader)[0]
 
 
-def test_join(system):
+def test_join(system: System) -> None:
     assert_same(system.run("join"), trjconv(system, "-pbc", "whole"), system.positions)
 
 
@@ -40,7 +42,7 @@ def test_join(system):
         ("atom", "compact", "atom", "compact"),
     ],
 )
-def test_wrap(system, pbc, ur, compound, shape):
+def test_wrap(system: System, pbc: str, ur: str, compound: str, shape: str) -> None:
     theirs = trjconv(system, "-pbc", pbc, "-ur", ur)
     for index in (0, 5, 9):
         vectors = system.vectors(index)

@@ -1,5 +1,8 @@
 """The commands against MDAnalysis, on real triclinic systems."""
 
+from pathlib import Path
+from typing import Any
+
 import pytest
 
 data = pytest.importorskip("MDAnalysisTests.datafiles")
@@ -7,7 +10,7 @@ data = pytest.importorskip("MDAnalysisTests.datafiles")
 import numpy as np  # noqa: E402
 from MDAnalysis.lib.distances import minimize_vectors  # noqa: E402
 from MDAnalysis.transformations import NoJump  # noqa: E402
-from real import System, assert_same, write_frames  # noqa: E402
+from real import Array, System, assert_same, write_frames  # noqa: E402
 
 SOURCES = {
     "dodecahedron": (data.TPR, data.TRR),
@@ -20,7 +23,7 @@ not_skewed = pytest.mark.parametrize("system", ["dodecahedron"], indirect=True)
 
 
 @pytest.fixture(scope="module", params=SOURCES)
-def system(request, tmp_path_factory):
+def system(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> System:
     """With every atom wrapped around a corner of the cell, which splits many molecules."""
     made = System(tmp_path_factory.mktemp("real"), *SOURCES[request.param])
     for index, positions in enumerate(made.positions):
@@ -31,24 +34,24 @@ def system(request, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def whole(system):
+def whole(system: System) -> Any:
     return system.frame(9).atoms.unwrap(compound="fragments", reference=None)
 
 
 @not_skewed
-def test_wrap_atoms(system):
+def test_wrap_atoms(system: System) -> None:
     for index in (0, 9):
         ours = system.wrap_frame(index, system.vectors(index).sum(axis=0) / 2)
         assert_same(ours, system.frame(index).atoms.wrap(), system.positions[index])
 
 
-def test_join(system, whole):
+def test_join(system: System, whole: Array) -> None:
     assert_same(system.run("join")[9], whole, system.positions[9])
 
 
 @not_skewed
 @pytest.mark.parametrize("compound", ["residue", "fragment"])
-def test_wrap_compounds(system, whole, compound):
+def test_wrap_compounds(system: System, whole: Array, compound: str) -> None:
     atoms = system.frame(9).atoms
     atoms.positions = whole
     ours = system.wrap_frame(9, system.vectors(9).sum(axis=0) / 2, "--compound", compound)
@@ -56,7 +59,7 @@ def test_wrap_compounds(system, whole, compound):
 
 
 @not_skewed
-def test_compact_cell_around_a_selection(system, whole):
+def test_compact_cell_around_a_selection(system: System, whole: Array) -> None:
     atoms = system.frame(9).atoms
     atoms.positions = whole
     chosen = atoms[0].fragment
@@ -67,7 +70,7 @@ def test_compact_cell_around_a_selection(system, whole):
 
 
 @pytest.mark.parametrize("system", ["skewed"], indirect=True)
-def test_shapes_by_brute_force(system):
+def test_shapes_by_brute_force(system: System) -> None:
     before, vectors = system.positions[9], system.vectors(9)
     inside = before - np.floor(before @ np.linalg.inv(vectors)) @ vectors
     assert_same(system.wrap_frame(9, vectors.sum(axis=0) / 2), inside, before)
@@ -76,7 +79,7 @@ def test_shapes_by_brute_force(system):
     assert_same(system.wrap_frame(9, [0, 0, 0], "--cell", "compact"), nearest, before)
 
 
-def test_unwrap(system):
+def test_unwrap(system: System) -> None:
     universe = system.frame(0)
     universe.load_new(system.positions.copy(), order="fac", dimensions=system.dimensions)
     transform = NoJump()
@@ -89,7 +92,7 @@ def test_unwrap(system):
     assert_same(ours[:, clear], theirs[:, clear], system.positions[:, clear])
 
 
-def test_a_crystal_bonded_to_its_own_image(tmp_path):
+def test_a_crystal_bonded_to_its_own_image(tmp_path: Path) -> None:
     crystal = System(tmp_path, data.PSF_NAMD_TRICLINIC, data.DCD_NAMD_TRICLINIC)
     moved = (crystal.run("join")[0] - crystal.positions[0]) @ np.linalg.inv(crystal.vectors(0))
     assert crystal.notes.count("bonded to its own image") == 1

@@ -4,16 +4,19 @@ import os
 import signal
 import subprocess
 import time
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TUG_BUILD", ROOT / "build"))
 BACKEND = os.environ.get("TUG_BACKEND", "cpu")
 MDTUG = BUILD / "bin" / "mdtug"
+Done = subprocess.CompletedProcess[str]
 
 
-def mdtug(*arguments, status=0, **options):
+def mdtug(*arguments: object, status: int = 0, **options: Any) -> Done:
     """Runs the command, and checks its exit status."""
     done = subprocess.run(
         [MDTUG, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options
@@ -23,7 +26,7 @@ def mdtug(*arguments, status=0, **options):
 
 
 @contextmanager
-def attached(folder, config, program=MDTUG):
+def attached(folder: Path | str, config: str, program: Path = MDTUG) -> Iterator[Path]:
     """Runs a sidecar that is in the simulation's next force evaluation, and detaches it after.
 
     The simulation must have made one evaluation already. Gives the file of the sidecar's messages.

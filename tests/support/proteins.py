@@ -19,7 +19,7 @@ FILES = {
 }
 
 
-def load(name, method=app.PME):
+def load(name: str, method: object = app.PME) -> tuple[app.PDBFile, mm.System]:
     pdb = app.PDBFile(str(FILES[name]))
     field = app.ForceField("amber14/protein.ff14SB.xml", "amber14/lipid17.xml", "amber14/tip3p.xml")
     system = field.createSystem(
@@ -31,7 +31,7 @@ def load(name, method=app.PME):
     return pdb, system
 
 
-def spread_group(topology, count=256):
+def spread_group(topology: app.Topology, count: int = 256) -> list[int]:
     """Backbone atoms from all along the protein, so that they lie apart in memory."""
     backbone = [
         atom.index
@@ -41,7 +41,9 @@ def spread_group(topology, count=256):
     return backbone[:: max(len(backbone) // count, 1)][:count]
 
 
-def make_context(system, positions, platform, precision="mixed"):
+def make_context(
+    system: mm.System, positions: object, platform: str, precision: str = "mixed"
+) -> mm.Context:
     properties = {"CUDA": {"Precision": precision}, "CPU": {"Threads": "1"}}.get(platform, {})
     integrator = mm.LangevinMiddleIntegrator(300, 1, 0.002)
     context = mm.Context(system, integrator, mm.Platform.getPlatformByName(platform), properties)
