@@ -32,3 +32,9 @@ clients:
       to_origin: false    # move the centre to the origin
     dcd: wrapped.dcd      # at least one of dcd and xyz
     xyz: wrapped.xyz      # extended XYZ, which also takes a selection that changes
+
+  - type: plugin
+    library: librestraint.so  # required: a shared library that defines tug_plugin_entry
+    select: [resid 1, resid 6]  # required: one selection, or one for each of the plugin's groups
+    options: {k: 10, d0: 8}   # optional: whatever the plugin asks for
+    stride: 1             # steps between evaluations, whose forces are then impulses

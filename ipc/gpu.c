@@ -154,7 +154,8 @@ static tug_status open_gpu(const uint8_t wanted[16], void **stream, tug_error *e
   TUG_TRY(runtime(cudaGetDeviceCount(&count), "looking for GPUs", error));
   for (int device = 0; device < count; device++) {
     CUuuid uuid;
-    if (driver.uuid(&uuid, device) != CUDA_SUCCESS || memcmp(uuid.bytes, wanted, 16) != 0)
+    if (wanted &&
+        (driver.uuid(&uuid, device) != CUDA_SUCCESS || memcmp(uuid.bytes, wanted, 16) != 0))
       continue;
     TUG_TRY(runtime(cudaSetDevice(device), "opening the engine's GPU", error));
     TUG_TRY(runtime(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "opening the GPU", error));
@@ -219,6 +220,12 @@ static void unmap(void *base) {
   runtime(cudaIpcCloseMemHandle(base), "", NULL);
 }
 
+static int ordinal(void) {
+  int device = 0;
+  runtime(cudaGetDevice(&device), "", NULL);
+  return device;
+}
+
 static const tug_gpu table = {
     {TUG_CUDA_DEVICE, allocate, release, copy, signal_word, finish, check, enter, leave},
     probe,
@@ -229,7 +236,8 @@ static const tug_gpu table = {
     await,
     export_range,
     map,
-    unmap};
+    unmap,
+    ordinal};
 
 tug_status tug_gpu_get(const tug_gpu **gpu, tug_error *error) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;

@@ -35,7 +35,7 @@ typedef struct tug_gpu_range {
 typedef struct tug_gpu {
   tug_memory memory;
   tug_status (*probe)(const void *start, size_t bytes, tug_gpu_range *range, tug_error *error);
-  /* Makes the GPU current in this thread, and gives a stream of its own. */
+  /* Makes the GPU current in this thread, and gives a stream of its own. NULL is the first GPU. */
   tug_status (*open)(const uint8_t uuid[16], void **stream, tug_error *error);
   void (*close)(void *stream);
   /* Lets kernels use shared host memory at its host address. */
@@ -47,6 +47,7 @@ typedef struct tug_gpu {
   tug_status (*export_range)(const void *start, size_t bytes, tug_handle *handle, tug_error *error);
   tug_status (*map)(const tug_handle *handle, void **base, size_t *bytes, tug_error *error);
   void (*unmap)(void *base);
+  int (*ordinal)(void); /* of the GPU that is current in this thread */
 } tug_gpu;
 
 extern const tug_memory tug_host_memory;

@@ -1,6 +1,8 @@
 # The public headers alone: what examples and users' programs see.
 add_library(tug_public INTERFACE)
-target_include_directories(tug_public INTERFACE ${PROJECT_SOURCE_DIR}/hook/include)
+target_include_directories(tug_public INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/hook/include>
+                                                $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+add_library(mdtug::headers ALIAS tug_public)
 
 add_library(tug_base STATIC error.c log.c text.c)
 target_include_directories(tug_base PUBLIC ${PROJECT_SOURCE_DIR})

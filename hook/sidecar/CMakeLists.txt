@@ -16,8 +16,10 @@ add_library(tug_sidecar STATIC
   roster.c
   session.c
   steering.c
+  store.c
   system.c
   table.c
+  clients/plugin.c
   clients/smd.c
   clients/smd_course.c
   clients/smd_reference.c
@@ -27,3 +29,8 @@ add_library(tug_sidecar STATIC
   clients/types.c
 )
 target_link_libraries(tug_sidecar PUBLIC tug_ipc tug_steering tug_wrapping PkgConfig::yaml)
+
+add_library(mdtug_sidecar SHARED library.c)
+target_link_libraries(mdtug_sidecar PUBLIC tug_public PRIVATE tug_sidecar)
+target_link_options(mdtug_sidecar PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+set_target_properties(mdtug_sidecar PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)

@@ -53,6 +53,23 @@ static void choose_pair(const tug_config *config, const tug_description *engine,
   }
 }
 
+static tug_status place_on_device(const tug_client *client, const tug_config *config,
+                                  const tug_description *engine, tug_choice *choice,
+                                  tug_error *error) {
+  const char *obstacle =
+      engine->space == TUG_HOST                 ? "the simulation runs on the CPU"
+      : engine->flags & TUG_ENGINE_SEVERAL_GPUS ? "the simulation's domains are on several"
+      : !TUG_CUDA                               ? "this build of mdtug has no CUDA"
+      : config->placement == TUG_MAILBOX        ? "'placement: mailbox' puts the atoms on the host"
+                                                : NULL;
+  if (obstacle)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s computes only on a GPU, but %s", client->label,
+                    obstacle);
+  choice->plan.placement = TUG_IN_PLACE;
+  choice->placement_reason = "a client computes only on the GPU";
+  return TUG_OK;
+}
+
 /* Whether a reply is back before an engine has built its neighbour list. */
 static bool is_quick(const tug_plan *plan, const tug_description *engine, const tug_crew *crew,
                      const tug_roster *roster) {
@@ -86,6 +103,9 @@ tug_status tug_choose(const tug_config *config, const tug_description *engine, c
     for (int l = 0; l < TUG_LIST_COUNT; l++)
       plan->relists |= crew->steering[i]->lists[l].capacity > 0;
   choose_pair(config, engine, choice);
+  const tug_client *on_device = tug_crew_on_device(crew);
+  if (on_device)
+    TUG_TRY(place_on_device(on_device, config, engine, choice, error));
   plan->quick = is_quick(plan, engine, crew, roster);
   bool several = engine->flags & TUG_ENGINE_SEVERAL_GPUS;
   if (several && plan->placement == TUG_IN_PLACE)

@@ -9,6 +9,7 @@
 #include "hook/sidecar/helm.h"
 #include "hook/sidecar/keys.h"
 #include "hook/sidecar/report.h"
+#include "hook/sidecar/store.h"
 #include "ipc/link.h"
 #include "ipc/memory.h"
 #include "kernels/steering.h"
@@ -79,6 +80,7 @@ typedef struct tug_client {
    * and repeats are, since a barostat needs their energy. */
   int64_t stride;
   size_t result_bytes; /* how large `result` is to be */
+  tug_store *store;    /* if set, its buffers and `result` are put there, and outlive the master */
   /* All that it must remember. It is committed with each reply, and restored before `start` to a
    * client of the same identity. Changing lists must follow from it. */
   void *state;

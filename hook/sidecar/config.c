@@ -24,7 +24,7 @@ static const tug_key keys[] = {
     {"placement", TUG_KEY_CHOICE, AT(placement), .choices = tug_placement_names},
     {"signal", TUG_KEY_CHOICE, AT(signal), .choices = tug_signal_names},
     {"on_loss", TUG_KEY_CHOICE, AT(on_loss), .choices = tug_on_loss_names},
-    {"timeout", TUG_KEY_NUMBER, AT(timeout_s), .fallback = "60", .least = 0.05},
+    {"timeout", TUG_KEY_NUMBER, AT(timeout_s), .least = TUG_LEAST_TIMEOUT_S},
     {"clients", TUG_KEY_OTHER, .required = true},
     {0}};
 
@@ -201,7 +201,7 @@ static tug_status read_file(const char *path, const tug_client_type *const *type
 
 tug_status tug_config_read(const char *path, const tug_client_type *const *types,
                            tug_config *config, tug_error *error) {
-  *config = (tug_config){0};
+  *config = (tug_config){.timeout_s = TUG_DEFAULT_TIMEOUT_S};
   tug_status status = read_file(path, types, config, error);
   if (status != TUG_OK)
     tug_error_prefix(error, "%s", path);

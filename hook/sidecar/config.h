@@ -6,6 +6,9 @@
 
 enum { TUG_MAX_CLIENTS = 256, TUG_MAX_CONFIG_BYTES = 1 << 22, TUG_MAX_CONFIG_DEPTH = 16 };
 
+#define TUG_DEFAULT_TIMEOUT_S 60.0
+#define TUG_LEAST_TIMEOUT_S 0.05
+
 typedef struct tug_client_config {
   const tug_client_type *type;
   void *settings;

@@ -112,6 +112,13 @@ tug_status tug_crew_fields(const tug_crew *crew, uint32_t offered, uint32_t *fie
   return TUG_OK;
 }
 
+const tug_client *tug_crew_on_device(const tug_crew *crew) {
+  for (int i = 0; i < crew->steering_count; i++)
+    if (crew->steering[i]->on_device)
+      return crew->steering[i];
+  return NULL;
+}
+
 uint32_t tug_crew_state_bytes(const tug_crew *crew) {
   size_t bytes = crew->steering_count ? sizeof(page_header) : 0;
   for (int i = 0; i < crew->steering_count; i++)

@@ -26,6 +26,9 @@ tug_status tug_crew_stop(tug_crew *crew, tug_error *error);
 tug_status tug_crew_fields(const tug_crew *crew, uint32_t offered, uint32_t *fields,
                            tug_error *error);
 
+/* The first steering client that has no host code, or NULL. */
+const tug_client *tug_crew_on_device(const tug_crew *crew);
+
 /* 0 if no client steers. */
 uint32_t tug_crew_state_bytes(const tug_crew *crew);
 void tug_crew_save(const tug_crew *crew, uint64_t roster_digest, void *page);

@@ -108,6 +108,32 @@ static tug_status read_texts(const tug_key_reader *reader, const yaml_node_t *no
   return TUG_OK;
 }
 
+static tug_status read_pairs(const tug_key_reader *reader, const yaml_node_t *node,
+                             tug_texts *texts, tug_error *error) {
+  static const tug_key item = {"", TUG_KEY_TEXT, .offset = 0};
+  if (node->type != YAML_MAPPING_NODE ||
+      node->data.mapping.pairs.top - node->data.mapping.pairs.start > TUG_MAX_TEXTS / 2)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "it takes up to %d 'name: value' pairs",
+                    TUG_MAX_TEXTS / 2);
+  for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start;
+       pair < node->data.mapping.pairs.top; pair++, texts->count += 2) {
+    const char **kept = &texts->items[texts->count];
+    TUG_TRY(read_value(reader, &item, yaml_document_get_node(reader->document, pair->key),
+                       (void *)&kept[0], error));
+    for (int i = 0; i < texts->count; i += 2)
+      if (strcasecmp(texts->items[i], kept[0]) == 0)
+        return TUG_FAIL(error, TUG_ERROR_INPUT, "'%.60s' is given twice", kept[0]);
+    tug_status status =
+        read_value(reader, &item, yaml_document_get_node(reader->document, pair->value),
+                   (void *)&kept[1], error);
+    if (status != TUG_OK) {
+      tug_error_prefix(error, "%.60s", kept[0]);
+      return status;
+    }
+  }
+  return TUG_OK;
+}
+
 static tug_status check_names(const tug_key_reader *reader, const yaml_node_t *mapping,
                               const tug_key *keys, tug_error *error) {
   const char *names[MOST_KEYS + 1] = {NULL};
@@ -152,8 +178,9 @@ tug_status tug_keys_read(const tug_key_reader *reader, const yaml_node_t *mappin
       TUG_TRY(tug_keys_read(reader, node, key->keys, member, error));
       continue;
     }
-    tug_status status = key->kind == TUG_KEY_TEXTS ? read_texts(reader, node, member, error)
-                                                   : read_value(reader, key, node, member, error);
+    tug_status status = key->kind == TUG_KEY_TEXTS   ? read_texts(reader, node, member, error)
+                        : key->kind == TUG_KEY_PAIRS ? read_pairs(reader, node, member, error)
+                                                     : read_value(reader, key, node, member, error);
     if (status != TUG_OK) {
       tug_error_prefix(error, "line %zu: %s", tug_keys_line(node), key->name);
       return status;
@@ -181,6 +208,14 @@ static int write_texts(yaml_document_t *document, const tug_texts *texts) {
       texts->count ? yaml_document_add_sequence(document, NULL, YAML_FLOW_SEQUENCE_STYLE) : 0;
   for (int i = 0; i < texts->count; i++)
     yaml_document_append_sequence_item(document, node, tug_keys_scalar(document, texts->items[i]));
+  return node;
+}
+
+static int write_pairs(yaml_document_t *document, const tug_texts *texts) {
+  int node = texts->count ? yaml_document_add_mapping(document, NULL, YAML_BLOCK_MAPPING_STYLE) : 0;
+  for (int i = 0; i < texts->count; i += 2)
+    yaml_document_append_mapping_pair(document, node, tug_keys_scalar(document, texts->items[i]),
+                                      tug_keys_scalar(document, texts->items[i + 1]));
   return node;
 }
 
@@ -212,6 +247,8 @@ static int write_value(yaml_document_t *document, const tug_key *key, const void
     return node;
   case TUG_KEY_TEXTS:
     return write_texts(document, member);
+  case TUG_KEY_PAIRS:
+    return write_pairs(document, member);
   case TUG_KEY_OTHER:
     return 0;
   default:

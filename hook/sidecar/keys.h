@@ -10,6 +10,7 @@
 typedef enum tug_key_kind {
   TUG_KEY_TEXT,    /* const char * */
   TUG_KEY_TEXTS,   /* tug_texts: one text, or a list of them */
+  TUG_KEY_PAIRS,   /* tug_texts: a mapping with any names, as name, value, name, value */
   TUG_KEY_INPUT,   /* const char *: a path, relative to the config, that is read */
   TUG_KEY_OUTPUT,  /* const char *: a path, relative to the config, that is written */
   TUG_KEY_NUMBER,  /* double, at least `least` */

@@ -20,6 +20,7 @@ struct tug_master {
   double *staging; /* host room for one list's masses or charges */
   /* Allocation is sticky: after one failure the rest are skipped, and `status` is checked once. */
   tug_status status;
+  tug_store *store; /* of the client whose buffers are being allocated */
   int holding_count;
   holding holdings[];
 };
@@ -27,6 +28,12 @@ struct tug_master {
 static void *hold(tug_master *master, bool wanted, size_t bytes, bool visible, tug_error *error) {
   if (!wanted || master->status != TUG_OK)
     return NULL;
+  if (master->store) {
+    void *stored = NULL;
+    master->status =
+        tug_store_allocate(master->store, master->backend.memory, bytes, visible, &stored, error);
+    return stored;
+  }
   holding *held = &master->holdings[master->holding_count++];
   held->visible = visible;
   master->status = master->backend.memory->allocate(bytes, visible, &held->memory, error);
@@ -39,6 +46,7 @@ static void hold_buffers(tug_master *master, tug_client *client, tug_error *erro
   size_t push = sizeof(double) * (size_t)tug_list_room(&client->lists[TUG_PUSH]);
   bool host = client->on_host;
   tug_buffers *to = &client->buffers;
+  master->store = client->store;
   to->stride = client->stride;
   to->positions = hold(master, client->wants & TUG_WANT_POSITIONS, 3 * read, host, error);
   to->velocities = hold(master, client->wants & TUG_WANT_VELOCITIES, 3 * read, host, error);
@@ -48,6 +56,7 @@ static void hold_buffers(tug_master *master, tug_client *client, tug_error *erro
   to->totals = hold(master, total, 3 * total, host, error);
   to->forces = hold(master, push, 3 * push, host, error);
   client->result = hold(master, client->result_bytes, client->result_bytes, true, error);
+  master->store = NULL;
 }
 
 static tug_status upload(tug_master *master, const void *to, const void *from, size_t count,

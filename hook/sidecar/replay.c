@@ -16,7 +16,10 @@ typedef struct replay {
   float *frame, *snapshot;
   int32_t *images;
   double *fractions; /* of each atom in the frame before */
-  double *bias;
+  tug_store store;
+  /* Only if a client needs a GPU, which then has these copies of the master's sources. */
+  const tug_gpu *gpu;
+  void *stream, *gpu_frame, *gpu_images, *gpu_slots;
 } replay;
 
 /* A file has no image counts, so they are inferred from each atom's jumps between frames. */
@@ -39,6 +42,37 @@ static tug_status count_images(replay *self, const tug_event *event, tug_error *
   return TUG_OK;
 }
 
+static tug_status open_gpu(replay *self, tug_error *error) {
+  const tug_client *client = tug_crew_on_device(&self->crew);
+  if (!client)
+    return TUG_OK;
+  tug_status status = tug_gpu_get(&self->gpu, error);
+  if (status == TUG_OK)
+    status = self->gpu->open(NULL, &self->stream, error);
+  if (status != TUG_OK) {
+    tug_error_prefix(error, "%s computes only on a GPU", client->label);
+    return status;
+  }
+  const tug_memory *memory = &self->gpu->memory;
+  size_t values = 3 * (size_t)self->info.atom_count, slots = (size_t)self->roster.capacity;
+  TUG_TRY(tug_store_allocate(&self->store, memory, sizeof(float) * values, false, &self->gpu_frame,
+                             error));
+  TUG_TRY(tug_store_allocate(&self->store, memory, sizeof(int32_t) * values, false,
+                             &self->gpu_images, error));
+  return tug_store_allocate(&self->store, memory, sizeof(int32_t) * slots, false, &self->gpu_slots,
+                            error);
+}
+
+static tug_status upload(replay *self, tug_error *error) {
+  const tug_memory *memory = &self->gpu->memory;
+  size_t values = 3 * (size_t)self->info.atom_count, slots = (size_t)self->roster.capacity;
+  TUG_TRY(memory->copy(self->gpu_frame, self->frame, sizeof(float) * values, self->stream, error));
+  TUG_TRY(
+      memory->copy(self->gpu_images, self->images, sizeof(int32_t) * values, self->stream, error));
+  return memory->copy(self->gpu_slots, self->roster.ids, sizeof(int32_t) * slots, self->stream,
+                      error);
+}
+
 static tug_status prepare_steering(replay *self, const tug_structure *structure, tug_error *error) {
   int32_t count = structure->atom_count;
   uint32_t fields;
@@ -46,21 +80,31 @@ static tug_status prepare_steering(replay *self, const tug_structure *structure,
   TUG_TRY(tug_roster_create(&self->crew, count, &self->roster, error));
   self->images = calloc(3 * (size_t)count, sizeof(int32_t));
   self->fractions = calloc(3 * (size_t)count, sizeof(double));
-  self->bias = calloc(3 * (size_t)self->roster.capacity + 1, sizeof(double));
-  if (!self->images || !self->fractions || !self->bias)
+  if (!self->images || !self->fractions)
     return TUG_NO_MEMORY(error);
-  TUG_TRY(tug_master_create(&self->crew, &self->roster, structure, TUG_HOST, NULL, &self->master,
-                            error));
-  tug_source source = {.slots = self->roster.ids};
-  source.atoms.arrays[TUG_POSITIONS] = tug_atoms_planar(self->frame, TUG_F32, count);
-  source.atoms.arrays[TUG_IMAGES] = tug_atoms_planar(self->images, TUG_I32, count);
-  return tug_master_connect(self->master, &source, 1, NULL, self->bias, error);
+  TUG_TRY(open_gpu(self, error));
+  const tug_gpu *gpu = self->gpu;
+  const tug_memory *memory = gpu ? &gpu->memory : &tug_host_memory;
+  void *bias;
+  TUG_TRY(tug_store_allocate(&self->store, memory,
+                             3 * sizeof(double) * (size_t)self->roster.capacity, false, &bias,
+                             error));
+  TUG_TRY(tug_master_create(&self->crew, &self->roster, structure, memory->space, self->stream,
+                            &self->master, error));
+  tug_source source = {.slots = gpu ? self->gpu_slots : self->roster.ids};
+  source.atoms.arrays[TUG_POSITIONS] =
+      tug_atoms_planar(gpu ? self->gpu_frame : self->frame, TUG_F32, count);
+  source.atoms.arrays[TUG_IMAGES] =
+      tug_atoms_planar(gpu ? self->gpu_images : self->images, TUG_I32, count);
+  return tug_master_connect(self->master, &source, 1, NULL, bias, error);
 }
 
 static tug_status play(replay *self, const tug_event *event, tug_error *error) {
   if (self->master) {
     tug_reply reply;
     TUG_TRY(count_images(self, event, error));
+    if (self->gpu)
+      TUG_TRY(upload(self, error));
     TUG_TRY(tug_master_evaluate(self->master, event, &reply, error));
   }
   for (int s = 0; s < self->crew.observer_count; s++) {
@@ -148,6 +192,8 @@ tug_status tug_replay(const tug_config *config, tug_structure *structure, const 
   free(self.snapshot);
   free(self.images);
   free(self.fractions);
-  free(self.bias);
+  tug_store_free(&self.store);
+  if (self.stream)
+    self.gpu->close(self.stream);
   return status;
 }

@@ -35,6 +35,7 @@ def test_the_reference_names_every_key() -> None:
     for text in (
         "x: 1",
         "clients: [{type: smd, x: 1}]",
+        "clients: [{type: plugin, x: 1}]",
         "clients: [{type: stream, x: 1}]",
         "clients: [{type: stream, wrap: {x: 1}}]",
     ):

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.22)
+project(embedder LANGUAGES C)
+find_package(mdtug 0.1 REQUIRED)
+add_executable(embedder main.c)
+target_link_libraries(embedder PRIVATE mdtug::sidecar mdtug::hook mdtug::kernels)
