@@ -138,7 +138,8 @@ tug_status tug_mappings_open(tug_mappings *mappings, const tug_folder *folder,
   while (mapping && !same_block(&mapping->handle, handle))
     mapping = mapping->next;
   if (!mapping) {
-    if (!(mapping = malloc(sizeof *mapping)))
+    mapping = malloc(sizeof *mapping);
+    if (!mapping)
       return TUG_NO_MEMORY(error);
     *mapping = (struct tug_mapping){.next = mappings->list, .handle = *handle};
     mappings->list = mapping;

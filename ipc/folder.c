@@ -78,11 +78,13 @@ static void clear(const tug_folder *folder) {
   DIR *listing = opendir(folder->path);
   if (!listing)
     return;
-  for (struct dirent *entry; (entry = readdir(listing));)
+  int fd = dirfd(listing);
+  for (struct dirent *entry; fd >= 0 && (entry = readdir(listing));)
     if (strncmp(entry->d_name, "block-", 6) == 0 || strcmp(entry->d_name, "socket") == 0 ||
         strcmp(entry->d_name, "control") == 0)
-      unlinkat(dirfd(listing), entry->d_name, 0);
-  unlinkat(dirfd(listing), "lock", 0);
+      unlinkat(fd, entry->d_name, 0);
+  if (fd >= 0)
+    unlinkat(fd, "lock", 0);
   closedir(listing);
   rmdir(folder->path);
 }

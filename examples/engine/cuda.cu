@@ -5,7 +5,7 @@ enum { BLOCK = 128 };
 
 static __global__ void stage_kernel(stage which, const __grid_constant__ world w,
                                     const __grid_constant__ domain d, int32_t count) {
-  int32_t i = blockIdx.x * BLOCK + threadIdx.x;
+  int32_t i = int32_t(blockIdx.x * BLOCK + threadIdx.x);
   if (i < count)
     run_stage(which, &w, &d, i);
 }
@@ -18,7 +18,8 @@ static __device__ void join_lanes(double *value) {
 /* LANES adjacent threads share an atom. */
 static __global__ void pair_kernel(const __grid_constant__ world w,
                                    const __grid_constant__ domain d) {
-  int32_t slot = blockIdx.x * (BLOCK / LANES) + threadIdx.x / LANES, lane = threadIdx.x % LANES;
+  int32_t slot = int32_t(blockIdx.x * (BLOCK / LANES) + threadIdx.x / LANES);
+  int32_t lane = int32_t(threadIdx.x % LANES);
   pair_sums sums = {};
   if (slot < d.count)
     gather_pairs(&w, &d, slot, lane, false, &sums);

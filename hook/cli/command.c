@@ -18,9 +18,12 @@ static tug_status check_complete(const tug_arguments *arguments, tug_error *erro
   const tug_command *command = arguments->command;
   const char *word = command->operand ? command->operand : "";
   int most = 0;
-  for (size_t length; (length = strcspn(word, " ")); word += length + (word[length] == ' '))
+  for (; *word; word += strspn(word, " ")) {
+    size_t length = strcspn(word, " ");
     if (most++ >= arguments->operand_count && *word != '[')
       return TUG_FAIL(error, TUG_ERROR_INPUT, "%.*s is missing", (int)length, word);
+    word += length;
+  }
   if (arguments->operand_count > most && !(most && strstr(command->operand, "...")))
     return TUG_FAIL(error, TUG_ERROR_INPUT, "unexpected '%s' (quote a value that has blanks)",
                     arguments->operands[most]);

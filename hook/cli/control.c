@@ -137,8 +137,11 @@ static tug_status give(const tug_arguments *arguments, const target *found, tug_
   int count = 1;
   for (; count < arguments->operand_count; count++)
     words[count] = arguments->operands[count];
-  if (strcmp(verb, "add") == 0 && !(words[1] = realpath(arguments->operands[1], path)))
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s: %s", arguments->operands[1], strerror(errno));
+  if (strcmp(verb, "add") == 0) {
+    words[1] = realpath(arguments->operands[1], path);
+    if (!words[1])
+      return TUG_FAIL(error, TUG_ERROR_INPUT, "%s: %s", arguments->operands[1], strerror(errno));
+  }
   if (!tug_folder_has_sidecar(&found->folder))
     return TUG_FAIL(error, TUG_ERROR_UNAVAILABLE, "'%s' has no sidecar; 'mdtug attach' starts one",
                     found->name);

@@ -123,7 +123,7 @@ tug_status tug_domain_each(tug_hook *hook, tug_domain_work *work, void *argument
 size_t tug_array_span(const tug_array *array, int32_t capacity);
 
 /* attachment.c. The engine's thread calls these, without the mutex. */
-tug_status tug_attachment_build(tug_hook *hook, const tug_plan *plan, tug_attachment **attachment,
+tug_status tug_attachment_build(tug_hook *hook, const tug_plan *plan, tug_attachment **built,
                                 tug_error *error);
 tug_status tug_attachment_export(tug_hook *hook, tug_attachment *attachment, tug_error *error);
 void tug_attachment_free(tug_hook *hook, tug_attachment *attachment);

@@ -195,11 +195,13 @@ static void order_values(tug_node *node) {
 tug_status tug_parse_values(tug_parser *parser, const tug_keyword *keyword, tug_node **node) {
   TUG_TRY(tug_parser_node(parser, TUG_NODE_LIST, keyword, NULL, node));
   tug_value *value;
-  if (tug_parser_accept(parser, "=~")) {
+  bool pattern = tug_parser_accept(parser, "=~");
+  if (!pattern && keyword->kind == TUG_KEYWORD_LABEL)
+    (*node)->operation = tug_parser_relation(parser);
+  if (pattern) {
     TUG_TRY(add_value(parser, *node, &value));
     TUG_TRY(parse_pattern(parser, false, value));
-  } else if (keyword->kind == TUG_KEYWORD_LABEL &&
-             ((*node)->operation = tug_parser_relation(parser))) {
+  } else if ((*node)->operation) {
     TUG_TRY(add_value(parser, *node, &value));
     TUG_TRY(parse_label(parser, value->first));
   } else {

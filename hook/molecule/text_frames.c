@@ -3,6 +3,7 @@
 #include "hook/base/error.h"
 #include "hook/base/log.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,11 +29,15 @@ static tug_status advance(text_reader *reader, float *xyz, tug_error *error) {
   return reader->read_next(reader->lines, &reader->frame, error);
 }
 
-static void start_over(text_reader *reader) {
-  rewind(reader->lines->file);
+static tug_status start_over(text_reader *reader, tug_error *error) {
+  clearerr(reader->lines->file);
+  if (fseek(reader->lines->file, 0, SEEK_SET) != 0)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "cannot go back to the first frame: %s",
+                    strerror(errno));
   reader->lines->again = false;
   reader->lines->number = reader->next = 0;
   memset(reader->frame.cell, 0, sizeof reader->frame.cell);
+  return TUG_OK;
 }
 
 tug_status tug_text_frames_open(const char *path, tug_text_frame_reader *read_next, void **state,
@@ -57,15 +62,14 @@ tug_status tug_text_frames_open(const char *path, tug_text_frame_reader *read_ne
                         info->frame_count, frame->count, frame->room);
   if (frame->count > 0 || frame->torn)
     tug_note("%s: frame %" PRId64 " is truncated, and is left out", path, info->frame_count);
-  start_over(reader);
-  return TUG_OK;
+  return start_over(reader, error);
 }
 
 tug_status tug_text_frames_read(void *state, int64_t frame, float *xyz, double cell[9],
                                 tug_error *error) {
   text_reader *reader = state;
   if (frame < reader->next)
-    start_over(reader);
+    TUG_TRY(start_over(reader, error));
   tug_status status = TUG_OK;
   while (status == TUG_OK && reader->next <= frame)
     status = advance(reader, reader->next == frame ? xyz : NULL, error);
@@ -73,7 +77,7 @@ tug_status tug_text_frames_read(void *state, int64_t frame, float *xyz, double c
     status = TUG_FAIL(error, TUG_ERROR_INPUT, "the file changed while it was read");
   memcpy(cell, reader->frame.cell, sizeof reader->frame.cell);
   if (status != TUG_OK)
-    start_over(reader);
+    start_over(reader, NULL);
   return status;
 }
 

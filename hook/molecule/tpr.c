@@ -52,19 +52,19 @@ static tug_status add_bonds(const tug_chemfile *file, const void *topology, tug_
 
 /* The file numbers residues within each molecule, so every water is 1. GROMACS shows molecules of
  * one residue numbered on from the highest number in any larger one. */
-static tug_status renumber(tug_structure *structure, tug_error *error) {
+static tug_status renumber(tug_structure *structure, int32_t count, tug_error *error) {
   const int32_t *residue = structure->residue;
-  bool *linked = calloc((size_t)structure->atom_count + 1, sizeof *linked);
+  bool *linked = calloc((size_t)count + 1, sizeof *linked);
   if (!linked)
     return TUG_NO_MEMORY(error);
   for (int64_t i = 0; i < 2 * structure->bond_count; i++)
     linked[residue[structure->bonds[i]]] |=
         residue[structure->bonds[i]] != residue[structure->bonds[i ^ 1]];
   int64_t last = 0;
-  for (int32_t i = 0; i < structure->atom_count; i++)
+  for (int32_t i = 0; i < count; i++)
     if (linked[residue[i]] && structure->atoms[i].resid > last)
       last = structure->atoms[i].resid;
-  for (int32_t i = 0; i < structure->atom_count; i++)
+  for (int32_t i = 0; i < count; i++)
     if (!linked[residue[i]]) {
       last += i == 0 || residue[i] != residue[i - 1];
       structure->atoms[i].resid = (int32_t)last;
@@ -91,7 +91,7 @@ static tug_status add_topology(const tug_chemfile *file, const void *topology, t
       structure->has |= TUG_HAS_MASSES;
   }
   TUG_TRY(add_bonds(file, topology, builder, error));
-  return renumber(structure, error);
+  return renumber(structure, (int32_t)file->atom_count, error);
 }
 
 tug_status tug_tpr_read(const char *path, tug_builder *builder, tug_error *error) {

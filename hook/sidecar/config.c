@@ -117,7 +117,8 @@ static tug_status read_client(const tug_key_reader *reader, const yaml_node_t *n
     return TUG_ERROR_INPUT;
   }
   client->type = types[index];
-  if (!(client->settings = calloc(1, client->type->settings_size)))
+  client->settings = calloc(1, client->type->settings_size);
+  if (!client->settings)
     return TUG_NO_MEMORY(error);
   TUG_TRY(tug_keys_read(reader, node, client->type->keys, client->settings, error));
   tug_status status =

@@ -72,7 +72,8 @@ static int32_t take_piece(const tug_group *group, const double *positions, const
       found->moment[c] += group->masses[j] * x[c];
       found->image_moment[c] += group->masses[j] * images[c];
     }
-  } while (++j < group->count && continues(group, positions, cell, j, n));
+    j++;
+  } while (j < group->count && continues(group, positions, cell, j, n));
   return j;
 }
 

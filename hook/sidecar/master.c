@@ -107,7 +107,8 @@ static tug_status prepare(tug_master *master, tug_space space, tug_error *error)
   size_t entries = (size_t)master->roster->capacity + 1;
   size_t routes = (size_t)master->roster->route_capacity + 1;
   size_t clients = (size_t)master->crew->steering_count;
-  if (!(master->staging = calloc(routes, sizeof(double))))
+  master->staging = calloc(routes, sizeof(double));
+  if (!master->staging)
     return TUG_NO_MEMORY(error);
   tug_master_job *job = &master->job;
   job->capacity = master->roster->capacity;

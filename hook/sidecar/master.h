@@ -10,7 +10,7 @@ typedef struct tug_master tug_master;
 
 /* The crew, roster and structure must outlive it. */
 tug_status tug_master_create(tug_crew *crew, tug_roster *roster, const tug_structure *structure,
-                             tug_space space, void *stream, tug_master **master, tug_error *error);
+                             tug_space space, void *stream, tug_master **created, tug_error *error);
 void tug_master_destroy(tug_master *master);
 
 /* `sources` is a host array, which is copied. All it points to, `totals` and `bias` are in the

@@ -126,7 +126,8 @@ static tug_status lend_positions(replay *self, tug_structure *structure, tug_err
   if (structure->positions)
     return TUG_OK;
   TUG_TRY(tug_trajectory_read(self->trajectory, 0, self->frame, structure->cell, error));
-  if (!(structure->positions = malloc(3 * sizeof(double) * count)))
+  structure->positions = malloc(3 * sizeof(double) * count);
+  if (!structure->positions)
     return TUG_NO_MEMORY(error);
   for (size_t i = 0; i < 3 * count; i++)
     structure->positions[i] = self->frame[i / 3 + i % 3 * count];

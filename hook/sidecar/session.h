@@ -88,7 +88,7 @@ tug_status tug_observers_start(tug_session *session, tug_error *error);
 tug_status tug_observers_stop(tug_session *session, bool drain, tug_error *error);
 
 /* control.c. Takes the session. Call it often: it beats the heart, and obeys any order. */
-void tug_control_serve(void *session);
+void tug_control_serve(void *argument);
 
 /* change.c. These two take a hold on the engine, and leave the change pending. */
 tug_status tug_change_add(tug_session *session, const char *path, tug_error *error);

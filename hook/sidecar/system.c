@@ -25,7 +25,8 @@ static tug_status copy_bonds(const int32_t *bonds, int64_t count, tug_structure 
                              tug_error *error) {
   free(structure->bonds);
   structure->bond_count = 0;
-  if (!(structure->bonds = calloc(2 * (size_t)count + 1, sizeof(int32_t))))
+  structure->bonds = calloc(2 * (size_t)count + 1, sizeof(int32_t));
+  if (!structure->bonds)
     return TUG_NO_MEMORY(error);
   for (int64_t i = 0; i < 2 * count; i++) {
     structure->bonds[i] = bonds[i];

@@ -36,11 +36,11 @@ __device__ size_t thread_index() {
 
 __global__ void number(int32_t *atoms, size_t count) {
   if (thread_index() < count)
-    atoms[thread_index()] = thread_index();
+    atoms[thread_index()] = int32_t(thread_index());
 }
 
 __global__ void locate(tug_points points, tug_grid grid, int32_t *bin) {
-  int32_t atom = thread_index();
+  int32_t atom = int32_t(thread_index());
   if (atom < points.count)
     bin[atom] = tug_points_locate(&points, &grid, atom);
 }
@@ -62,7 +62,7 @@ __device__ int32_t lower_bound(const int32_t *rising, int32_t low, int32_t high,
 __global__ void delimit(tug_binner binner, int32_t lost_bin, int32_t count, int32_t local_count,
                         tug_alarm alarm) {
   __shared__ int32_t starts[threads];
-  int32_t bin = blockIdx.x * (threads - 1) + threadIdx.x;
+  int32_t bin = int32_t(blockIdx.x * (threads - 1) + threadIdx.x);
   int32_t start = starts[threadIdx.x] = lower_bound(binner.bin, 0, count, bin);
   __syncthreads();
   if (threadIdx.x == threads - 1 || bin > lost_bin)
@@ -81,7 +81,7 @@ __global__ void delimit(tug_binner binner, int32_t lost_bin, int32_t count, int3
 
 __global__ void invert(const int32_t *order, size_t count, int32_t *place) {
   if (thread_index() < count)
-    place[order[thread_index()]] = thread_index();
+    place[order[thread_index()]] = int32_t(thread_index());
 }
 
 /* Payloads of one shape, which share a launch and so one reading of the order. */

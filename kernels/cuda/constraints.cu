@@ -67,10 +67,10 @@ __device__ void write_stage(const tug_rigid_job &job, int32_t oxygen, water_stag
 #pragma unroll
   for (int round = 0; round < parts; round++) {
     unsigned atom = round * lanes + threadIdx.x % lanes, lane = atom / parts, part = atom % parts;
-    int32_t owner = __shfl_sync(all_lanes, oxygen, lane);
+    int32_t owner = __shfl_sync(all_lanes, oxygen, int(lane));
     double value[3] = {stage.at(0, lane, part), stage.at(1, lane, part), stage.at(2, lane, part)};
     if (owner >= 0)
-      tug_water_write(&job, owner, part, value);
+      tug_water_write(&job, owner, int(part), value);
   }
   __syncwarp();
 }
@@ -91,7 +91,8 @@ __device__ void solve_waters(const tug_rigid_job &job, int32_t entry, double *vi
                              tug_alarm alarm) {
   __shared__ water_stage<parts> stages[threads / lanes];
   water_stage<parts> &stage = stages[threadIdx.x / lanes];
-  int32_t count = job.atoms.water_count, stride = gridDim.x * threads, lane = threadIdx.x % lanes;
+  int32_t count = job.atoms.water_count, stride = int32_t(gridDim.x * threads);
+  int32_t lane = int32_t(threadIdx.x % lanes);
   auto fetch = [&](int32_t at) { return at < count ? job.atoms.waters[at] : -1; };
   int32_t next = fetch(entry);
   for (; entry - lane < count; entry += stride) {
@@ -151,7 +152,8 @@ __global__ void __launch_bounds__(threads, with_groups ? 4 : 5)
   for (int i = 0; virial && i < terms; i++)
     virial[i] = 0;
 
-  int32_t stride = gridDim.x * threads, entry = blockIdx.x * threads + threadIdx.x;
+  int32_t stride = int32_t(gridDim.x * threads),
+          entry = int32_t(blockIdx.x * threads + threadIdx.x);
   if (with_groups) {
     int32_t count = job.atoms.group_count, padded = (count + lanes - 1) / lanes * lanes;
     for (; entry < padded; entry += stride) {
@@ -170,7 +172,7 @@ __global__ void __launch_bounds__(threads, with_groups ? 4 : 5)
 }
 
 __global__ void spread_forces(const __grid_constant__ tug_rigid_job job, tug_alarm alarm) {
-  int32_t entry = blockIdx.x * threads + threadIdx.x;
+  int32_t entry = int32_t(blockIdx.x * threads + threadIdx.x);
   if (entry < job.atoms.water_count)
     alarm.raise(tug_water_spread(&job, entry));
 }

@@ -69,7 +69,7 @@ __device__ __forceinline__ void walk_by_warp(const tug_pass &pass, tug_action ac
                                              const double center[3], int32_t point, int start,
                                              tug_tile_data &tile) {
   using reduce = cub::WarpReduce<int64_t>;
-  __shared__ typename reduce::TempStorage storage[TILE_THREADS / WARP];
+  __shared__ reduce::TempStorage storage[TILE_THREADS / WARP];
   const int lane = (int)threadIdx.x % WARP, size = tug_tile_size(&tile, start);
   double root[3] = {tile.x[0][start], tile.x[1][start], tile.x[2][start]};
   int64_t moment[3] = {0, 0, 0};

@@ -1,6 +1,7 @@
 /* The centre selection's mass centre on the GPU: one kernel for the reference, one for the sum. */
 #include "kernels/cuda/pbc.h"
 
+#include <algorithm>
 #include <cub/block/block_reduce.cuh>
 
 namespace {
@@ -32,7 +33,7 @@ __global__ void __launch_bounds__(TUG_SAMPLES)
     seek_reference(const __grid_constant__ tug_pass pass,
                    const __grid_constant__ tug_gathering gathering) {
   using reduce = cub::BlockReduce<sums<4>, TUG_SAMPLES>;
-  __shared__ typename reduce::TempStorage storage;
+  __shared__ reduce::TempStorage storage;
   __shared__ sums<4> total;
   const int thread = (int)threadIdx.x;
   const tug_sample sample = gathering.samples[min(thread, gathering.sample_count - 1)];
@@ -63,7 +64,7 @@ __global__ void __launch_bounds__(SUM_THREADS)
     weigh_pieces(const __grid_constant__ tug_pass pass,
                  const __grid_constant__ tug_gathering gathering, double *copy) {
   using reduce = cub::BlockReduce<sums<3>, SUM_THREADS>;
-  __shared__ typename reduce::TempStorage storage;
+  __shared__ reduce::TempStorage storage;
   constexpr int span = SUM_THREADS * PIECES_EACH;
   const double *found = gathering.state->center, reference[3] = {found[0], found[1], found[2]};
   sums<3> sum = {};
@@ -102,7 +103,7 @@ void launch(cudaStream_t stream, const tug_pass &pass, const tug_gathering &gath
   if (!tug_gathering_follows(&pass, &gathering))
     seek_reference<single><<<TUG_STARTS, TUG_SAMPLES, 0, stream>>>(pass, gathering);
   unsigned blocks =
-      min(tug_blocks_for(gathering.count, SUM_THREADS * PIECES_EACH), MOST_SUM_BLOCKS);
+      std::min(tug_blocks_for(gathering.count, SUM_THREADS * PIECES_EACH), MOST_SUM_BLOCKS);
   auto weigh =
       gathering.unwrapped.axis[0] ? weigh_pieces<single, true> : weigh_pieces<single, false>;
   weigh<<<blocks, SUM_THREADS, 0, stream>>>(pass, gathering, copy);

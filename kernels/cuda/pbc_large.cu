@@ -30,7 +30,7 @@ template <bool single>
 __global__ void weigh(const __grid_constant__ tug_pass pass,
                       const __grid_constant__ tug_large_compounds large) {
   using reduce = cub::WarpReduce<int64_t>;
-  __shared__ typename reduce::TempStorage storage[THREADS / WARP];
+  __shared__ reduce::TempStorage storage[THREADS / WARP];
   int32_t entry = min(thread_index(), large.entry_count - 1), owner = large.owners[entry];
   int64_t term[3] = {0, 0, 0};
   if (thread_index() < large.entry_count) {

@@ -49,17 +49,17 @@ def states(path: str) -> list[State]:
     return [State(r[:3], r[3:6], r[6:]) for r in records]
 
 
-def smd(select, outputs="output: /dev/null"):
+def smd(select: str, outputs: str = "output: /dev/null") -> str:
     spring = "k: 20, velocity: 0.015, direction: [0, 3, 4], output_every: 100"
     return f"  - {{type: smd, select: {select}, {spring}, {outputs}}}\n"
 
 
 @contextlib.contextmanager
-def steered(flags, clients, settings=""):
+def steered(flags: str, clients: str, settings: str = "") -> Iterator[tuple[Process, Process]]:
     Path("pull.yaml").write_text(f"simulation: pulled\n{settings}\nclients:\n{clients}")
     with running(f"--name pulled --wait 60 --box 18 {flags}") as engine:
         assert "'pulled' has" in engine.stderr.readline()
-        command = [MDTUG, "attach", "pull.yaml"]
+        command = [str(MDTUG), "attach", "pull.yaml"]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as sidecar:
             try:
                 yield engine, sidecar

@@ -11,7 +11,7 @@ from live import ENDLESS, PAIRS, advance, finish, pause, pulling, status, table,
 from product import MDTUG, attached, mdtug
 
 
-def test_list_and_status_show_a_run_with_and_without_a_sidecar():
+def test_list_and_status_show_a_run_with_and_without_a_sidecar() -> None:
     assert json.loads(mdtug("list", "--json").stdout) == []
     assert "no simulation is running" in mdtug("status", status=1).stderr
     with running(f"--name pulled --box 18 {ENDLESS}") as engine:
@@ -31,11 +31,12 @@ def test_list_and_status_show_a_run_with_and_without_a_sidecar():
     assert client["force"] == pytest.approx(20 * (client["target"] - client["position"]))
 
 
-def test_watch_repeats_until_the_run_ends():
+def test_watch_repeats_until_the_run_ends() -> None:
     with steered(ENDLESS, smd("protein")) as (engine, sidecar):
         advance(0)
-        command = [MDTUG, "status", "--watch", "--json"]
+        command = [str(MDTUG), "status", "--watch", "--json"]
         with subprocess.Popen(command, stdout=subprocess.PIPE) as watch:
+            assert watch.stdout
             first, second = (json.loads(watch.stdout.readline())["step"] for _ in range(2))
             finish(engine, sidecar)
             assert watch.wait(60) == 0
@@ -43,7 +44,7 @@ def test_watch_repeats_until_the_run_ends():
 
 
 @pytest.mark.parametrize("pair", PAIRS)
-def test_pauses_and_other_clients_leave_a_pull_as_it_was(pair):
+def test_pauses_and_other_clients_leave_a_pull_as_it_was(pair: str) -> None:
     Path("more.yaml").write_text(
         "clients:\n- {type: stream, every: 5, dcd: frames.dcd}\n"
         "- {type: smd, select: water, k: 0, direction: [1, 0, 0], output: water.log}\n"
@@ -72,7 +73,7 @@ def test_pauses_and_other_clients_leave_a_pull_as_it_was(pair):
     assert meddled == table()
 
 
-def test_a_pause_outlasts_the_time_out_but_not_its_sidecar():
+def test_a_pause_outlasts_the_time_out_but_not_its_sidecar() -> None:
     with steered(ENDLESS, pulling(), "timeout: 1\non_loss: continue") as (_, sidecar):
         advance(1)
         held = pause()
@@ -82,7 +83,7 @@ def test_a_pause_outlasts_the_time_out_but_not_its_sidecar():
         assert advance(10)["state"] == "free"
 
 
-def test_changes_make_no_jump_and_their_work_is_the_energy_gained():
+def test_changes_make_no_jump_and_their_work_is_the_energy_gained() -> None:
     client = pulling().replace("velocity: 0.015", "velocity: 0.002")
     changes = [["velocity=-0.001"], ["direction=[1,0,0]", "velocity=0.001"], ["k=60", "k2=30"]]
     with steered("--nve --steps 100000000 --output-every 100", client) as both:
@@ -108,7 +109,7 @@ def test_changes_make_no_jump_and_their_work_is_the_energy_gained():
     assert gains == pytest.approx([works[int(row.step)] for row in log], abs=1)
 
 
-def test_a_new_sidecar_keeps_what_was_set():
+def test_a_new_sidecar_keeps_what_was_set() -> None:
     with steered(ENDLESS, pulling()) as (_, sidecar):
         advance(1)
         mdtug("set", "pulled", "1", "velocity=0", "K=3")
@@ -125,7 +126,7 @@ def test_a_new_sidecar_keeps_what_was_set():
     assert [row[0] for row in table()] == list(range(len(table())))
 
 
-def test_bad_orders_are_named_and_change_nothing():
+def test_bad_orders_are_named_and_change_nothing() -> None:
     Path("absent.yaml").write_text("clients:\n" + smd("name ZZ"))
     Path("clash.yaml").write_text("clients:\n" + pulling())
     orders = {

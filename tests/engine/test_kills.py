@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from bundled import steered
+from bundled import Process, steered
 from live import ENDLESS, PAIRS, advance, finish, pulling, until
 from product import BACKEND, MDTUG
 
@@ -23,11 +23,11 @@ FILES = ["saved", "lines", "table", "state", "w.dcd"]
 START_S = 0.02 if BACKEND == "cpu" else 0.4  # about how long a sidecar takes to be at work
 
 
-def attach():
+def attach() -> Process:
     return subprocess.Popen([MDTUG, "attach", "pull.yaml"], stderr=subprocess.PIPE, text=True)
 
 
-def take_files():
+def take_files() -> dict[str, bytes]:
     contents = {name: Path(name).read_bytes() for name in FILES}
     for name in FILES:
         Path(name).unlink()
@@ -35,7 +35,7 @@ def take_files():
 
 
 @pytest.mark.parametrize("pair", PAIRS)
-def test_a_run_is_the_same_however_often_its_sidecar_is_killed(pair):
+def test_a_run_is_the_same_however_often_its_sidecar_is_killed(pair: str) -> None:
     chance = random.Random(pair)
     with steered(f"{ENDLESS} --checkpoint saved", CLIENTS, pair) as (engine, sidecar):
         advance(1)

@@ -62,7 +62,9 @@ int main(int argc, char **argv) {
   tug_structure *structure = NULL;
   if (argc == 4 && strcmp(argv[1], "frames") == 0)
     status = copy_trajectory(argv[2], argv[3], &error);
-  else if (argc == 3 && (status = tug_structure_read(argv[2], &structure, &error)) == TUG_OK)
+  else if (argc == 3)
+    status = tug_structure_read(argv[2], &structure, &error);
+  if (status == TUG_OK && structure)
     status = print_structure(structure, &error);
   tug_structure_destroy(structure);
   if (status != TUG_OK)

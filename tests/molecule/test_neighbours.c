@@ -97,7 +97,8 @@ static void within_equals_brute_force(void **state) {
         near |= (trial % 3 ? distance(frame.far[i], frame.far[j], NULL)
                            : distance(frame.near[i], frame.near[j], frame.cell)) < cutoff;
       if (near)
-        assert_true(expected < count && ids[expected++] == i);
+        assert_true(expected < count && ids[expected] == i);
+      expected += near;
     }
     assert_int_equal(count, expected);
     tug_selection_destroy(selection);

@@ -62,7 +62,9 @@ def curves(name: str) -> list[list[Point]]:
         return v0 + (float(place) - p0) * (v1 - v0) / (p1 - p0)
 
     paths = [part.attrib["d"] for part in parts if part.tag == SVG + "path"]
-    points = [[p.split(",") for p in d.strip("Mz").removesuffix("h0").split()] for d in paths if "," in d]
+    points = [
+        [p.split(",") for p in d.strip("Mz").removesuffix("h0").split()] for d in paths if "," in d
+    ]
     return [[(read(x, "axis"), read(y, "grid")) for x, y in line] for line in points]
 
 

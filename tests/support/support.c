@@ -105,7 +105,8 @@ const char *test_path(const char *name) {
     folder_owner = getpid();
     atexit(remove_folder);
   }
-  assert_true(path_count < sizeof paths / sizeof *paths);
+  if (path_count >= sizeof paths / sizeof *paths)
+    abort();
   assert_true(asprintf(&paths[path_count], "%s/%s", folder, name) > 0);
   return paths[path_count++];
 }

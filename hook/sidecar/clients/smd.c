@@ -85,7 +85,8 @@ static tug_status create(tug_client *client, const tug_run *run, tug_error *erro
     TUG_TRY(tug_select_strictly(s->select, run->structure, &ids, &count, error));
     TUG_TRY(tug_group_create(ids, count, run, &self->group, error));
   }
-  if (!(self->first_positions = malloc(3 * sizeof(double) * (size_t)self->group.count)))
+  self->first_positions = malloc(3 * sizeof(double) * (size_t)self->group.count);
+  if (!self->first_positions)
     return TUG_NO_MEMORY(error);
   tug_smd_course *course = &self->kept.pull.course;
   *course = (tug_smd_course){.spring = {.k = s->k, .k2 = s->k2}, .velocity = s->velocity};

@@ -18,7 +18,8 @@ static tug_status take_marked(const char *path, const tug_structure *file, const
     return TUG_FAIL(error, TUG_ERROR_INPUT, "no atom in %s has a nonzero occupancy", path);
   }
   TUG_TRY(tug_group_create(ids, count, run, group, error));
-  if (!(reference->positions = malloc(3 * sizeof(double) * (size_t)count)))
+  reference->positions = malloc(3 * sizeof(double) * (size_t)count);
+  if (!reference->positions)
     return TUG_NO_MEMORY(error);
   for (int32_t j = 0; j < count; j++)
     tug_planar_put(reference->positions, count, j, &file->positions[3 * (size_t)group->ids[j]]);
