@@ -1,0 +1,4 @@
+add_library(mdtug_plumed MODULE commands.c input.c run.c tracker.c)
+target_link_libraries(mdtug_plumed PRIVATE mdtug m)
+# Engines unload their kernel, which must not take the hook's libraries from under a thread.
+target_link_options(mdtug_plumed PRIVATE LINKER:--no-undefined LINKER:-z,nodelete)
