@@ -146,19 +146,19 @@ class Client:
 
     def bind(self, raw: _plugin.Frame) -> None:
         """Makes the views, which is done once unless the sidecar's clients change."""
+        recipe = self.recipe
         gpu = None if raw.space == HOST else raw.device
         self.shape = (raw.count, 3)
         self.energy = ctypes.c_double.from_address(raw.energy)
         self.virial = Buffer(raw.virial, (3, 3), None, self.owner).as_ndarray()
         sidecar = library("mdtug_sidecar")
         self.wait = functools.partial(call, sidecar.tug_sidecar_await_frame, ctypes.byref(raw))
-        self.write = self.recipe.arrays.writer(
+        self.write = recipe.arrays.writer(
             Buffer(raw.forces, (3, raw.count), gpu, self.owner),
             lambda at: call(sidecar.tug_sidecar_put_forces, ctypes.byref(raw), ctypes.c_void_p(at)),
         )
         self.on_gpu = gpu is not None
-        self.plain = not (self.on_gpu or self.recipe.arrays.renews)
-        self.plain &= "total_forces" not in self.recipe.reads
+        self.changing = self.on_gpu or recipe.arrays.renews or "total_forces" in recipe.reads
         self.views.clear()
         self.refresh(raw)
         self.address = raw.positions
@@ -181,7 +181,7 @@ class Client:
             raw = frame._raw = _plugin.Frame.from_address(pointer)
             if raw.positions != self.address:
                 self.bind(raw)
-            elif not self.plain:
+            elif self.changing:
                 self.refresh(raw)
             result = recipe.function(frame)
             if not isinstance(result, tuple) or len(result) not in (2, 3):

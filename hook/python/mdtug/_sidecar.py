@@ -148,19 +148,19 @@ class Sidecar:
         outcome: list[Error] = []
         done = threading.Event()
 
-        # Python handles signals only in the main thread, and only outside C calls.
-        def work() -> None:
+        # Python handles signals only in the main thread, and only outside C calls. After a second
+        # Ctrl-C the thread outlives this call, so it holds the clients, whose callbacks C may use.
+        def work(_keep: list[Client]) -> None:
             try:
                 call(getattr(handle.library, function), handle.pointer, *arguments)
             except Error as error:
                 outcome.append(error)
             finally:
-                clients[:] = [client for client in clients if client.failure]
                 self._running = None
                 done.set()
 
         thread = threading.Thread(
-            target=contextvars.copy_context().run, args=(work,), name="mdtug", daemon=True
+            target=contextvars.copy_context().run, args=(work, clients), name="mdtug", daemon=True
         )
         self._running = handle
         try:
@@ -171,8 +171,8 @@ class Sidecar:
             if thread.is_alive():
                 done.wait()
             raise
-        cause = clients[0].failure if clients else None
-        if cause and not isinstance(cause, Exception):
+        cause = next((client.failure for client in clients if client.failure is not None), None)
+        if cause is not None and not isinstance(cause, Exception):
             raise cause
         if outcome:
             raise outcome[0] from cause

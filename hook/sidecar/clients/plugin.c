@@ -57,7 +57,8 @@ static tug_status validate(const void *given, tug_error *error) {
 
 /* The code stays mapped, since a library's threads and exit handlers can outlive its client. */
 static tug_status load(host *self, const char *path, tug_error *error) {
-  if (!(self->library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE)))
+  self->library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+  if (!self->library)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "%s", dlerror());
   void *symbol = dlsym(self->library, "tug_plugin_entry");
   if (!symbol)
@@ -80,29 +81,35 @@ static tug_status append(host *self, const int32_t *ids, int32_t count, tug_erro
   return TUG_OK;
 }
 
-static tug_status add_group(host *self, tug_sidecar_group group, tug_structure *structure,
-                            tug_error *error) {
-  int32_t *selected = NULL;
-  for (int32_t j = 0; j < group.count; j++)
-    if (group.ids[j] < 0 || group.ids[j] >= structure->atom_count)
-      return TUG_FAIL(error, TUG_ERROR_INPUT, "it names atom %d, but ids run from 0 to %d",
-                      group.ids[j], structure->atom_count - 1);
-  if (group.select)
-    TUG_TRY(tug_select_strictly(group.select, structure, &selected, &group.count, error));
-  tug_status status = append(self, selected ? selected : group.ids, group.count, error);
-  free(selected);
+static tug_status add_selection(host *self, const char *select, tug_structure *structure,
+                                tug_error *error) {
+  int32_t *ids, count;
+  TUG_TRY(tug_select_strictly(select, structure, &ids, &count, error));
+  tug_status status = append(self, ids, count, error);
+  free(ids);
   return status;
+}
+
+static tug_status add_group(host *self, const tug_sidecar_group *group, tug_structure *structure,
+                            tug_error *error) {
+  if (group->select)
+    return add_selection(self, group->select, structure, error);
+  for (int32_t j = 0; j < group->count; j++)
+    if (group->ids[j] < 0 || group->ids[j] >= structure->atom_count)
+      return TUG_FAIL(error, TUG_ERROR_INPUT, "it names atom %d, but ids run from 0 to %d",
+                      group->ids[j], structure->atom_count - 1);
+  return append(self, group->ids, group->count, error);
 }
 
 static tug_status add_groups(host *self, tug_structure *structure, tug_error *error) {
   const settings *s = self->settings;
   int32_t count = s->groups ? s->group_count : s->select.count;
-  if (!(self->setup.starts = self->starts = calloc((size_t)count + 1, sizeof(int32_t))))
+  self->setup.starts = self->starts = calloc((size_t)count + 1, sizeof(int32_t));
+  if (!self->starts)
     return TUG_NO_MEMORY(error);
   for (int32_t g = 0; g < count; g++)
-    TUG_TRY(add_group(self,
-                      s->groups ? s->groups[g] : (tug_sidecar_group){.select = s->select.items[g]},
-                      structure, error));
+    TUG_TRY(s->groups ? add_group(self, &s->groups[g], structure, error)
+                      : add_selection(self, s->select.items[g], structure, error));
   return TUG_OK;
 }
 
