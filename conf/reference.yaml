@@ -22,6 +22,39 @@ clients:
     table: pull.dat       # optional: step, time, position, target, force, energy, work
     state: pull.state     # optional: carries the pull across a restart of the engine
 
+  - type: distance
+    select: resname LIG   # required: the group
+    from: name CA         # the group that it is measured from; at least one of from and direction
+    direction: [0, 0, 1]  # optional: only the part along this counts, with its sign
+    image: unwrapped      # nearest: the periodic image of the group that is nearest to from
+    k: 7                  # required: kcal/mol/A^2
+    target: auto          # A; auto is the distance at the first step
+    velocity: 0           # of the target, in A per step
+    start: auto           # the step at which the target sets off; auto is the first
+    steps: 100000         # optional: the target stops after this many steps
+    output_every: 1
+    table: window.dat     # optional
+
+  - type: force           # also takes from, image, output_every and table, as distance does
+    select: resname LIG
+    direction: [0, 0, 1]
+    force: 1.5            # required: kcal/mol/A on the whole group
+
+  - type: wall            # also takes direction, image, output_every and table, as distance does
+    select: resname LIG
+    from: name CA
+    k: 7                  # required: kcal/mol/A^2
+    lower: none           # A; at least one of lower and upper
+    upper: 25
+    each: false           # true: every atom meets the walls, along direction and with no from
+
+  - type: position        # also takes output_every and table
+    select: backbone
+    k: 1                  # required: kcal/mol/A^2 on each atom
+    # file: crystal.pdb   # optional: the reference, which otherwise is the first step
+    axes: xyz             # xy | xz | yz | x | y | z
+    scale: false          # true: the reference scales with the cell
+
   - type: stream
     select: all
     every: 100            # steps between frames; a replay's default is every frame

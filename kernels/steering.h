@@ -4,6 +4,7 @@
 #define TUG_KERNELS_STEERING_H
 
 #include "kernels/math/master.h"
+#include "kernels/math/restraint.h"
 #include "kernels/math/smd.h"
 
 #ifdef __cplusplus
@@ -22,6 +23,8 @@ typedef struct tug_steering_kernels {
   tug_status (*copy)(const tug_master_job *job, tug_queue queue, tug_error *error);
   tug_status (*add)(const tug_master_job *job, tug_queue queue, tug_error *error);
   tug_status (*smd)(const tug_smd_job *job, tug_queue queue, tug_error *error);
+  tug_status (*centers)(const tug_centers_job *job, tug_queue queue, tug_error *error);
+  tug_status (*tethers)(const tug_tethers_job *job, tug_queue queue, tug_error *error);
 } tug_steering_kernels;
 
 extern const tug_steering_kernels tug_steering_cpu, tug_steering_cuda;

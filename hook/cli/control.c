@@ -176,8 +176,7 @@ const tug_command tug_list_command = {"list", "List your running simulations.", 
 const tug_command tug_status_command = {
     "status", "Show a run's step, rate and cost, and its clients' values.", "[NAME]", status_flags,
     run_status};
-const tug_command tug_set_command = {"set",
-                                     "Change a client's k, k2, velocity, direction or every.",
+const tug_command tug_set_command = {"set", "Change a client's settings, such as k or velocity.",
                                      "NAME CLIENT KEY=VALUE...", no_flags, run_order};
 const tug_command tug_add_command = {"add", "Add a config's clients to a running sidecar.",
                                      "NAME CONF.yaml", no_flags, run_order};

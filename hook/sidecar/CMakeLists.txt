@@ -19,7 +19,13 @@ add_library(tug_sidecar STATIC
   store.c
   system.c
   table.c
+  clients/distance.c
+  clients/force.c
   clients/plugin.c
+  clients/position.c
+  clients/restraint.c
+  clients/restraint_centers.c
+  clients/restraint_terms.c
   clients/smd.c
   clients/smd_course.c
   clients/smd_reference.c
@@ -27,6 +33,7 @@ add_library(tug_sidecar STATIC
   clients/stream.c
   clients/stream_files.c
   clients/types.c
+  clients/wall.c
 )
 target_link_libraries(tug_sidecar PUBLIC tug_ipc tug_steering tug_wrapping PkgConfig::yaml)
 

@@ -81,6 +81,7 @@ typedef struct tug_client {
   int64_t stride;
   size_t result_bytes; /* how large `result` is to be */
   tug_store *store;    /* if set, its buffers and `result` are put there, and outlive the master */
+  size_t constant_bytes; /* how large `constants` is to be */
   /* All that it must remember. It is committed with each reply, and restored before `start` to a
    * client of the same identity. Changing lists must follow from it. */
   void *state;
@@ -90,7 +91,8 @@ typedef struct tug_client {
 
   /* The global master sets these. */
   tug_buffers buffers;
-  void *result; /* host memory that the client's kernels can write */
+  void *result;    /* host memory that the client's kernels can write */
+  void *constants; /* for what the client's kernels read; it is where the buffers are */
 
   /* A steering client sets these for each evaluation; they start at zero. */
   double energy;
@@ -118,6 +120,8 @@ struct tug_client_type {
   tug_status (*create)(tug_client *client, const tug_run *run, tug_error *error);
   /* Follows if `state` was restored, to make the lists match it. */
   void (*restored)(tug_client *client);
+  /* Follows each time that its buffers are made anew, which they are for each link. */
+  tug_status (*equip)(tug_client *client, const tug_backend *backend, tug_error *error);
   /* Opens its files. */
   tug_status (*start)(tug_client *client, const tug_run *run, tug_error *error);
   /* Fills buffers.forces, or queues the kernels that will. */

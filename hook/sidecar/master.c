@@ -7,7 +7,7 @@ typedef struct holding {
   bool visible;
 } holding;
 
-enum { HOLDINGS_PER_CLIENT = 8, OWN_HOLDINGS = 10 };
+enum { HOLDINGS_PER_CLIENT = 9, OWN_HOLDINGS = 10 };
 
 struct tug_master {
   tug_crew *crew;
@@ -57,6 +57,7 @@ static void hold_buffers(tug_master *master, tug_client *client, tug_error *erro
   to->forces = hold(master, push, 3 * push, host, error);
   client->result = hold(master, client->result_bytes, client->result_bytes, true, error);
   master->store = NULL;
+  client->constants = hold(master, client->constant_bytes, client->constant_bytes, host, error);
 }
 
 static tug_status upload(tug_master *master, const void *to, const void *from, size_t count,
@@ -101,6 +102,11 @@ static tug_status upload_lists(tug_master *master, tug_error *error) {
                 sizeof(int32_t), error);
 }
 
+static const tug_backend *backend_of(const tug_master *master, const tug_client *client) {
+  static const tug_backend host = {&tug_host_memory, &tug_steering_cpu, {NULL, NULL}};
+  return client->on_host ? &host : &master->backend;
+}
+
 static tug_status prepare(tug_master *master, tug_space space, tug_error *error) {
   TUG_TRY(tug_memory_of(space, &master->backend.memory, error));
   master->backend.kernels = tug_steering_kernels_of(space);
@@ -124,6 +130,11 @@ static tug_status prepare(tug_master *master, tug_space space, tug_error *error)
   for (size_t i = 0; i < clients; i++)
     hold_buffers(master, master->crew->steering[i], error);
   TUG_TRY(master->status);
+  for (size_t i = 0; i < clients; i++) {
+    tug_client *client = master->crew->steering[i];
+    if (client->type->equip)
+      TUG_TRY(client->type->equip(client, backend_of(master, client), error));
+  }
   return upload_lists(master, error);
 }
 
@@ -183,7 +194,6 @@ static bool rests(const tug_client *client, const tug_event *event) {
 }
 
 static tug_status compute(tug_master *master, const tug_event *event, tug_error *error) {
-  static const tug_backend host = {&tug_host_memory, &tug_steering_cpu, {NULL, NULL}};
   const tug_backend *backend = &master->backend;
   tug_master_job *job = &master->job;
   job->step = event->step;
@@ -199,8 +209,7 @@ static tug_status compute(tug_master *master, const tug_event *event, tug_error 
     if (client->on_host)
       TUG_TRY(backend->memory->finish(backend->queue.stream, error));
     TUG_TRY(tug_client_blame(
-        client, client->type->compute(client, event, client->on_host ? &host : backend, error),
-        error));
+        client, client->type->compute(client, event, backend_of(master, client), error), error));
   }
   TUG_TRY(backend->kernels->add(job, backend->queue, error));
   return backend->memory->finish(backend->queue.stream, error);

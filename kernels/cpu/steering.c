@@ -28,7 +28,27 @@ static tug_status smd(const tug_smd_job *job, tug_queue queue, tug_error *error)
   return TUG_OK;
 }
 
-const tug_steering_kernels tug_steering_cpu = {find, copy, add, smd};
+static tug_status centers(const tug_centers_job *job, tug_queue queue, tug_error *error) {
+  (void)queue, (void)error;
+  double sum[3] = {0}, force[3];
+  for (int32_t j = 0; j < job->count; j++)
+    tug_centers_weigh(job, j, sum);
+  tug_centers_settle(job, sum, force);
+  for (int32_t j = 0; j < job->count; j++)
+    tug_centers_share(job, j, force);
+  return TUG_OK;
+}
+
+static tug_status tethers(const tug_tethers_job *job, tug_queue queue, tug_error *error) {
+  (void)queue, (void)error;
+  double sums[TUG_TETHER_SUMS] = {0};
+  for (int32_t j = 0; j < job->count; j++)
+    tug_tethers_pull(job, j, sums);
+  tug_tethers_settle(job, sums);
+  return TUG_OK;
+}
+
+const tug_steering_kernels tug_steering_cpu = {find, copy, add, smd, centers, tethers};
 
 const tug_steering_kernels *tug_steering_kernels_of(tug_space space) {
 #if TUG_CUDA

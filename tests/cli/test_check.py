@@ -27,7 +27,7 @@ def check(text: str | bytes, *flags: object, status: int = 0) -> Done:
 
 @pytest.mark.parametrize("path", sorted((ROOT / "conf").glob("*.yaml")), ids=lambda path: path.name)
 def test_shipped_configs_are_valid(path: Path) -> None:
-    assert "- type: smd" in mdtug("check", path).stdout
+    assert "- type: " in mdtug("check", path).stdout
 
 
 def test_the_reference_names_every_key() -> None:
@@ -36,6 +36,10 @@ def test_the_reference_names_every_key() -> None:
         "x: 1",
         "clients: [{type: smd, x: 1}]",
         "clients: [{type: plugin, x: 1}]",
+        *(
+            f"clients: [{{type: {name}, x: 1}}]"
+            for name in ("distance", "force", "position", "wall")
+        ),
         "clients: [{type: stream, x: 1}]",
         "clients: [{type: stream, wrap: {x: 1}}]",
     ):

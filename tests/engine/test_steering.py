@@ -45,6 +45,21 @@ def test_the_energy_gained_is_the_work_done(placement: str, signal: str, system:
     assert [row.bias for row in log] == pytest.approx(energies, abs=1e-3)
 
 
+def test_restraints_gain_only_the_work_that_they_report() -> None:
+    ends = "select: resid 6, from: resid 1"
+    clients = f"""\
+  - {{type: distance, {ends}, k: 50, velocity: 0.005, output_every: 100, table: table}}
+  - {{type: position, select: resid 1, k: 2}}
+  - {{type: force, select: resid 3, force: 20, direction: [1, 0, 0]}}
+  - {{type: wall, select: resid 3, from: resid 1, k: 10, upper: 3}}
+"""
+    log, _ = pull("--nve --steps 800", clients)
+    table = [line.split() for line in Path("table").read_text().splitlines() if line[0] != "#"]
+    works = [float(row[-1]) for row in table]
+    assert works[-1] > 50
+    assert [row.total - log[0].total for row in log] == pytest.approx(works, abs=0.01 * works[-1])
+
+
 def test_domains_do_not_change_a_pull_across_the_boundary() -> None:
     for n in (1, 2):
         flags = f"--steps 900 --domains {n} --checkpoint saved{n}"

@@ -9,5 +9,8 @@ tug_add_test(handshake LABEL core GPU SOURCES test_handshake.c LIBRARIES tug_har
 tug_add_test(master LABEL core GPU SOURCES test_master.c LIBRARIES tug_harness)
 tug_add_test(needs LABEL core SOURCES test_needs.c LIBRARIES tug_harness tug_molecule)
 tug_add_test(steering LABEL core GPU SOURCES test_steering.c allocations.c LIBRARIES tug_harness)
+tug_add_test(restraints LABEL clients GPU SOURCES test_restraints.c allocations.c
+             LIBRARIES tug_harness)
+tug_add_test(restraint_work LABEL clients GPU SOURCES test_restraint_work.c LIBRARIES tug_harness)
 tug_add_test(loss LABEL faults GPU SOURCES test_loss.c LIBRARIES tug_harness)
 tug_add_test(stream LABEL stream GPU SOURCES test_stream.c LIBRARIES tug_harness tug_molecule)

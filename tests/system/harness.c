@@ -46,6 +46,19 @@ static const char *numbered_path(const char *ending) {
   return test_path(name);
 }
 
+static sidecar spawn(char **argv) {
+  assert_true(spawned < MOST_SIDECARS);
+  sidecar started = {0, numbered_path("out"), numbered_path("err")};
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, started.out, O_WRONLY | O_CREAT, 0600);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, started.err, O_WRONLY | O_CREAT, 0600);
+  assert_int_equal(posix_spawn(&started.process, argv[0], &actions, NULL, argv, environ), 0);
+  posix_spawn_file_actions_destroy(&actions);
+  running[spawned++] = started.process;
+  return started;
+}
+
 sidecar sidecar_spawn(const char *format, ...) {
   char config[4096] = "simulation: toy\n", program[PATH_MAX + 32];
   va_list arguments;
@@ -54,19 +67,9 @@ sidecar sidecar_spawn(const char *format, ...) {
   va_end(arguments);
   snprintf(program, sizeof program, "%s/%s", programs,
            strstr(config, "type: probe") ? "probe_sidecar" : "mdtug");
-  assert_true(spawned < MOST_SIDECARS);
-  sidecar started = {0, numbered_path("out"), numbered_path("err")};
   const char *argv[] = {program, "attach",
                         test_file(strrchr(numbered_path("yaml"), '/') + 1, config), NULL};
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, started.out, O_WRONLY | O_CREAT, 0600);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, started.err, O_WRONLY | O_CREAT, 0600);
-  assert_int_equal(posix_spawn(&started.process, program, &actions, NULL, (char **)argv, environ),
-                   0);
-  posix_spawn_file_actions_destroy(&actions);
-  running[spawned++] = started.process;
-  return started;
+  return spawn((char **)argv);
 }
 
 void sidecar_await_joining(const sidecar *started) {
@@ -86,6 +89,23 @@ int sidecar_end(sidecar *started, int signal) {
   for (int i = 0; i < spawned; i++)
     running[i] = running[i] == started->process ? 0 : running[i];
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+double sidecar_number_after(const sidecar *ended, const char *words) {
+  const char *text = read_text(ended->err), *found = strstr(text, words);
+  assert_says(text, words);
+  return found ? strtod(found + strlen(words), NULL) : 0;
+}
+
+const char *sidecar_order(const char *words, int status) {
+  char line[256], program[PATH_MAX + 32], *argv[16] = {program}, *rest;
+  snprintf(program, sizeof program, "%s/mdtug", programs);
+  snprintf(line, sizeof line, "%s", words);
+  for (int i = 1; i < 15; i++)
+    argv[i] = strtok_r(i == 1 ? line : NULL, " ", &rest);
+  sidecar order = spawn(argv);
+  assert_int_equal(sidecar_end(&order, 0), status);
+  return read_text(status ? order.err : order.out);
 }
 
 const char *read_text(const char *path) {

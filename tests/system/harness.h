@@ -40,6 +40,13 @@ void sidecar_await_joining(const sidecar *started);
 /* Sends the signal, unless it is 0, and gives the exit status, or 128 plus the fatal signal. */
 int sidecar_end(sidecar *started, int signal);
 
+/* The number that follows these words in its messages. */
+double sidecar_number_after(const sidecar *ended, const char *words);
+
+/* Runs `mdtug` with the blank-parted words, and checks its exit status. Gives, as read_text does,
+ * its output, or its messages if it failed. */
+const char *sidecar_order(const char *words, int status);
+
 /* A file's text. It stays valid until the next call. */
 const char *read_text(const char *path);
 int count_of(const char *text, const char *words);

@@ -131,7 +131,9 @@ int main(int argc, char **argv) {
                                        .finish = finish,
                                        .destroy = destroy};
   signal(SIGINT, interrupt);
-  const tug_client_type *types[] = {&type, tug_client_types[0], tug_client_types[1], NULL};
+  const tug_client_type *types[32] = {&type};
+  for (int i = 0; tug_client_types[i]; i++)
+    types[i + 1] = tug_client_types[i];
   tug_config config;
   tug_structure *structure = NULL;
   tug_error error;

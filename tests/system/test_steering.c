@@ -9,12 +9,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static double number_after(const sidecar *ended, const char *words) {
-  const char *text = read_text(ended->err), *found = strstr(text, words);
-  assert_says(text, words);
-  return found ? strtod(found + strlen(words), NULL) : 0;
-}
-
 static void start(int32_t count, int32_t domains, int64_t first_step) {
   engine = (toy){.count = count, .domain_count = domains, .wait_s = 60};
   toy_start(&engine);
@@ -37,7 +31,7 @@ static void forces_are_the_gradient_and_work_adds_up(void **state) {
   pull_check(1005);
   pull_run(1006, 1010);
   finish(&pulling);
-  assert_close(number_after(&pulling, "the work is "), pull_work(), 1e-9);
+  assert_close(sidecar_number_after(&pulling, "the work is "), pull_work(), 1e-9);
   assert_int_equal(count_of(read_text(pulling.out), "SMD  "), 3);
   assert_int_equal(count_of(read_text(pulling.out), "SMDTITLE"), 1);
 }
@@ -57,7 +51,7 @@ static void it_joins_leaves_and_rejoins_a_run(void **state) {
   sidecar_await_joining(&pulling);
   pull_run(14, 20);
   assert_int_equal(sidecar_end(&pulling, SIGTERM), 0);
-  assert_close(number_after(&pulling, "the work is "), pull_work(), 1e-9);
+  assert_close(sidecar_number_after(&pulling, "the work is "), pull_work(), 1e-9);
   assert_ok(toy_evaluate(&engine, 21, 0));
   assert_unbiased();
   assert_says(toy_log(), "detached; there is no bias from step 21 on");
@@ -96,7 +90,7 @@ static void a_state_file_carries_a_pull_over_an_engine_restart(void **state) {
   pull_check(100);
   pull_run(101, 105);
   assert_int_equal(sidecar_end(&pulling, SIGINT), 0);
-  assert_close(number_after(&pulling, "the work is "), pull_work(), 1e-9);
+  assert_close(sidecar_number_after(&pulling, "the work is "), pull_work(), 1e-9);
 
   pulling = sidecar_spawn(PULL ", steps: 9, state: pull.state}");
   assert_int_equal(sidecar_end(&pulling, 0), 2);
@@ -142,7 +136,7 @@ static void nothing_is_allocated_per_step(void **state) {
   const long allowed = test_space == TUG_HOST ? 0 : 15;
   assert_in_range(allocation_count() - before, 0, allowed);
   finish(&pulling);
-  assert_in_range(number_after(&pulling, "allocations: "), 0, allowed);
+  assert_in_range(sidecar_number_after(&pulling, "allocations: "), 0, allowed);
 }
 
 static long shared_kilobytes(pid_t process) {
