@@ -71,3 +71,15 @@ clients:
     select: [resid 1, resid 6]  # required: one selection, or one for each of the plugin's groups
     options: {k: 10, d0: 8}   # optional: whatever the plugin asks for
     stride: 1             # steps between evaluations, whose forces are then impulses
+
+  - type: remote          # a program of your own, over ZeroMQ
+    select: [name CA, resname LIG]  # required: one group, or a list of them
+    address: dhfr         # a socket's name, by default the simulation's; or tcp://HOST:PORT
+    # secret_key: sidecar.secret    # from mdtug keygen; with allowed_keys, needed beyond loopback
+    # allowed_keys: programs.public # the public keys that may connect, one a line
+    velocities: false     # what each request holds besides positions
+    images: false
+    total_forces: false
+    stride: 1             # above 1, the forces are impulses at every so many steps
+    wait: 30              # seconds for the program to connect and be ready
+    deadline: 30          # seconds for each reply

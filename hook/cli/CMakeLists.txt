@@ -1,6 +1,7 @@
 add_executable(mdtug_command
   command.c
   control.c
+  keygen.c
   main.c
   pbc.c
   pipeline.c

@@ -26,6 +26,11 @@ add_library(tug_sidecar STATIC
   clients/restraint.c
   clients/restraint_centers.c
   clients/restraint_terms.c
+  clients/remote.c
+  clients/remote_address.c
+  clients/remote_keys.c
+  clients/remote_port.c
+  clients/remote_talk.c
   clients/smd.c
   clients/smd_course.c
   clients/smd_reference.c
@@ -35,7 +40,8 @@ add_library(tug_sidecar STATIC
   clients/types.c
   clients/wall.c
 )
-target_link_libraries(tug_sidecar PUBLIC tug_ipc tug_steering tug_wrapping PkgConfig::yaml)
+target_link_libraries(tug_sidecar PUBLIC tug_ipc tug_steering tug_wrapping PkgConfig::yaml
+                      PRIVATE PkgConfig::zmq)
 
 add_library(mdtug_sidecar SHARED library.c)
 target_link_libraries(mdtug_sidecar PUBLIC tug_public PRIVATE tug_sidecar)

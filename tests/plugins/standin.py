@@ -10,8 +10,6 @@ import mdtug
 import numpy as np
 import pytest
 from product import BACKEND, MDTUG, ROOT
-
-sys.path.append(str(ROOT / "tests" / "cli"))
 from systems import write_dcd, write_psf
 
 K, D0 = 3.5, 4.0
