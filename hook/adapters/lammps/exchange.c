@@ -1,0 +1,206 @@
+/* One force evaluation. Rank 0 shares an order, gathers the atoms that it names, and shares the
+ * reply. Between migrations, and unless a frame is due, no rank looks at any other atom. */
+#include "job.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { LAMMPS_MINIMIZES = 2 }; /* from lammps_is_running */
+
+typedef struct order {
+  tug_status status;
+  bool stop, everyone;
+  uint32_t fields;
+  int32_t count;
+  uint64_t generation;
+} order;
+
+typedef struct reply {
+  tug_status status;
+  bool incomplete; /* some atoms did not arrive, and nothing was posted */
+  double energy, virial[6];
+  double forces[][3]; /* in the list's order */
+} reply;
+
+typedef struct own_atoms {
+  int count;
+  const int *tags;
+  double **positions;
+} own_atoms;
+
+/* A minimiser counts its iterations as steps, but must meet one unchanging energy function. */
+static tug_step describe_step(tug_lammps_job *job, int64_t number) {
+  bool minimizing = lammps_is_running(job->lammps) == LAMMPS_MINIMIZES;
+  if (!minimizing || !job->minimizing)
+    job->step = number;
+  job->minimizing = minimizing;
+  tug_step step = {.size = sizeof step,
+                   .step = job->step,
+                   .time = *job->time + (double)(job->step - *job->time_step) * *job->dt,
+                   .dt = *job->dt,
+                   .flags = minimizing ? TUG_STEP_TRIAL : 0};
+  tug_lammps_cell(job, step.cell);
+  return step;
+}
+
+static order ask_hook(tug_lammps_job *job, const tug_step *step, tug_needs *needs) {
+  order next = {0};
+  while ((next.status = tug_hook_prepare(job->hook, step, needs, &job->error)) ==
+         TUG_STOP_REQUESTED) {
+    lammps_error(job->lammps, LMP_ERROR_WARNING, job->error.message);
+    next.stop = true;
+  }
+  next.everyone = needs->all_fields;
+  next.fields = needs->fields | needs->all_fields;
+  next.count = needs->count;
+  next.generation = needs->generation;
+  return next;
+}
+
+static void share_list(tug_lammps_job *job, const order *next, const tug_needs *needs) {
+  size_t count = (size_t)next->count;
+  int *listed = tug_lammps_reserve(job, &job->listed, count * sizeof(int));
+  for (int32_t j = 0; j < needs->count; j++)
+    listed[j] = job->tags[needs->ids[j]];
+  tug_lammps_share(job, listed, count * sizeof(int));
+  tug_lammps_reserve(job, &job->held, count * sizeof(tug_lammps_place));
+  job->listed_count = next->count;
+  job->generation = next->generation;
+}
+
+static bool is_in_place(const tug_lammps_job *job, const own_atoms *own) {
+  const int *listed = job->listed.data;
+  const tug_lammps_place *held = job->held.data;
+  for (int i = 0; i < job->held_count; i++)
+    if (held[i].slot >= own->count || own->tags[held[i].slot] != listed[held[i].entry])
+      return false;
+  return true;
+}
+
+static void locate(tug_lammps_job *job, const own_atoms *own) {
+  tug_lammps_place *held = job->held.data;
+  job->held_count = 0;
+  for (int slot = 0; slot < own->count && job->held_count < job->listed_count; slot++) {
+    int entry = tug_lammps_find(job->listed.data, job->listed_count, own->tags[slot]);
+    if (entry >= 0)
+      held[job->held_count++] = (tug_lammps_place){entry, slot};
+  }
+}
+
+/* A record is the tag, the packed image flags and the position, then the velocity and the force if
+ * they are needed. */
+static int width_of(uint32_t fields) {
+  return 5 + (fields & TUG_NEED_VELOCITIES ? 3 : 0) + (fields & TUG_NEED_FORCES ? 3 : 0);
+}
+
+static int pack(tug_lammps_job *job, const order *next, const own_atoms *own) {
+  int count = next->everyone ? own->count : job->held_count;
+  const tug_lammps_place *held = job->held.data;
+  const int *images = lammps_extract_atom(job->lammps, "image");
+  double **vectors[] = {
+      own->positions,
+      next->fields & TUG_NEED_VELOCITIES ? (double **)lammps_extract_atom(job->lammps, "v") : NULL,
+      next->fields & TUG_NEED_FORCES ? (double **)lammps_extract_atom(job->lammps, "f") : NULL};
+  double *at = tug_lammps_reserve(job, &job->records,
+                                  sizeof(double) * (size_t)count * (size_t)width_of(next->fields));
+  for (int i = 0; i < count; i++) {
+    int slot = next->everyone ? i : held[i].slot;
+    *at++ = own->tags[slot];
+    *at++ = images[slot];
+    for (int v = 0; v < 3; v++)
+      for (int c = 0; vectors[v] && c < 3; c++)
+        *at++ = vectors[v][slot][c];
+  }
+  return count;
+}
+
+static bool unpack(tug_lammps_job *job, const order *next, int count) {
+  int width = width_of(next->fields);
+  const double *record = job->records.data;
+  for (int i = 0; i < count; i++, record += width) {
+    int id = tug_lammps_find(job->tags, job->options.atom_count, (int)record[0]);
+    if (id < 0)
+      return false;
+    tug_lammps_row *row = &job->rows[id];
+    lammps_decode_image_flags((int)record[1], row->image);
+    memcpy(row->position, record + 2, sizeof row->position);
+    if (next->fields & TUG_NEED_VELOCITIES)
+      memcpy(row->velocity, record + 5, sizeof row->velocity);
+    if (next->fields & TUG_NEED_FORCES)
+      memcpy(row->force, record + width - 3, sizeof row->force);
+  }
+  return count == (next->everyone ? job->options.atom_count : next->count);
+}
+
+/* A bias that is tied to a point in space has a net force, so its virial depends on the origin.
+ * LAMMPS stretches the box about its centre, and tilts it about its lower corner. */
+static void convert_virial(const tug_lammps_job *job, const tug_bias *bias, double virial[6]) {
+  static const int axes[6][2] = {{0, 0}, {1, 1}, {2, 2}, {0, 1}, {0, 2}, {1, 2}};
+  for (int i = 0; i < 6; i++) {
+    int a = axes[i][0], b = axes[i][1];
+    double origin = a == b ? 0.5 * (job->low[b] + job->high[b]) : job->low[b];
+    virial[i] = bias->virial[3 * a + b] - bias->net_force[a] * origin;
+  }
+}
+
+static void run_hook(tug_lammps_job *job, const tug_step *step, const tug_needs *needs,
+                     reply *answer) {
+  tug_bias bias = {.size = sizeof bias};
+  answer->status = tug_hook_post(job->hook, step, &job->error);
+  if (answer->status == TUG_OK)
+    answer->status = tug_hook_collect(job->hook, &bias, &job->error);
+  answer->energy = bias.energy;
+  convert_virial(job, &bias, answer->virial);
+  for (int32_t j = 0; j < needs->count; j++) {
+    double *force = job->rows[needs->ids[j]].bias;
+    memcpy(answer->forces[j], force, sizeof answer->forces[j]);
+    force[0] = force[1] = force[2] = 0;
+  }
+}
+
+static void apply(const tug_lammps_job *job, reply *answer) {
+  const tug_lammps_place *held = job->held.data;
+  double **forces = (double **)lammps_extract_atom(job->lammps, "f");
+  for (int i = 0; i < job->held_count; i++)
+    for (int c = 0; c < 3; c++)
+      forces[held[i].slot][c] += answer->forces[held[i].entry][c];
+  lammps_fix_external_set_energy_global(job->lammps, TUG_LAMMPS_FIX, answer->energy);
+  lammps_fix_external_set_virial_global(job->lammps, TUG_LAMMPS_FIX, answer->virial);
+}
+
+void tug_lammps_evaluate(tug_lammps_job *job, int64_t number, int count, const int *tags,
+                         double **positions) {
+  const own_atoms own = {count, tags, positions};
+  tug_step step = describe_step(job, number);
+  tug_needs needs = {.size = sizeof needs};
+  order next = job->rank == 0 ? ask_hook(job, &step, &needs) : (order){0};
+  tug_lammps_share(job, &next, sizeof next);
+  tug_lammps_check(job, next.status);
+  if (next.stop)
+    lammps_force_timeout(job->lammps);
+  bool relisted = next.generation != job->generation;
+  if (relisted)
+    share_list(job, &next, &needs);
+  size_t bytes = sizeof(reply) + sizeof(double[3]) * (size_t)next.count;
+  reply *answer = tug_lammps_reserve(job, &job->reply, bytes);
+  /* A rank sees that its atoms have left or moved, but not that others have come. Rank 0 then
+   * finds some missing, and all look again. */
+  for (bool afresh = relisted || next.everyone;; afresh = true) {
+    if (afresh || !is_in_place(job, &own))
+      locate(job, &own);
+    int arrived =
+        next.fields ? tug_lammps_gather(job, pack(job, &next, &own), width_of(next.fields)) : 0;
+    *answer = (reply){.incomplete = job->rank == 0 && !unpack(job, &next, arrived)};
+    if (job->rank == 0 && !answer->incomplete)
+      run_hook(job, &step, &needs, answer);
+    tug_lammps_share(job, answer, bytes);
+    if (!answer->incomplete)
+      break;
+    if (afresh)
+      tug_lammps_fail(job,
+                      "mdtug: at step %" PRId64 ", atoms have been lost or have changed their IDs",
+                      number);
+  }
+  tug_lammps_check(job, answer->status);
+  apply(job, answer);
+}

@@ -1,0 +1,159 @@
+"""Several runs, minimisation, sidecars that come and go, and what the plugin refuses."""
+
+import signal
+from pathlib import Path
+
+import gas
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from product import mdtug
+from stock_lammps import (
+    PLUGIN,
+    await_condition,
+    load,
+    run,
+    sidecar,
+    started,
+    steer,
+    tables,
+    thermo,
+)
+
+NVE = "fix nve all nve\n" + thermo("f_mdtug pe ke")
+PULL = """clients:
+- {type: smd, select: resid 1, k: 2, k2: 2, velocity: 0.1, direction: [0, 1, 0], table: pull.dat}
+- {type: stream, every: 1, select: index 0, xyz: one.xyz}
+"""
+
+
+def output() -> str:
+    return Path("lmp.out").read_text()
+
+
+def hold(mark: str) -> str:
+    """LAMMPS makes the file MARK, and waits until the test removes it."""
+    return f"shell \"touch {mark}; timeout 200 sh -c 'while [ -e {mark} ]; do sleep .02; done'\"\n"
+
+
+def test_several_runs_are_one() -> None:
+    steer(gas.script() + load() + NVE + "run 30", PULL)
+    whole = np.loadtxt("pull.dat")
+    Path("pull.dat").unlink()
+    Path("one.xyz").unlink()
+    runs = "run 0\nrun 10\nrun 0\nrun 0\nrun 5 pre no\nrun 15"
+    steer(gas.script() + load() + NVE + runs, PULL, 2)
+    assert_allclose(np.loadtxt("pull.dat"), whole, rtol=1e-7, atol=1e-9)
+    assert len(whole) == len(Path("one.xyz").read_text().splitlines()) / 3 == 31
+
+
+def test_a_minimisation_feels_the_spring_and_takes_no_step() -> None:
+    script = gas.script() + load() + NVE + "run 20\nminimize 0 0 15 500\nreset_timestep 20\nrun 1"
+    before, found, _ = steer(script, PULL, 2)
+    assert np.loadtxt("pull.dat")[:, 0].tolist() == list(range(22))
+    assert len(Path("one.xyz").read_text().splitlines()) == 3 * 22
+    assert found[0, 1] == pytest.approx(before[-1, 1]) and found[-1, 1] < 0.7 * found[0, 1]
+
+    # The target has moved 2 A by step 20, and must stay there.
+    start = "".join(f"variable {a} equal $(xcm(pulled,{a}):%.17g)\n" for a in "xyz")
+    swap = "unfix mdtug\nfix own pulled spring tether 2 $x $(v_y+2:%.17g) $z 0\n"
+    swap += "fix_modify own energy yes\n" + thermo("f_own pe ke")
+    script = gas.script() + start + load() + NVE + "run 20\n" + swap + "minimize 0 0 15 500"
+    assert_allclose(found, steer(script, PULL, 2)[1], rtol=0, atol=1e-7)
+
+
+def test_a_sidecar_joins_and_leaves_between_runs() -> None:
+    script = gas.script() + load(wait=0) + NVE
+    script += "run 10\n" + hold("alone") + "run 10\n" + hold("steered") + "run 10"
+    with started(script, 2) as lammps:
+        await_condition(Path("alone").exists)
+        assert "lmp" in mdtug("list").stdout
+        with sidecar(gas.spring(1)) as attached:
+            await_condition(lambda: "joining" in Path("lmp.err").read_text())
+            Path("alone").unlink()
+            await_condition(Path("steered").exists)
+            attached.send_signal(signal.SIGINT)
+            assert attached.wait(60) == 0
+        Path("steered").unlink()
+        assert lammps.wait(200) == 0, output()
+    found = np.vstack(tables())
+    script = gas.script() + "fix nve all nve\nrun 10\n" + gas.tether(1) + NVE + "run 10\n"
+    _, steered, after = run(script + "unfix mdtug\n" + thermo("pe ke") + "run 10")
+    assert not found[:11, 1].any() and not found[22:, 1].any()
+    assert_allclose(found[11:22], steered, rtol=0, atol=1e-8)
+    assert_allclose(found[22:, 2:], after[:, 1:], rtol=0, atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("ranks", "settings", "blow", "words"),
+    [
+        (1, "on_loss: stop", signal.SIGKILL, "the sidecar was lost"),
+        (2, "timeout: 3", signal.SIGKILL, "the sidecar was lost"),
+        (2, "timeout: 3", signal.SIGSTOP, "the sidecar missed its deadline"),
+    ],
+)
+def test_a_lost_sidecar_is_an_error(ranks: int, settings: str, blow: int, words: str) -> None:
+    script = gas.script() + load() + NVE + "run 5\n" + hold("steered") + "run 5\nprint survived"
+    with sidecar(f"{settings}\n{gas.spring(1)}") as attached, started(script, ranks) as lammps:
+        await_condition(Path("steered").exists)
+        attached.send_signal(blow)
+        Path("steered").unlink()
+        status = lammps.wait(200)
+        attached.kill()
+    assert status == 1
+    assert f"ERROR: mdtug hook 'lmp': {words}; there is no bias from step 5 on" in output()
+    assert "survived" not in output() and not mdtug("list").stdout.count("lmp")
+
+
+def test_an_error_in_one_partition_ends_the_others() -> None:
+    script = (
+        gas.script() + "variable patience world 0.1 0\n" + load("lmp${patience}", "${patience}")
+    )
+    with started(script + "run 2000000000", 4, "-partition", "2x2") as lammps:
+        assert lammps.wait(200) != 0
+    assert "no sidecar attached within 0.1 s" in output()
+
+
+def test_loading_again_starts_a_new_simulation() -> None:
+    script = gas.script() + load("first") + NVE + "run 5\nclear\n"
+    script += gas.script() + "group gone molecule 20:30\ndelete_atoms group gone\n"
+    script += load("second") + NVE + "run 5"
+    with sidecar(gas.spring(1), "first") as first, sidecar(gas.spring(1), "second") as second:
+        assert all(table[-1, 1] > 0.1 for table in run(script, 2))
+        assert first.wait(60) == second.wait(60) == 0
+    assert "(133 atoms" in Path("first.err").read_text()
+    assert "(122 atoms" in Path("second.err").read_text()
+
+
+BOX = "region all block 0 9 0 9 0 9\ncreate_box 1 all\nmass 1 1\ncreate_atoms 1 random 9 1 NULL\n"
+REAL = "units real\n" + BOX
+OPEN = REAL + load(wait=0)
+
+
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [
+        ("units lj\n" + BOX + load(), "units lj are not supported; use real or metal"),
+        ("units nano\n" + BOX + load(), "units nano are not supported"),
+        ("units real\n" + load(), "load the plugin after read_data"),
+        (REAL + f"plugin load {PLUGIN}", "variable mdtug_name string NAME"),
+        (REAL + load(wait=-1), "mdtug_wait is '-1', not a number of seconds"),
+        (REAL + load("a/b") + "run 0", "'a/b' cannot name a simulation"),
+        (REAL + load(wait=0.1) + "run 0", "no sidecar attached within 0.1 s"),
+        ("atom_modify id no\n" + OPEN + "run 0", "every atom needs an ID"),
+        (OPEN + "run 1\nrun_style respa 2 2\nrun 1", "run_style respa is not supported"),
+        (OPEN + "run 1\ncreate_atoms 1 single 1 1 1\nrun 1", "atoms has changed from 9 to 10"),
+    ],
+    ids=lambda value: "" if "\n" in value else value[:24],
+)
+def test_refusals(script: str, words: str) -> None:
+    with started(script, 2) as lammps:
+        assert lammps.wait(200) == 1
+    assert output().count("ERROR") == 1 and words in output()
+
+
+def test_changed_ids_are_an_error() -> None:
+    script = gas.script() + load() + "run 1\nreset_atoms id\nrun 1"
+    with sidecar(PULL), started(script, 2) as lammps:
+        assert lammps.wait(200) == 1
+    assert "atoms have been lost or have changed their IDs" in output()
