@@ -30,6 +30,11 @@ tug_link_sizes tug_link_lay_out(const tug_plan *plan, int32_t atom_count, void *
   view->roster = take(link, &sizes.link, true, words);
   view->state[0] = take(link, &sizes.link, true, plan->state_bytes);
   view->state[1] = take(link, &sizes.link, true, plan->state_bytes);
+  view->weights =
+      take(link, &sizes.link, plan->center_count, vectors / 3 * (size_t)plan->center_count);
+  view->center_sums =
+      take(exchange, &sizes.exchange, plan->center_count,
+           sizeof(double) * TUG_MAX_DOMAINS * TUG_MAX_CENTERS * TUG_LINK_CENTER_SUMS);
   view->bias = take(exchange, &sizes.exchange, true, vectors);
   view->totals = take(exchange, &sizes.exchange, plan->fields & TUG_FIELD_TOTALS, vectors);
   view->positions = take(exchange, &sizes.exchange, mailbox, vectors);

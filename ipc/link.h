@@ -1,8 +1,8 @@
 /* The shared memory of one attachment. The engine owns it, so it outlives a sidecar.
  *
- * The link block is a tug_link_header, then the next roster, then two state pages. The exchange
- * block holds the bias, the total forces and the mailbox. Both sides work out the offsets from
- * their own copy of the plan, and the hook trusts no size or index that it reads from here. */
+ * The link block is a tug_link_header, then the next roster, two state pages and any weights. The
+ * exchange block holds the bias, the total forces and the mailbox. Both sides work out the offsets
+ * from their own copy of the plan, and the hook trusts no size or index that it reads from here. */
 #ifndef TUG_IPC_LINK_H
 #define TUG_IPC_LINK_H
 
@@ -16,7 +16,8 @@ enum {
   TUG_EVENT_RING = 64, /* how far the engine's host thread may run ahead of its GPU */
   TUG_FRAME_RING = 4,
   TUG_FRAME_MARKS = 4,
-  TUG_PACES = 2
+  TUG_PACES = 2,
+  TUG_LINK_CENTER_SUMS = 8
 };
 
 /* An event's verdict word is sequence * 4 + verdict. The engine's stream waits for it to leave
@@ -92,6 +93,7 @@ typedef struct tug_link_view {
   double *bias, *totals, *positions, *velocities;
   int32_t *images, *fixed;
   uint32_t *stamps;
+  double *weights, *center_sums; /* for condensed events */
 } tug_link_view;
 
 typedef struct tug_link_sizes {
@@ -110,6 +112,10 @@ typedef struct tug_frame_view {
 /* Frame number `count` of a stream. The snapshot block holds each stream's ring in turn. */
 tug_frame_view tug_link_frame(const tug_plan *plan, int32_t atom_count, void *snapshots,
                               uint32_t stream, uint32_t count);
+
+static inline double *tug_link_center_sums(const tug_link_view *view, int32_t domain) {
+  return view->center_sums + (ptrdiff_t)domain * TUG_MAX_CENTERS * TUG_LINK_CENTER_SUMS;
+}
 
 static inline tug_event_slot *tug_link_slot(tug_link_header *header, uint64_t sequence) {
   return &header->slots[sequence % TUG_EVENT_RING];

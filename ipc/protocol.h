@@ -13,6 +13,7 @@ enum {
   TUG_MAX_DOMAINS = 16,
   TUG_MAX_STREAMS = 16,
   TUG_MAX_ARRAYS = 8,
+  TUG_MAX_CENTERS = 16,
   TUG_MAX_ATOMS = 1 << 29,
   TUG_MAX_STATE_BYTES = 1 << 24,
   TUG_MAX_MESSAGE_BYTES = 1 << 17
@@ -79,11 +80,12 @@ typedef struct tug_plan {
   uint32_t state_bytes;
   uint32_t stream_count, snapshot_space;
   uint32_t frame_fields[TUG_MAX_STREAMS]; /* what each stream's frames hold besides positions */
+  uint64_t centers_digest;
+  int32_t center_count; /* of a mailbox whose events are condensed where they can be, or 0 */
+  uint32_t relists;     /* the roster may change */
   double timeout_s;
-  uint32_t resume;  /* take over the waiting link, whose plan is otherwise the same */
-  uint32_t quick;   /* replies will take some tens of microseconds at most */
-  uint32_t relists; /* the roster may change */
-  uint32_t reserved;
+  uint32_t resume; /* take over the waiting link, whose plan is otherwise the same */
+  uint32_t quick;  /* replies will take some tens of microseconds at most */
 } tug_plan;
 
 enum {
@@ -139,7 +141,9 @@ typedef struct tug_layout {
 enum {
   TUG_EVENT_NEW_STEP = 1, /* it advances work and logs */
   TUG_EVENT_TOTALS = 2,   /* the total forces are those of totals_step */
-  TUG_EVENT_FIRST = 4     /* the link's first step: those before it may not have been steered */
+  TUG_EVENT_FIRST = 4,    /* the link's first step: those before it may not have been steered */
+  TUG_EVENT_CONDENSED =
+      8 /* the mailbox and the bias hold centres; never at a first or earlier step */
 };
 
 /* One force evaluation, in angstrom and ps. */

@@ -18,6 +18,13 @@ static tug_status build_domain(tug_hook *hook, int32_t index, void *attachment, 
                            (void **)&lookup->slot_of, error));
   TUG_TRY(memory->allocate(roster_bytes, false, (void **)&lookup->ids, error));
   TUG_TRY(memory->allocate(sizeof(unsigned), false, (void **)&domain->tickets, error));
+  size_t centers = (size_t)plan->center_count;
+  if (centers) {
+    TUG_TRY(memory->allocate(sizeof(double) * centers * (size_t)plan->capacity, false,
+                             (void **)&domain->weights, error));
+    TUG_TRY(memory->allocate(TUG_CONDENSE_SCRATCH_BYTES * centers, false, &domain->center_scratch,
+                             error));
+  }
   if (plan->placement != TUG_IN_PLACE)
     return memory->allocate(roster_bytes, false, (void **)&lookup->slots, error);
   TUG_TRY(
@@ -154,6 +161,8 @@ void tug_attachment_free(tug_hook *hook, tug_attachment *attachment) {
     memory->release(domain->lookup.slot_of, false);
     memory->release(domain->lookup.ids, false);
     memory->release(domain->tickets, false);
+    memory->release(domain->weights, false);
+    memory->release(domain->center_scratch, false);
     memory->leave();
   }
   memory->enter(hook->domains[0].gpu.context);

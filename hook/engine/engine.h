@@ -35,6 +35,8 @@ typedef struct tug_attached_domain {
   tug_block slots;
   tug_lookup lookup;
   unsigned *tickets;
+  double *weights;
+  void *center_scratch;
   bool located; /* the lookup matches the slots */
   int stage_count;
   tug_stage stages[3 * TUG_ROLE_COUNT];

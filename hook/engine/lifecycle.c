@@ -98,6 +98,10 @@ static tug_status load_roster(tug_hook *hook, int32_t d, void *unused, tug_error
   size_t bytes = sizeof(int32_t) * (size_t)attachment->plan.capacity;
   if (!bytes)
     return TUG_OK;
+  size_t weights = (size_t)attachment->plan.center_count * (size_t)attachment->plan.capacity;
+  if (weights)
+    TUG_TRY(hook->memory->copy(attachment->domains[d].weights, attachment->view.weights,
+                               sizeof(double) * weights, hook->domains[d].stream, error));
   return hook->memory->copy(attachment->domains[d].lookup.ids, attachment->view.roster, bytes,
                             hook->domains[d].stream, error);
 }

@@ -48,7 +48,9 @@ static bool plan_is_valid(const tug_plan *plan, const tug_description *engine) {
          plan->on_loss >= TUG_LOSS_WAIT && plan->on_loss <= TUG_LOSS_STOP &&
          (plan->fields & TUG_FIELD_POSITIONS) && plan->capacity >= 0 &&
          plan->capacity <= engine->atom_count && plan->state_bytes <= TUG_MAX_STATE_BYTES &&
-         plan->stream_count <= TUG_MAX_STREAMS &&
+         plan->stream_count <= TUG_MAX_STREAMS && plan->center_count >= 0 &&
+         plan->center_count <= (plan->placement == TUG_MAILBOX ? TUG_MAX_CENTERS : 0) &&
+         plan->center_count <= plan->capacity &&
          (plan->snapshot_space == TUG_HOST || (plan->snapshot_space == engine->space && one_gpu)) &&
          plan->timeout_s > 0 && isfinite(plan->timeout_s);
 }
@@ -69,8 +71,8 @@ static tug_status attach(tug_hook *hook, const tug_plan *plan, tug_error *error)
     if (!acceptance.resumed && attachment->applied < attachment->posted)
       return TUG_FAIL(
           error, TUG_ERROR_INPUT,
-          "'%s' is holding a step for a lost sidecar, and only one with the same atoms, "
-          "streams and top-level settings can answer it",
+          "'%s' is holding a step for a lost sidecar, and only one with the same clients "
+          "and top-level settings can answer it",
           hook->name);
   }
   if (acceptance.resumed) {

@@ -67,7 +67,13 @@ static tug_status offer_domain(tug_hook *hook, int32_t d, void *unused, tug_erro
                           .tickets = attached->tickets,
                           .sequence = sequence};
     memcpy(job.cell, attachment->event.cell, sizeof job.cell);
-    return hook->kernels->gather(&job, domain->stream, error);
+    if (!(attachment->event.flags & TUG_EVENT_CONDENSED))
+      return hook->kernels->gather(&job, domain->stream, error);
+    tug_condense_job centers = {job,
+                                {attachment->plan.center_count, attached->weights},
+                                tug_link_center_sums(view, d),
+                                attached->center_scratch};
+    return hook->kernels->condense(&centers, domain->stream, error);
   }
   for (int i = 0; i < attached->stage_count; i++) {
     const tug_stage *stage = &attached->stages[i];
@@ -111,12 +117,14 @@ static void describe_event(tug_hook *hook, const tug_step *step) {
   event->dt = step->dt * hook->options.time_unit;
   for (int i = 0; i < 9; i++)
     event->cell[i] = step->cell[i] * hook->options.length_unit;
-  event->flags = 0;
+  /* A client anchors itself at its first step and when the step goes back, and needs atoms then. */
+  bool onward = attachment->stepped && step->step >= attachment->last_step;
+  event->flags = attachment->plan.center_count && onward ? TUG_EVENT_CONDENSED : 0;
   if ((step->flags & TUG_STEP_TRIAL) ||
       (attachment->stepped && step->step == attachment->last_step))
     return;
-  event->flags = TUG_EVENT_NEW_STEP | (attachment->stepped ? 0 : TUG_EVENT_FIRST) |
-                 (attachment->has_totals ? TUG_EVENT_TOTALS : 0);
+  event->flags |= TUG_EVENT_NEW_STEP | (attachment->stepped ? 0 : TUG_EVENT_FIRST) |
+                  (attachment->has_totals ? TUG_EVENT_TOTALS : 0);
   event->totals_step = attachment->last_step;
   attachment->stepped = true;
   attachment->has_totals = false;
@@ -219,6 +227,11 @@ static tug_status collect_domain(tug_hook *hook, int32_t d, void *unused, tug_er
                          .apply_and_relist = tug_verdict_word(sequence, TUG_APPLY_AND_RELIST)};
   if (!(hook->step_flags & TUG_STEP_ENERGY_ONLY))
     job.forces = domain->added_forces;
+  if (attachment->event.flags & TUG_EVENT_CONDENSED) {
+    tug_spread_job centers = {
+        job, {attachment->plan.center_count, attachment->domains[d].weights}, domain->atoms};
+    return hook->kernels->spread(&centers, domain->stream, error);
+  }
   TUG_TRY(hook->kernels->scatter(&job, domain->stream, error));
   if (!attachment->view.totals || !tug_step_has_forces(hook))
     return TUG_OK;

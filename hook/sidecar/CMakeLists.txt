@@ -1,6 +1,7 @@
 add_library(tug_sidecar STATIC
   change.c
   choice.c
+  condenser.c
   config.c
   connection.c
   control.c

@@ -1,5 +1,7 @@
 #include "hook/sidecar/choice.h"
 
+#include "hook/sidecar/condenser.h"
+
 /* The roster sizes from which in-place is the faster placement. docs/performance.md has the
  * measurements. Without MPS, a kernel of a second process costs two context switches. */
 enum { CROSSOVER_GPU = 16384, CROSSOVER_MPS = 2048 };
@@ -7,10 +9,10 @@ enum { CROSSOVER_GPU = 16384, CROSSOVER_MPS = 2048 };
 /* The roster sizes up to which collecting early is the faster. */
 enum { QUICK_MAILBOX = 1024, QUICK_MPS = 4096 };
 
-static tug_placement choose_placement(const tug_description *engine, int32_t atoms,
+static tug_placement choose_placement(const tug_description *engine, const tug_plan *plan,
                                       const char **reason) {
   bool mps = engine->flags & TUG_ENGINE_MPS, gpu = engine->space != TUG_HOST;
-  bool large = atoms >= (mps ? CROSSOVER_MPS : CROSSOVER_GPU);
+  bool large = plan->capacity >= (mps ? CROSSOVER_MPS : CROSSOVER_GPU);
   const struct {
     bool applies;
     tug_placement placement;
@@ -21,6 +23,7 @@ static tug_placement choose_placement(const tug_description *engine, int32_t ato
        "the engine's memory cannot be exported, so it makes a staged copy of the listed atoms"},
       {!gpu, TUG_IN_PLACE, "the engine's arrays are in shared memory"},
       {!TUG_CUDA, TUG_MAILBOX, "this build has no CUDA"},
+      {plan->center_count, TUG_MAILBOX, "only the groups' mass centres need leave the GPU"},
       {large, TUG_IN_PLACE, "so many atoms are faster read where they lie"},
       {mps, TUG_MAILBOX, "so few atoms are faster copied than read by kernels, even under MPS"},
       {true, TUG_MAILBOX,
@@ -35,7 +38,7 @@ static tug_placement choose_placement(const tug_description *engine, int32_t ato
 static void choose_pair(const tug_config *config, const tug_description *engine,
                         tug_choice *choice) {
   tug_plan *plan = &choice->plan;
-  plan->placement = choose_placement(engine, plan->capacity, &choice->placement_reason);
+  plan->placement = choose_placement(engine, plan, &choice->placement_reason);
   plan->signal = TUG_DOORBELL;
   choice->signal_reason = "it has the shortest delay";
   if (engine->flags & TUG_ENGINE_WAITING) {
@@ -79,7 +82,7 @@ static bool is_quick(const tug_plan *plan, const tug_description *engine, const 
   if (plan->signal != TUG_DOORBELL)
     return false;
   if (plan->placement == TUG_MAILBOX)
-    return roster->count <= QUICK_MAILBOX;
+    return plan->center_count || roster->count <= QUICK_MAILBOX;
   return (engine->flags & TUG_ENGINE_MPS) && roster->count <= QUICK_MPS;
 }
 
@@ -102,10 +105,13 @@ tug_status tug_choose(const tug_config *config, const tug_description *engine, c
   for (int i = 0; i < crew->steering_count; i++)
     for (int l = 0; l < TUG_LIST_COUNT; l++)
       plan->relists |= crew->steering[i]->lists[l].capacity > 0;
+  plan->center_count = tug_condenser_count(crew, roster);
   choose_pair(config, engine, choice);
   const tug_client *on_device = tug_crew_on_device(crew);
   if (on_device)
     TUG_TRY(place_on_device(on_device, config, engine, choice, error));
+  plan->center_count *= plan->placement == TUG_MAILBOX;
+  plan->centers_digest = plan->center_count ? tug_condenser_digest(crew) : 0;
   plan->quick = is_quick(plan, engine, crew, roster);
   bool several = engine->flags & TUG_ENGINE_SEVERAL_GPUS;
   if (several && plan->placement == TUG_IN_PLACE)

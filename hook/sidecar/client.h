@@ -73,6 +73,10 @@ typedef struct tug_client {
   /* A steering client sets these in `create`. */
   tug_list lists[TUG_LIST_COUNT];
   unsigned wants;
+  /* If it reads and pushes one fixed list, of one group or of two in turn, and acts only on their
+   * mass centres. Except at a link's first step and when the step goes back, its buffers may then
+   * hold one atom for each group: buffers.counts says so. */
+  int32_t group_sizes[2];
   bool on_host;   /* it has no device code, so its buffers must be host memory */
   bool on_device; /* it has no host code, so it needs the in-place placement on a GPU */
   /* Above 1, an impulse scheme: its forces and virial count `stride` times at each multiple of it,

@@ -1,5 +1,7 @@
 #include "hook/sidecar/master.h"
 
+#include "hook/sidecar/condenser.h"
+
 #include <inttypes.h>
 
 typedef struct holding {
@@ -15,6 +17,7 @@ struct tug_master {
   const tug_structure *structure;
   tug_backend backend;
   tug_master_job job;
+  tug_condenser condenser;
   bool found; /* the homes are those of `order` */
   uint64_t order;
   double *staging; /* host room for one list's masses or charges */
@@ -175,6 +178,10 @@ tug_status tug_master_connect(tug_master *master, const tug_source *sources, int
   return upload(master, master->job.sources, sources, (size_t)source_count, sizeof *sources, error);
 }
 
+void tug_master_condense(tug_master *master, const tug_link_view *view, int32_t domain_count) {
+  tug_condenser_start(&master->condenser, master->crew, master->roster, view, domain_count);
+}
+
 static tug_status find_homes(tug_master *master, const tug_event *event, tug_error *error) {
   const tug_backend *backend = &master->backend;
   *master->job.missing = -1;
@@ -199,7 +206,9 @@ static tug_status compute(tug_master *master, const tug_event *event, tug_error 
   job->step = event->step;
   memcpy(job->cell, event->cell, sizeof job->cell);
   job->copy_count = event->flags & TUG_EVENT_TOTALS ? master->roster->copy_count : job->read_count;
-  TUG_TRY(backend->kernels->copy(job, backend->queue, error));
+  tug_condenser *condenser = &master->condenser;
+  TUG_TRY(condenser->shown ? tug_condenser_copy(condenser, event->step, error)
+                           : backend->kernels->copy(job, backend->queue, error));
   for (int i = 0; i < master->crew->steering_count; i++) {
     tug_client *client = master->crew->steering[i];
     if (rests(client, event))
@@ -211,7 +220,10 @@ static tug_status compute(tug_master *master, const tug_event *event, tug_error 
     TUG_TRY(tug_client_blame(
         client, client->type->compute(client, event, backend_of(master, client), error), error));
   }
-  TUG_TRY(backend->kernels->add(job, backend->queue, error));
+  if (condenser->shown)
+    tug_condenser_add(condenser, job->sums);
+  else
+    TUG_TRY(backend->kernels->add(job, backend->queue, error));
   return backend->memory->finish(backend->queue.stream, error);
 }
 
@@ -238,7 +250,7 @@ static tug_status finish(tug_client *client, const tug_event *event, tug_reply *
 /* Names the first atom that a client gave no finite force, if there is one. */
 static tug_status check_forces(tug_master *master, const tug_client *client, tug_error *error) {
   const tug_list *pushed = &client->lists[TUG_PUSH];
-  for (size_t c = 0, count = (size_t)pushed->count; count && c < 3; c++) {
+  for (size_t c = 0, count = (size_t)client->buffers.counts[TUG_PUSH]; count && c < 3; c++) {
     TUG_TRY(upload(master, master->staging, client->buffers.forces + c * count, count,
                    sizeof(double), error));
     for (size_t j = 0; j < count; j++)
@@ -264,7 +276,8 @@ static tug_status explain_poison(tug_master *master, tug_error *error) {
 
 tug_status tug_master_evaluate(tug_master *master, const tug_event *event, tug_reply *reply,
                                tug_error *error) {
-  if (!master->found || master->order != event->order)
+  tug_condenser_show(&master->condenser, event->flags & TUG_EVENT_CONDENSED);
+  if (!master->condenser.shown && (!master->found || master->order != event->order))
     TUG_TRY(find_homes(master, event, error));
   TUG_TRY(compute(master, event, error));
   const double *sums = master->job.sums;

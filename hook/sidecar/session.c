@@ -48,6 +48,9 @@ static tug_status make_plan(tug_session *session, tug_error *error) {
     tug_note("placement %s: %s", tug_placement_names[plan->placement], choice.placement_reason);
     tug_note("signal %s: %s", tug_signal_names[plan->signal], choice.signal_reason);
   }
+  if (plan->center_count)
+    tug_note("the engine sums %d mass centre%s, and sends no atoms", plan->center_count,
+             plan->center_count > 1 ? "s" : "");
   if (plan->stream_count)
     tug_note("frames are read %s", plan->snapshot_space == TUG_HOST
                                        ? "from shared memory, on the CPU"

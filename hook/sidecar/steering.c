@@ -48,6 +48,8 @@ tug_status tug_steering_connect(tug_session *session, const tug_layout *layout, 
   }
   session->connected = true;
   session->generation = layout->generation;
+  if (session->plan.center_count)
+    tug_master_condense(session->master, view, session->engine.domain_count);
   return tug_master_connect(session->master, sources, count, view->totals, view->bias, error);
 }
 
@@ -132,7 +134,8 @@ static tug_status answer(tug_session *session, const tug_event *shared, tug_erro
     TUG_TRY(tug_connection_ask(connection, TUG_LAYOUT, NULL, error));
     TUG_TRY(tug_steering_connect(session, &connection->message.body.layout, error));
   }
-  TUG_TRY(check_mailbox(session, &event, error));
+  if (!(event.flags & TUG_EVENT_CONDENSED))
+    TUG_TRY(check_mailbox(session, &event, error));
   tug_reply reply;
   TUG_TRY(tug_master_evaluate(session->master, &event, &reply, error));
   reply.sequence = ++session->answered;

@@ -1,6 +1,6 @@
 #include "kernels/exchange.h"
 
-#include "kernels/cuda/each.cuh"
+#include "kernels/cuda/sum.cuh"
 
 #include <initializer_list>
 
@@ -39,17 +39,54 @@ __global__ void scatter_kernel(const __grid_constant__ tug_scatter_job job) {
     tug_scatter_entry(&job, j, slot, force, verdict);
 }
 
+using CenterScratch = SumScratch<TUG_CENTER_SUMS>;
+static_assert(sizeof(CenterScratch) <= TUG_CONDENSE_SCRATCH_BYTES);
+
+// Each row of blocks sums one centre.
+__global__ void condense_kernel(const __grid_constant__ tug_condense_job job) {
+  auto center = static_cast<int32_t>(blockIdx.y);
+  auto term = [&](int32_t j, double *sums) { tug_condense_entry(&job, center, j, sums); };
+  Sums<TUG_CENTER_SUMS> total;
+  if (!sum_over(job.gather.lookup.capacity, static_cast<CenterScratch *>(job.scratch) + center,
+                term, total))
+    return;
+  for (int i = 0; i < TUG_CENTER_SUMS; i++)
+    job.sums[center * TUG_CENTER_SUMS + i] = total.value[i];
+  __threadfence_system();
+  if (gridDim.y > 1) {
+    if (atomicInc(job.gather.tickets, gridDim.y - 1) != gridDim.y - 1)
+      return;
+    __threadfence_system();
+  }
+  *static_cast<volatile uint32_t *>(job.gather.ready) = job.gather.sequence;
+}
+
+// Each block fetches the forces over the bus, so there are few blocks.
+__global__ void spread_kernel(const __grid_constant__ tug_spread_job job) {
+  __shared__ double forces[3 * TUG_CONDENSE_MOST_CENTERS];
+  __shared__ uint32_t verdict;
+  if (static_cast<int32_t>(threadIdx.x) < 3 * job.centers.count)
+    forces[threadIdx.x] = job.scatter.bias[threadIdx.x];
+  if (threadIdx.x == threads - 1)
+    verdict = *static_cast<const volatile uint32_t *>(job.scatter.verdict);
+  __syncthreads();
+  for (int32_t j = element(); j < job.scatter.lookup.capacity;
+       j += static_cast<int32_t>(gridDim.x) * threads)
+    tug_spread_entry(&job, j, forces, verdict);
+}
+
 template <class Kernel> cudaError_t load_one(Kernel *function) {
   cudaFuncAttributes attributes;
   return cudaFuncGetAttributes(&attributes, function);
 }
 
 tug_status load(tug_error *error) {
-  for (cudaError_t result : {load_one(gather_kernel), load_one(scatter_kernel),
-                             load_one(kernel<tug_locate_job, tug_locate_slot>),
-                             load_one(kernel<tug_locate_job, tug_locate_entry>),
-                             load_one(kernel<tug_totals_job, tug_totals_entry>),
-                             load_one(kernel<tug_snapshot_job, tug_snapshot_slot>)})
+  for (cudaError_t result :
+       {load_one(gather_kernel), load_one(scatter_kernel), load_one(condense_kernel),
+        load_one(spread_kernel), load_one(kernel<tug_locate_job, tug_locate_slot>),
+        load_one(kernel<tug_locate_job, tug_locate_entry>),
+        load_one(kernel<tug_totals_job, tug_totals_entry>),
+        load_one(kernel<tug_snapshot_job, tug_snapshot_slot>)})
     TUG_TRY(tug_cuda_check(result, "loading the hook's kernels", error));
   return TUG_OK;
 }
@@ -73,6 +110,18 @@ tug_status scatter(const tug_scatter_job *job, void *stream, tug_error *error) {
   return tug_cuda_check(cudaGetLastError(), "adding the bias", error);
 }
 
+tug_status condense(const tug_condense_job *job, void *stream, tug_error *error) {
+  dim3 blocks(sum_blocks_for(job->gather.lookup.capacity), job->centers.count);
+  condense_kernel<<<blocks, threads, 0, static_cast<cudaStream_t>(stream)>>>(*job);
+  return tug_cuda_check(cudaGetLastError(), "summing the centres", error);
+}
+
+tug_status spread(const tug_spread_job *job, void *stream, tug_error *error) {
+  spread_kernel<<<sum_blocks_for(job->scatter.lookup.capacity), threads, 0,
+                  static_cast<cudaStream_t>(stream)>>>(*job);
+  return tug_cuda_check(cudaGetLastError(), "spreading the bias", error);
+}
+
 tug_status totals(const tug_totals_job *job, void *stream, tug_error *error) {
   return launch<tug_totals_job, tug_totals_entry>(job, job->lookup.capacity, stream, error);
 }
@@ -83,4 +132,5 @@ tug_status snapshot(const tug_snapshot_job *job, void *stream, tug_error *error)
 
 } // namespace
 
-const tug_exchange_kernels tug_exchange_cuda = {load, locate, gather, scatter, totals, snapshot};
+const tug_exchange_kernels tug_exchange_cuda = {load,   locate,   gather,   scatter,
+                                                totals, snapshot, condense, spread};

@@ -97,6 +97,7 @@ static tug_status create(tug_client *client, const tug_run *run, tug_error *erro
   client->lists[TUG_READ] = client->lists[TUG_PUSH] =
       (tug_list){self->group.ids, self->group.count, 0};
   client->wants = TUG_WANT_POSITIONS | TUG_WANT_MASSES;
+  client->group_sizes[0] = self->group.count;
   client->result_bytes = sizeof(tug_pull);
   client->state = &self->kept;
   client->state_bytes = sizeof self->kept;
@@ -252,7 +253,7 @@ static tug_status compute(tug_client *client, const tug_event *event, const tug_
   }
   tug_smd_job *job = &self->job;
   *job = (tug_smd_job){.spring = tug_smd_spring_at(&pull->course, event->step),
-                       .count = self->group.count,
+                       .count = client->buffers.counts[TUG_READ],
                        .positions = client->buffers.positions,
                        .masses = client->buffers.masses,
                        .total_mass = self->group.total_mass,

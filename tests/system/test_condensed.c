@@ -1,0 +1,116 @@
+/* Large groups in a mailbox, whose mass centres are summed inside the engine. */
+#include "tests/system/pull.h"
+
+#include <signal.h>
+#include <string.h>
+
+static const char MAILBOX[] = "placement: mailbox\n";
+
+static void start(int32_t count) {
+  engine = (toy){.count = count, .domain_count = 3, .wait_s = 60};
+  toy_start(&engine);
+}
+
+static double weigh(int32_t first, int32_t last, int axis, double *mass) {
+  double moment = 0, x[3];
+  *mass = 0;
+  for (int32_t id = first; id <= last; id++) {
+    toy_unwrapped(&engine, id, x);
+    *mass += engine.masses[id];
+    moment += engine.masses[id] * x[axis];
+  }
+  return moment / *mass;
+}
+
+/* Two springs, along x and y, on groups that overlap. 70,000 atoms are more than one pass of the
+ * GPU's grid. */
+static void overlapping_groups_with_fixed_atoms_get_their_shares(void **state) {
+  (void)state;
+  const int32_t first[2] = {0, 400}, last[2] = {899, 69999};
+  start(72000);
+  for (int32_t id = 0; id < engine.count; id += 7)
+    engine.atoms[id].fixed = 1;
+  sidecar pulling = sidecar_spawn(
+      "%sclients:\n- {type: smd, select: index 0 to 899, k: 5, velocity: 1, direction: [1, 0, 0]}\n"
+      "- {type: smd, select: index 400 to 69999, k: 5, velocity: 1, direction: [0, 1, 0]}",
+      MAILBOX);
+  double references[2], masses[2], forces[2];
+  for (int g = 0; g < 2; g++)
+    references[g] = weigh(first[g], last[g], g, &masses[g]);
+  for (int64_t step = 0; step < 3; step++, toy_move(&engine), toy_shuffle(&engine)) {
+    assert_ok(toy_evaluate(&engine, step, 0));
+    for (int g = 0; g < 2; g++)
+      forces[g] = 5 * (references[g] + (double)step - weigh(first[g], last[g], g, &masses[g]));
+    assert_close(engine.result.energy, (forces[0] * forces[0] + forces[1] * forces[1]) / 10, 1e-9);
+    double virial[9] = {0}, net[3] = {0}, x[3];
+    for (int32_t id = 0; id < engine.count; id++) {
+      toy_unwrapped(&engine, id, x);
+      for (int g = 0; g < 2; g++) {
+        bool pushed = id >= first[g] && id <= last[g] && id % 7;
+        double force = pushed ? forces[g] * engine.masses[id] / masses[g] : 0;
+        assert_close(engine.atoms[id].bias[g], force, 1e-10);
+        net[g] += force;
+        for (int c = 0; c < 3; c++)
+          virial[3 * g + c] += force * x[c];
+      }
+    }
+    for (int i = 0; i < 9; i++) {
+      assert_close(engine.result.virial[i], virial[i], 1e-8);
+      assert_close(engine.result.net_force[i % 3], net[i % 3], 1e-9);
+    }
+  }
+  assert_says(read_text(pulling.err), "sums 2 mass centres");
+}
+
+static void a_pull_survives_its_sidecar_and_a_step_back(void **state) {
+  (void)state;
+  static toy_atom checkpoint[1800];
+  start(1800);
+  sidecar pulling = sidecar_spawn("%s" PULL ", state: large.state}", MAILBOX);
+  pull_begin(98);
+  pull_run(98, 100);
+  memcpy(checkpoint, engine.atoms, sizeof checkpoint);
+  sidecar_end(&pulling, SIGKILL);
+  pulling = sidecar_spawn("%s" PULL ", state: large.state}", MAILBOX);
+  pull_run(101, 104);
+  memcpy(engine.atoms, checkpoint, sizeof checkpoint);
+  assert_ok(toy_evaluate(&engine, 100, 0));
+  pull_check(100);
+  pull_run(101, 102);
+  assert_says(read_text(pulling.err), "sums 1 mass centre");
+  assert_says(read_text(pulling.err), "continues from step 100");
+
+  /* Another pull would have to see the atoms, which the held step does not show. */
+  sidecar_end(&pulling, SIGKILL);
+  assert_ok(tug_hook_post(engine.hook, &(tug_step){sizeof(tug_step), .step = 103}, &test_error));
+  pulling = sidecar_spawn(PULL ", steps: 5}");
+  assert_int_equal(sidecar_end(&pulling, 0), 2);
+  pulling = sidecar_spawn(PULL "}");
+  tug_bias bias = {.size = sizeof bias};
+  assert_ok(tug_hook_collect(engine.hook, &bias, &test_error));
+  assert_true(bias.applied);
+}
+
+static void an_atom_in_no_domain_stops_the_bias(void **state) {
+  (void)state;
+  start(1800);
+  sidecar pulling = sidecar_spawn("%son_loss: stop\n" PULL "}", MAILBOX);
+  pull_begin(0);
+  pull_run(0, 1);
+  for (int d = 0; d < 3; d++) {
+    for (int32_t slot = 0; slot < engine.domains[d].arrays.count; slot++)
+      engine.domains[d].ids[slot] += engine.domains[d].ids[slot] == 9;
+    assert_ok(tug_hook_reorder(engine.hook, d, engine.domains[d].arrays.count, &test_error));
+  }
+  assert_fails(toy_evaluate(&engine, 2, 0), TUG_ERROR_LOST, "from step 2 on");
+  assert_int_equal(sidecar_end(&pulling, 0), 1);
+  assert_says(read_text(pulling.err), "hold 599 of the 600 listed atoms");
+}
+
+int main(int argc, char **argv) {
+  harness_start(argc, argv);
+  const struct CMUnitTest tests[] = {ONCE(overlapping_groups_with_fixed_atoms_get_their_shares),
+                                     ONCE(a_pull_survives_its_sidecar_and_a_step_back),
+                                     ONCE(an_atom_in_no_domain_stops_the_bias)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
