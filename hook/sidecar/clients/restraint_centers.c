@@ -39,6 +39,8 @@ tug_status tug_centers_create(tug_client *client, const tug_run *run, tug_error 
     memcpy(self->ids + first->count, from->ids, from_bytes);
   client->lists[TUG_READ] = client->lists[TUG_PUSH] = (tug_list){self->ids, self->count, 0};
   client->wants |= TUG_WANT_MASSES;
+  client->group_sizes[0] = first->count;
+  client->group_sizes[1] = count;
   client->identity = tug_digest(client->identity, from->ids, from_bytes);
   for (int g = 0; g < 2 && self->groups[g].count; g++)
     tug_note("%s: %s%d atoms of %g amu", client->label, g ? "from " : "", self->groups[g].count,
@@ -99,9 +101,10 @@ tug_status tug_centers_launch(tug_client *client, const tug_event *event, const 
                               tug_reading *result, const tug_backend *backend, tug_error *error) {
   const tug_restraint_settings *s = client->settings;
   const tug_restraint *self = client->self;
+  int32_t count = client->buffers.counts[TUG_READ];
   tug_centers_job job = {.well = *well,
-                         .count = self->count,
-                         .first_count = self->groups[0].count,
+                         .count = count,
+                         .first_count = count < self->count ? 1 : self->groups[0].count,
                          .positions = client->buffers.positions,
                          .masses = client->buffers.masses,
                          .total_masses = {self->groups[0].total_mass, self->groups[1].total_mass},
