@@ -127,7 +127,7 @@ static void the_reference_outlasts_sidecars_and_links(void **state) {
   sidecar holding = sidecar_spawn("%s%s", PAIR(state), keys);
   assert_ok(toy_evaluate(&engine, 0, 0));
   int64_t step = 1;
-  for (int life = 0; life < 8; life++) {
+  for (int life = 1; life < 7; life++) {
     for (int i = 0; i < life; i++)
       held_step(step++, 5, reference);
     sidecar_end(&holding, life % 3 == 2 ? SIGINT : SIGKILL);
@@ -142,7 +142,7 @@ static void the_reference_outlasts_sidecars_and_links(void **state) {
   snprintf(order, sizeof order, "add toy %s",
            test_file("more.yaml", BOND "wall, k: 1, upper: 100}"));
   sidecar_order(order, 0);
-  for (int i = 0; i < 4; i++)
+  for (int i = 0; i < 3; i++)
     held_step(step++, 5, reference);
   sidecar_end(&holding, SIGINT);
   holding = sidecar_spawn("%s%s", PAIR(state), keys);

@@ -99,7 +99,8 @@ static tug_status take_reference(tug_client *client, const tug_structure *file, 
   if (file->atom_count != run->structure->atom_count)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "%s has %d atoms, but the system has %d", s->file,
                     file->atom_count, run->structure->atom_count);
-  if (!(self->host_vectors = malloc(client->constant_bytes)))
+  self->host_vectors = calloc(1, client->constant_bytes);
+  if (!self->host_vectors)
     return TUG_NO_MEMORY(error);
   for (int32_t j = 0; j < self->count; j++)
     tug_planar_put(self->host_vectors, self->count, j, &file->positions[3 * (size_t)self->ids[j]]);
@@ -116,7 +117,8 @@ static tug_status create(tug_client *client, const tug_run *run, tug_error *erro
       tug_restraint_create(client, run, &kind, &(tug_terms){.values[TUG_TERM_K] = s->k}, error));
   size_t numbers = 3 * (size_t)client->lists[TUG_READ].count;
   client->constant_bytes = numbers * sizeof(double);
-  client->identity = tug_digest(client->identity, (int[]){s->axes, s->scale}, 2 * sizeof(int));
+  client->identity = tug_digest(client->identity, &s->axes, sizeof s->axes);
+  client->identity = tug_digest(client->identity, &s->scale, sizeof s->scale);
   TUG_TRY(tug_restraint_keep(client, CELL_NUMBERS + (s->file ? 0 : numbers), error));
   tug_note("%s: %d atoms", client->label, client->lists[TUG_READ].count);
   if (!s->file)
