@@ -1,100 +1,43 @@
-"""The time that steering adds to a step of stock OpenMM, beside OpenMM's own ways to do it.
+"""The time that mdtug adds to a step of stock OpenMM, beside OpenMM's own ways to do the same.
 
     PYTHONPATH=build/python:tests/support python tests/bench/openmm_step.py dhfr apoa1
 
-Each figure is the median over rounds that alternate with the bare engine, so that drift cancels.
+The part `plumed` needs PLUMED_KERNEL, and `torch` needs PyTorch.
 """
 
 import argparse
-import copy
-import statistics
+import contextlib
+import json
+import os
+import signal
+import socket
+import struct
+import sys
 import tempfile
-import time
 from collections.abc import Callable
+from pathlib import Path
 
-import mdtug.openmm
 import numpy as np
 import openmm as mm
 import proteins
-from product import attached
+from openmm_timer import CENTROID, HOOK, Timer
+from product import ROOT, attached, joined, mdtug
 
 PAIRS = [(p, s) for p in ("mailbox", "in-place") for s in ("doorbell", "zmq")]
 
 
-class Bench:
-    def __init__(self, name: str, options: argparse.Namespace) -> None:
-        self.options = options
-        self.pdb, self.system = proteins.load(name)
-        self.group = proteins.spread_group(self.pdb.topology)
-        self.height = float(self.pdb.getPositions(asNumpy=True)._value[self.group, 2].mean())
-        self.bare = self.context(lambda system: None)
-        self.hooked = self.context(
-            lambda system: mdtug.openmm.hook(system, self.pdb.topology, "bench")
-        )
-        print(f"\n{name}, {self.system.getNumParticles()} atoms")
-        print(f"{'':44}{'bare us':>9}{'added us':>10}{'added':>9}  range of rounds")
+def indices(atoms: list[int]) -> str:
+    return "index " + " ".join(map(str, atoms))
 
-    def context(self, add: Callable[[mm.System], object]) -> mm.Context:
-        system = copy.deepcopy(self.system)
-        add(system)
-        context = proteins.make_context(system, self.pdb.positions, self.options.platform)
-        self.time(context, self.options.steps)
-        return context
 
-    @staticmethod
-    def time(context: mm.Context, steps: int) -> float:
-        start = time.perf_counter()
-        context.getIntegrator().step(steps)
-        context.getState(getEnergy=True)
-        return 1e6 * (time.perf_counter() - start) / steps
+def smd(select: str) -> str:
+    spring = "k: 2.4, velocity: 2e-5, direction: [0, 0, 1], output_every: 100"
+    return f"{{type: smd, select: {select}, {spring}}}"
 
-    def compare(self, label: str, context: mm.Context) -> None:
-        steps = self.options.steps
-        rounds: list[tuple[float, float]] = []
-        self.time(context, max(steps // 10, 1))
-        # A way that doubles the step needs few rounds to show it.
-        while len(rounds) < (2 if rounds and rounds[0][1] > rounds[0][0] else self.options.rounds):
-            bare = self.time(self.bare, steps)
-            rounds.append((bare, self.time(context, steps) - bare))
-        bare, added = (statistics.median(column) for column in zip(*rounds, strict=True))
-        low, high = min(a for _, a in rounds), max(a for _, a in rounds)
-        print(
-            f"{label:44}{bare:9.1f}{added:+10.1f}{added / bare:+9.1%}  {low:+.1f} to {high:+.1f}",
-            flush=True,
-        )
 
-    def centroid(self, system: mm.System) -> None:
-        force = mm.CustomCentroidBondForce(1, f"500 * (z1 - ({self.height}))^2")
-        force.addBond([force.addGroup(self.group)])
-        system.addForce(force)
-
-    def with_sidecar(self, label: str, settings: str, client: str) -> None:
-        config = f"simulation: bench\n{settings}\nclients:\n- {client}"
-        with tempfile.TemporaryDirectory(dir="/dev/shm") as folder, attached(folder, config):
-            self.compare(label, self.hooked)
-
-    def steer(self, placement: str, signal: str, select: str, count: int) -> None:
-        self.with_sidecar(
-            f"mdtug {placement}, {signal}, {count} atoms",
-            f"placement: {placement}\nsignal: {signal}",
-            f"{{type: smd, select: {select}, k: 2.4, velocity: 2e-5,"
-            f" direction: [0, 0, 1], output_every: 100}}",
-        )
-
-    def run(self) -> None:
-        if "peers" in self.options.parts:
-            self.compare("CustomCentroidBondForce", self.context(self.centroid))
-            force = mm.PythonForce(OnHost(self.group, self.height))
-            self.compare("PythonForce", self.context(lambda system: system.addForce(force)))
-            self.compare("mdtug hook, no sidecar", self.hooked)
-        for pair in PAIRS if "pairs" in self.options.parts else []:
-            self.steer(*pair, "index " + " ".join(map(str, self.group)), len(self.group))
-        for count in self.options.sizes:
-            for placement in ("mailbox", "in-place"):
-                self.steer(placement, "doorbell", f"index 0 to {count - 1}", count)
-        for every in (100, 10) if "streams" in self.options.parts else []:
-            client = f"{{type: stream, every: {every}, wrap: {{compound: fragment}}, dcd: w.dcd}}"
-            self.with_sidecar(f"mdtug wrapped DCD every {every}", "", client)
+def with_sidecar(timer: Timer, label: str, clients: str, settings: str = "") -> None:
+    with attached(".", f"simulation: bench\n{settings}\nclients: [{clients}]"):
+        timer.compare(label, timer.way(HOOK))
 
 
 class OnHost:
@@ -108,20 +51,111 @@ class OnHost:
         return 500 * lag * lag, forces
 
 
+def peers(timer: Timer) -> None:
+    timer.compare("A Context with no hook at all", timer.way(0, timer.make_context(lambda _: None)))
+    timer.compare("CustomCentroidBondForce", timer.way(CENTROID))
+    force = mm.PythonForce(OnHost(timer.group, timer.height))
+    timer.compare("PythonForce", timer.way(0, timer.make_context(lambda s: s.addForce(force))))
+    timer.compare("The hook, with no sidecar", timer.way(HOOK))
+
+
+def pairs(timer: Timer) -> None:
+    for placement, sign in PAIRS:
+        label = f"SMD on 256 atoms: {placement}, {sign}"
+        settings = f"placement: {placement}\nsignal: {sign}"
+        with_sidecar(timer, label, smd(indices(timer.group)), settings)
+
+
+def sizes(timer: Timer) -> None:
+    for count in (8, 2000, 20000, timer.system.getNumParticles()):
+        with_sidecar(timer, f"SMD on {count} atoms", smd(f"index 0 to {count - 1}"))
+    for count in (8, 64):
+        clients = ", ".join(smd(indices(timer.group[i::count])) for i in range(count))
+        with_sidecar(timer, f"{count} SMD clients on 256 atoms in all", clients)
+
+
+def crossover(timer: Timer) -> None:
+    for count in (1024, 4096, 16384):
+        client = f"{{type: position, select: index 0 to {count - 1}, k: 1e-4}}"
+        for placement in ("mailbox", "in-place"):
+            label = f"Position restraints on {count} atoms: {placement}"
+            with_sidecar(timer, label, client, f"placement: {placement}")
+
+
+def reporter(timer: Timer, every: int) -> None:
+    """What app.DCDReporter does at each report."""
+    with open(os.devnull, "wb") as file:
+        dcd = mm.app.DCDFile(file, timer.pdb.topology, 0.002)
+
+        def run(steps: int) -> None:
+            for _ in range(max(steps // every, 1)):
+                timer.context.getIntegrator().step(every)
+                state = timer.context.getState(getPositions=True, enforcePeriodicBox=True)
+                box = state.getPeriodicBoxVectors()
+                dcd.writeModel(state.getPositions(asNumpy=True), periodicBoxVectors=box)
+
+        timer.compare(f"OpenMM's wrapped DCD every {every}", run)
+
+
+def streams(timer: Timer) -> None:
+    for every in (100, 10):
+        reporter(timer, every)
+        keys = f"type: stream, every: {every}, wrap: {{compound: fragment}}"
+        with_sidecar(timer, f"Wrapped DCD every {every}", f"{{{keys}, dcd: a{every}.dcd}}")
+        client = f"{{{keys}, dcd: b{every}.dcd, imd: {{port: 0, version: 2, timeout: 1000}}}}"
+        with attached(".", f"simulation: bench\nclients: [{client}]"):
+            timer.way(HOOK)(1)
+            port = json.loads(mdtug("status", "bench", "--json").stdout)["clients"][0]["imd_port"]
+            with socket.create_connection(("127.0.0.1", port)) as viewer:
+                viewer.sendall(struct.pack(">ii", 3, 0))  # "go", and it never reads
+                timer.compare("The same with a stalled viewer", timer.way(HOOK))
+
+
+def plumed(timer: Timer) -> None:
+    serials = [
+        ",".join(str(i + 1) for i in half) for half in (timer.group[:128], timer.group[128:])
+    ]
+    restraint = "RESTRAINT ARG=d AT=1 KAPPA=1\n"
+    inputs = {
+        "two atoms": f"d: DISTANCE ATOMS={timer.group[0] + 1},{timer.group[20] + 1}\n",
+        "256 atoms' two centres": f"a: COM ATOMS={serials[0]} NOPBC\n"
+        f"b: COM ATOMS={serials[1]} NOPBC\nd: DISTANCE ATOMS=a,b NOPBC\n",
+    }
+    for label, text in inputs.items():
+        Path("plumed.dat").write_text(text + restraint)
+        with_sidecar(timer, f"PLUMED restraint on {label}", "{type: plumed, input: plumed.dat}")
+
+
+def example(timer: Timer, name: str) -> None:
+    script = ROOT / "examples" / "python" / f"restraint_{name}.py"
+    groups = indices(timer.group[:128]), indices(timer.group[128:])
+    command = [sys.executable, script, "bench", *groups, "--k", 0.01]
+    with joined(command, Path("script.err"), -signal.SIGINT):
+        timer.compare(f"{script.name} on 256 atoms", timer.way(HOOK))
+
+
+PARTS: dict[str, Callable[[Timer], None]] = {
+    **{part.__name__: part for part in (peers, pairs, sizes, crossover, streams, plumed)},
+    "numpy": lambda timer: example(timer, "numpy"),
+    "torch": lambda timer: example(timer, "torch"),
+}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("systems", nargs="+", choices=proteins.FILES)
-    parts = ["peers", "pairs", "streams"]
-    parser.add_argument("--parts", nargs="*", choices=parts, default=parts)
-    parser.add_argument("--sizes", nargs="*", type=int, default=[], help="groups to sweep over")
-    parser.add_argument(
-        "--steps", type=int, default=500, help="a multiple of 250, as OpenMM re-sorts"
-    )
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=["peers", "pairs", "streams"])
+    parser.add_argument("--steps", type=int, default=500, help="a multiple of OpenMM's 250")
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--platform", default="CUDA")
     options = parser.parse_args()
+    os.environ["PYTHONPATH"] = os.pathsep.join(sys.path)  # for the examples, in another folder
     for name in options.systems:
-        Bench(name, options).run()
+        timer = Timer(name, options.platform, options.steps, options.rounds)
+        with tempfile.TemporaryDirectory(dir="/dev/shm") as folder, contextlib.chdir(folder):
+            for part in options.parts:
+                PARTS[part](timer)
+        del timer  # and with it the name
 
 
 if __name__ == "__main__":

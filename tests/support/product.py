@@ -5,7 +5,7 @@ import signal
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -26,17 +26,14 @@ def mdtug(*arguments: object, status: int = 0, **options: Any) -> Done:
 
 
 @contextmanager
-def attached(folder: Path | str, config: str, program: Path = MDTUG) -> Iterator[Path]:
+def joined(command: list[object], messages: Path, status: int = 0) -> Iterator[Path]:
     """Runs a sidecar that is in the simulation's next force evaluation, and detaches it after.
 
     The simulation must have made one evaluation already. Gives the file of the sidecar's messages.
     """
-    folder = Path(folder)
-    (folder / "sidecar.yaml").write_text(config)
-    messages = folder / "sidecar.err"
     with messages.open("w") as stderr:
         sidecar = subprocess.Popen(
-            [program, "attach", folder / "sidecar.yaml"], stdout=subprocess.DEVNULL, stderr=stderr
+            list(map(str, command)), stdout=subprocess.DEVNULL, stderr=stderr
         )
     try:
         deadline = time.monotonic() + 60
@@ -45,8 +42,14 @@ def attached(folder: Path | str, config: str, program: Path = MDTUG) -> Iterator
             time.sleep(0.005)
         yield messages
         sidecar.send_signal(signal.SIGINT)
-        assert sidecar.wait(60) == 0, messages.read_text()
+        assert sidecar.wait(60) == status, messages.read_text()
     finally:
         if sidecar.poll() is None:
             sidecar.terminate()
             sidecar.wait(60)
+
+
+def attached(folder: Path | str, config: str) -> AbstractContextManager[Path]:
+    path = Path(folder) / "sidecar.yaml"
+    path.write_text(config)
+    return joined([MDTUG, "attach", path], path.with_suffix(".err"))

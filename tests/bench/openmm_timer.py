@@ -1,0 +1,72 @@
+"""Times one way of steering or streaming against the same OpenMM Context without it.
+
+Two Contexts of one System differ by 2% for as long as they live, so the hook and OpenMM's centroid
+force sit in force groups, which are switched on for every other round. A figure is a median.
+"""
+
+import copy
+import statistics
+import time
+from collections.abc import Callable
+
+import mdtug.openmm
+import openmm as mm
+import proteins
+
+HOOK, CENTROID = 1, 2
+Way = Callable[[int], object]  # makes that many steps
+
+
+class Timer:
+    def __init__(self, name: str, platform: str, steps: int, rounds: int) -> None:
+        self.platform, self.steps, self.rounds = platform, steps, rounds
+        self.pdb, self.system = proteins.load(name)
+        self.group = proteins.spread_group(self.pdb.topology)
+        self.height = float(self.pdb.getPositions(asNumpy=True)._value[self.group, 2].mean())
+        self.context = self.make_context(self.add_forces)
+        self.way(HOOK)(1)
+        print(f"\n{name}, {self.system.getNumParticles()} atoms")
+        print(f"{'':52}{'bare us':>9}{'added us':>10}{'added':>9}  range of rounds")
+
+    def add_forces(self, system: mm.System) -> None:
+        system.getForce(mdtug.openmm.hook(system, self.pdb.topology, "bench")).setForceGroup(HOOK)
+        force = mm.CustomCentroidBondForce(1, f"500 * (z1 - ({self.height}))^2")
+        force.addBond([force.addGroup(self.group)])
+        force.setForceGroup(CENTROID)
+        system.addForce(force)
+
+    def make_context(self, add: Callable[[mm.System], object]) -> mm.Context:
+        system = copy.deepcopy(self.system)
+        add(system)
+        return proteins.make_context(system, self.pdb.positions, self.platform)
+
+    def way(self, group: int = 0, context: mm.Context | None = None) -> Way:
+        context = context or self.context
+
+        def run(steps: int) -> None:
+            context.getIntegrator().setIntegrationForceGroups({0, group})
+            context.getIntegrator().step(steps)
+            context.getState(getEnergy=True, groups={0})  # which waits for the GPU
+
+        return run
+
+    def time(self, way: Way) -> float:
+        time.sleep(0.01)  # for a sidecar to finish the last round's frames
+        start = time.perf_counter()
+        way(self.steps)
+        return 1e6 * (time.perf_counter() - start) / self.steps
+
+    def compare(self, label: str, way: Way) -> None:
+        rounds: list[tuple[float, float]] = []
+        self.way()(10)
+        way(10)
+        # A way that doubles the step needs few rounds to show it.
+        while len(rounds) < (2 if rounds and rounds[0][1] > rounds[0][0] else self.rounds):
+            bare = self.time(self.way())
+            rounds.append((bare, self.time(way) - bare))
+        bare, added = (statistics.median(column) for column in zip(*rounds, strict=True))
+        low, high = min(a for _, a in rounds), max(a for _, a in rounds)
+        print(
+            f"{label:52}{bare:9.1f}{added:+10.1f}{added / bare:+9.1%}  {low:+.1f} to {high:+.1f}",
+            flush=True,
+        )
