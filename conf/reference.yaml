@@ -63,8 +63,27 @@ clients:
       center: [0, 0, 0]   # or a selection, such as protein
       cell: parallelepiped  # brick | compact
       to_origin: false    # move the centre to the origin
-    dcd: wrapped.dcd      # at least one of dcd and xyz
+    dcd: wrapped.dcd      # at least one of dcd, xyz, imd and publish
     xyz: wrapped.xyz      # extended XYZ, which also takes a selection that changes
+    psf: wrapped.psf      # optional: the selected atoms; by default named after the DCD
+    pdb: wrapped.pdb      # optional: the same, at the first frame
+    imd:                  # optional: serves VMD or MDAnalysis
+      port: 8888          # 0 takes any free port
+      host: 127.0.0.1
+      version: 3          # for MDAnalysis; 2 for VMD
+      wait: false         # hold the run until a viewer is there, and drop no frame
+      pause: auto         # what a viewer's pause stops: run | viewer
+      kill: false         # let a viewer end the run
+      forces: false       # let viewers push atoms
+      max_force: 50       # kcal/mol/A on one atom
+      timeout: 10         # seconds that a viewer may stall
+    publish:              # optional: frames and step events on a ZeroMQ PUB socket
+      port: 8890
+      host: 127.0.0.1
+    send:                 # for imd and publish, where the run has them
+      energies: true
+      velocities: true
+      forces: true
 
   - type: plugin
     library: librestraint.so  # required: a shared library that defines tug_plugin_entry

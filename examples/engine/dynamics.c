@@ -102,6 +102,11 @@ tug_status engine_measure(engine *e, energies *sum, double *kelvin, tug_error *e
   return engine_check(e, error);
 }
 
+tug_status engine_measure_early(engine *e, energies *sum, double *kelvin, tug_error *error) {
+  run_on_domains(e, SUM_FORCES); /* which makes the velocities before the kick the present ones */
+  return engine_measure(e, sum, kelvin, error);
+}
+
 /* Heavy friction carries off the heat of the melting lattice. The steps are numbered below 0. */
 tug_status engine_relax(engine *e, tug_error *error) {
   world *w = &e->world;

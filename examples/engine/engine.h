@@ -40,6 +40,8 @@ tug_status engine_kick(engine *e, tug_error *error);
 tug_status engine_drift(engine *e, tug_error *error);
 /* After the kick. Blocks. */
 tug_status engine_measure(engine *e, energies *sum, double *kelvin, tug_error *error);
+/* The same before the kick, with the kinetic energy of half a step earlier. */
+tug_status engine_measure_early(engine *e, energies *sum, double *kelvin, tug_error *error);
 /* Fails if work that has finished found the run blown up. Does not block. */
 tug_status engine_check(engine *e, tug_error *error);
 /* Takes a new model from its lattice to a liquid at step 0, without the sidecar. */

@@ -37,6 +37,11 @@ static tug_status log_energies(engine *e, double bias, tug_error *error) {
   return TUG_OK;
 }
 
+static tug_status save(engine *e, const char *path, tug_error *error) {
+  TRY(engine_download(e, error));
+  return checkpoint_write(path, e->model, error);
+}
+
 static tug_status simulate(engine *e, const options *o, tug_error *error) {
   printf("#%9s %10s %8s %14s %14s %12s %14s\n", "step", "time_ps", "kelvin", "kinetic", "potential",
          "bias", "total");
@@ -48,13 +53,16 @@ static tug_status simulate(engine *e, const options *o, tug_error *error) {
 
     /* Asking for the bias before a checkpoint makes sure that every step so far was steered. */
     double bias = 0;
-    TRY(steering_forces(e, logging || saving ? &bias : NULL, error));
+    tug_status status = steering_forces(e, logging || saving ? &bias : NULL, error);
+    if (status == TUG_STOP_REQUESTED) {
+      fprintf(stderr, "%s\n", error->message);
+      return o->checkpoint ? save(e, o->checkpoint, error) : TUG_OK;
+    }
+    TRY(status);
     if (done == 0)
       catch_signals(); /* not sooner, so that the wait for a sidecar can be interrupted */
-    if (saving) {
-      TRY(engine_download(e, error));
-      TRY(checkpoint_write(o->checkpoint, e->model, error));
-    }
+    if (saving)
+      TRY(save(e, o->checkpoint, error));
     TRY(engine_kick(e, error));
     if (logging)
       TRY(log_energies(e, bias, error));

@@ -39,6 +39,16 @@ static tug_topology make_topology(const model *m, double *reals, int32_t *intege
                         .segnames = segnames};
 }
 
+/* Optional: energies for viewers. A failure here is met again, and reported, in the kick. */
+static void give_energies(void *user, tug_energies *given) {
+  energies sum;
+  double kelvin;
+  tug_error ignored;
+  if (engine_measure_early(user, &sum, &kelvin, &ignored) == TUG_OK)
+    *given = (tug_energies){
+        .temperature = kelvin, .total = sum.kinetic + sum.potential, .potential = sum.potential};
+}
+
 /* 1. Register the simulation. The engine's units are the hook's defaults. */
 tug_status steering_start(engine *e, const char *name, double wait_s, tug_error *error) {
   size_t n = (size_t)e->model->atom_count;
@@ -54,7 +64,9 @@ tug_status steering_start(engine *e, const char *name, double wait_s, tug_error 
                                  .domain_count = e->domain_count,
                                  .topology = &topology,
                                  .wait_s = wait_s,
-                                 .flags = TUG_WHOLE_MOLECULES};
+                                 .flags = TUG_WHOLE_MOLECULES,
+                                 .energies = give_energies,
+                                 .energies_user = e};
     status = tug_hook_create(&settings, &e->hook, error);
   } else {
     snprintf(error->message, sizeof error->message, "no memory for the topology");

@@ -11,13 +11,13 @@ static tug_frame_slot *next_slot(tug_attachment *attachment, uint32_t stream) {
               .slots[attachment->frames[stream] % TUG_FRAME_RING];
 }
 
-static bool find_room(tug_hook *hook, uint32_t stream, bool lossless) {
+static bool find_room(tug_hook *hook, uint32_t stream, uint32_t slots, bool lossless) {
   tug_attachment *attachment = hook->attachment;
   tug_link_header *header = attachment->view.header;
   tug_frame_ring *ring = &header->frames[stream];
   for (tug_patience patience = {0};;) {
     uint32_t seen = tug_bell_read(&header->for_engine);
-    if (attachment->frames[stream] - atomic_load(&ring->taken) < TUG_FRAME_RING)
+    if (attachment->frames[stream] - atomic_load(&ring->taken) < slots)
       return true;
     if (patience.deadline == 0)
       atomic_fetch_add(lossless ? &ring->holds : &ring->drops, 1);
@@ -65,15 +65,17 @@ void tug_frames_choose(tug_hook *hook) {
   attachment->awaiting_forces = 0;
   for (uint32_t s = 0; s < attachment->plan.stream_count; s++) {
     uint32_t due = 0;
-    bool lossless = false;
+    bool lossless = false, shared = false;
     for (int p = 0; p < TUG_PACES; p++) {
       int64_t pace = atomic_load(&attachment->view.header->frames[s].paces[p]);
+      shared |= pace > 0;
       if (pace == -1 || (pace && attachment->event.step % pace == 0)) {
         due |= 1U << p;
         lossless |= pace > 0;
       }
     }
-    if (!due || !find_room(hook, s, lossless))
+    /* Frames that may be dropped leave a slot free, so that they make no other frame wait. */
+    if (!due || !find_room(hook, s, TUG_FRAME_RING - (shared && !lossless), lossless))
       continue;
     next_slot(attachment, s)->due = due;
     attachment->chosen |= 1U << s;

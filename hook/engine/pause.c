@@ -23,15 +23,24 @@ bool tug_pause_endure(tug_hook *hook, tug_patience *patience, uint32_t seen) {
   return true;
 }
 
+/* An engine saves its state as it stops, so a loss in the steps still under way is reported first.
+ */
+static tug_status ask_to_stop(tug_hook *hook, int64_t step, tug_error *error) {
+  if (hook->attachment->posted)
+    TUG_TRY(tug_step_await_verdict(hook, error));
+  TUG_TRY(tug_lifecycle_report(hook, step, error));
+  return TUG_FAIL(error, TUG_STOP_REQUESTED,
+                  "mdtug hook '%s': a viewer asked the run to stop at step %" PRId64, hook->name,
+                  step);
+}
+
 tug_status tug_pause_obey(tug_hook *hook, int64_t step, bool *closed, tug_error *error) {
   tug_link_header *header = hook->attachment->view.header;
   atomic_store(&header->step, step);
   for (tug_patience patience = {0}; !*closed;) {
     uint32_t seen = tug_bell_read(&header->for_engine);
     if (atomic_load(&header->killed) && atomic_exchange(&header->killed, 0))
-      return TUG_FAIL(error, TUG_STOP_REQUESTED,
-                      "mdtug hook '%s': a viewer asked the run to stop at step %" PRId64,
-                      hook->name, step);
+      return ask_to_stop(hook, step, error);
     atomic_store(&header->busy, 1);
     if (!atomic_load(&header->paused))
       return TUG_OK;

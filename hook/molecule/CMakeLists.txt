@@ -25,6 +25,7 @@ add_library(tug_molecule STATIC
   select_scan.c
   select_values.c
   structure.c
+  subset.c
   text_frames.c
   tpr.c
   trajectory.c

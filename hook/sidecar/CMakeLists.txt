@@ -1,4 +1,5 @@
 add_library(tug_sidecar STATIC
+  address.c
   change.c
   choice.c
   condenser.c
@@ -38,8 +39,18 @@ add_library(tug_sidecar STATIC
   clients/smd_state.c
   clients/stream.c
   clients/stream_files.c
+  clients/stream_publisher.c
+  clients/stream_settings.c
+  clients/stream_structure.c
+  clients/stream_view.c
   clients/types.c
   clients/wall.c
+  imd/pushes.c
+  imd/queue.c
+  imd/requests.c
+  imd/server.c
+  imd/settings.c
+  imd/wire.c
 )
 target_link_libraries(tug_sidecar PUBLIC tug_ipc tug_steering tug_wrapping PkgConfig::yaml
                       PRIVATE PkgConfig::zmq)

@@ -45,6 +45,13 @@ void tug_helm_kill(tug_helm *helm) {
   change(helm, 0, true);
 }
 
+int64_t tug_helm_step(tug_helm *helm) {
+  pthread_mutex_lock(&helm->mutex);
+  int64_t step = helm->header ? atomic_load(&helm->header->step) : 0;
+  pthread_mutex_unlock(&helm->mutex);
+  return step;
+}
+
 bool tug_helm_is_leaving(tug_helm *helm) {
   return helm->leaving;
 }

@@ -40,6 +40,9 @@ void tug_helm_release(tug_helm *helm);
 /* For a `start` that waits long: tells a held engine that the sidecar is alive. */
 void tug_helm_beat(tug_helm *helm);
 
+/* The step that the engine last posted, or is held at; 0 while there is no link. */
+int64_t tug_helm_step(tug_helm *helm);
+
 /* Makes the engine's next post return TUG_STOP_REQUESTED, held or not. */
 void tug_helm_kill(tug_helm *helm);
 

@@ -1,0 +1,5 @@
+tug_add_pytest(stream_viewers LABEL stream GPU FILE test_viewers.py)
+tug_add_pytest(stream_openmm LABEL stream GPU FILE test_pushing_openmm.py)
+tug_add_pytest(stream_publish LABEL stream FILE test_publish.py)
+tug_add_pytest(stream_mdanalysis LABEL stream FILE test_live_mdanalysis.py)
+tug_add_pytest(stream_vmd LABEL stream FILE test_live_vmd.py)
