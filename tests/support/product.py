@@ -49,7 +49,9 @@ def joined(command: list[object], messages: Path, status: int = 0) -> Iterator[P
             sidecar.wait(60)
 
 
-def attached(folder: Path | str, config: str) -> AbstractContextManager[Path]:
+def attached(
+    folder: Path | str, config: str, program: Path = MDTUG
+) -> AbstractContextManager[Path]:
     path = Path(folder) / "sidecar.yaml"
     path.write_text(config)
-    return joined([MDTUG, "attach", path], path.with_suffix(".err"))
+    return joined([program, "attach", path], path.with_suffix(".err"))
