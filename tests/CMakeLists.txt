@@ -30,6 +30,7 @@ function(tug_add_pytest name)
   endif()
 endfunction()
 
+tug_add_pytest(layers LABEL core FILE test_layers.py)
 add_subdirectory(kernels)
 add_subdirectory(molecule)
 add_subdirectory(engine)

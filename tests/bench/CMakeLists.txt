@@ -12,3 +12,6 @@ add_executable(bench_exchange bench_exchange.c)
 target_link_libraries(bench_exchange PRIVATE tug_harness)
 add_executable(bench_pbc bench_pbc.c)
 target_link_libraries(bench_pbc PRIVATE tug_test_support tug_pbc)
+
+add_executable(bench_soak bench_soak.c)
+target_link_libraries(bench_soak PRIVATE tug_harness)

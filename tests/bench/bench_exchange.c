@@ -20,11 +20,13 @@ static double time_steps(tug_step *step, int count) {
 
 int main(int argc, char **argv) {
   harness_start(argc, argv);
-  printf("us per step  in-place,zmq  in-place,doorbell  mailbox,zmq  mailbox,doorbell\n");
-  for (int atoms = 8; atoms <= 32768; atoms *= 16) {
-    printf("%5d atoms", atoms);
+  printf("us per step    in-place,zmq  in-place,doorbell  mailbox,zmq  mailbox,doorbell\n");
+  const int sizes[] = {8, 256, 20000, 1000000};
+  for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+    int atoms = sizes[i];
+    printf("%7d atoms", atoms);
     for (int pair = 0; pair < 4; pair++) {
-      engine = (toy){.count = 40000, .wait_s = 60};
+      engine = (toy){.count = atoms < 40000 ? 40000 : atoms, .wait_s = 60};
       toy_start(&engine);
       sidecar pulling = sidecar_spawn("%sclients:\n- {type: smd, select: index 0 to %d, k: 1, "
                                       "direction: [0, 0, 1], output_every: 100}",
