@@ -149,7 +149,7 @@ static long shared_kilobytes(pid_t process) {
 /* The engine faults if the hook touches any page but the group's, and a page that the sidecar
  * touched would count as its memory. */
 static void only_the_groups_bytes_are_touched(void **state) {
-  enum { ATOMS = 1000000, BYTES = ATOMS * 3 * sizeof(double) };
+  enum { ATOMS = 1000000, BYTES = sizeof(double) * 3 * ATOMS };
   if (test_space != TUG_HOST)
     skip();
   double *masses = malloc(ATOMS * sizeof(double));
