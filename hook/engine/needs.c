@@ -54,7 +54,9 @@ tug_status tug_hook_prepare(tug_hook *hook, const tug_step *step, tug_needs *nee
     return TUG_FAIL(error, TUG_ERROR_INPUT, "%s came twice with no post between", __func__);
   if (hook->gpu)
     return TUG_FAIL(error, TUG_ERROR_UNAVAILABLE, "%s is for domains in host memory", __func__);
-  if (!hook->listed && !(hook->listed = calloc((size_t)hook->options.atom_count, sizeof(int32_t))))
+  if (!hook->listed)
+    hook->listed = calloc((size_t)hook->options.atom_count, sizeof(int32_t));
+  if (!hook->listed)
     return TUG_NO_MEMORY(error);
   TUG_TRY(tug_step_open(hook, __func__, step, error));
   hook->prepared = true;
