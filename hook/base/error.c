@@ -4,6 +4,17 @@
 #include <stdio.h>
 #include <string.h>
 
+/* A precision such as %.60s counts bytes, and so can cut a UTF-8 character short. */
+static void mend(char *text) {
+  for (unsigned char *at = (unsigned char *)text; *at; at++) {
+    int wanted = 1 + (*at >= 0xc0) + (*at >= 0xe0) + (*at >= 0xf0), found = 1;
+    while (found < wanted && (at[found] & 0xc0) == 0x80)
+      found++;
+    if (found < wanted)
+      memset(at, '?', (size_t)found);
+  }
+}
+
 void tug_error_format(tug_error *error, const char *format, ...) {
   if (!error)
     return;
@@ -11,6 +22,7 @@ void tug_error_format(tug_error *error, const char *format, ...) {
   va_start(arguments, format);
   vsnprintf(error->message, sizeof error->message, format, arguments);
   va_end(arguments);
+  mend(error->message);
 }
 
 void tug_error_prefix(tug_error *error, const char *format, ...) {

@@ -8,21 +8,32 @@
 #include <string.h>
 #include <strings.h>
 
+/* `end` is where the number stopped. */
+static const char *advice(const char *text, const char *end) {
+  if (strstr(text, "\u2212") || strstr(text, "\u2013"))
+    return " (its minus is a typographic dash; type -)";
+  if (end != text && (*end == ',' || *end == '_'))
+    return " (write decimals with a point, and thousands unparted)";
+  return end != text && *end ? " (write it bare, with no unit, as in 0.5 or 2e-5)" : "";
+}
+
 tug_status tug_parse_number(const char *text, double *value, tug_error *error) {
   char *end;
   double number = strtod(text, &end);
   if (end == text || end[strspn(end, " \t")] || !isfinite(number))
     return TUG_FAIL(error, TUG_ERROR_INPUT, "'%.60s' is not a finite number%s", text,
-                    *end == ',' ? " (write decimals with a point, and thousands unparted)" : "");
+                    advice(text, end));
   *value = number;
   return TUG_OK;
 }
 
 tug_status tug_parse_integer(const char *text, int64_t *value, tug_error *error) {
-  double number;
+  char *end;
+  double number = strtod(text, &end);
   if (tug_parse_number(text, &number, NULL) != TUG_OK || number != floor(number) ||
       fabs(number) >= 0x1p53)
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "'%.60s' is not a whole number below 2^53", text);
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "'%.60s' is not a whole number below 2^53%s", text,
+                    advice(text, end));
   *value = (int64_t)number;
   return TUG_OK;
 }

@@ -7,6 +7,7 @@ add_library(tug_sidecar STATIC
   connection.c
   control.c
   crew.c
+  document.c
   group.c
   helm.c
   keys.c

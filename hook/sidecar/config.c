@@ -1,6 +1,7 @@
 #include "hook/sidecar/config.h"
 
 #include "hook/base/text.h"
+#include "hook/sidecar/document.h"
 #include "ipc/folder.h"
 
 #include <errno.h>
@@ -27,78 +28,6 @@ static const tug_key keys[] = {
     {"timeout", TUG_KEY_NUMBER, AT(timeout_s), .least = TUG_LEAST_TIMEOUT_S},
     {"clients", TUG_KEY_OTHER, .required = true},
     {0}};
-
-static tug_status syntax_error(const yaml_parser_t *parser, tug_error *error) {
-  if (parser->error == YAML_READER_ERROR)
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "byte %zu: %s; save the file as UTF-8",
-                    parser->problem_offset, parser->problem);
-  return TUG_FAIL(error, TUG_ERROR_INPUT,
-                  "line %zu: %s%s%s (indent with spaces, and quote a value "
-                  "that holds ': ' or starts with a sign such as * or \")",
-                  parser->problem_mark.line + 1,
-                  parser->problem ? parser->problem : "out of memory", parser->context ? " " : "",
-                  parser->context ? parser->context : "");
-}
-
-/* libyaml takes quadratic time over deep nesting and over many anchors, so a first pass counts. */
-static tug_status check_shape(yaml_parser_t *parser, tug_error *error) {
-  int depth = 0, documents = 0, nodes = 0;
-  for (yaml_event_type_t type = YAML_NO_EVENT; type != YAML_STREAM_END_EVENT;) {
-    yaml_event_t event;
-    if (!yaml_parser_parse(parser, &event))
-      return syntax_error(parser, error);
-    type = event.type;
-    size_t line = event.start_mark.line + 1;
-    bool content = type == YAML_SCALAR_EVENT
-                       ? event.data.scalar.length > 0
-                       : type == YAML_SEQUENCE_START_EVENT || type == YAML_MAPPING_START_EVENT;
-    yaml_event_delete(&event);
-    documents += type == YAML_DOCUMENT_START_EVENT;
-    depth += (content && type != YAML_SCALAR_EVENT) -
-             (type == YAML_SEQUENCE_END_EVENT || type == YAML_MAPPING_END_EVENT);
-    if (depth > TUG_MAX_CONFIG_DEPTH || ++nodes > 64 * TUG_MAX_CLIENTS)
-      return TUG_FAIL(error, TUG_ERROR_INPUT, "line %zu: more than %d levels or %d items", line,
-                      TUG_MAX_CONFIG_DEPTH, 64 * TUG_MAX_CLIENTS);
-    if (content && documents > 1)
-      return TUG_FAIL(error, TUG_ERROR_INPUT, "line %zu: a second document; remove the '---'",
-                      line);
-  }
-  return TUG_OK;
-}
-
-static tug_status parse(const unsigned char *text, size_t bytes, yaml_document_t *document,
-                        tug_error *error) {
-  for (int pass = 0; pass < 2; pass++) {
-    yaml_parser_t parser;
-    if (!yaml_parser_initialize(&parser))
-      return TUG_NO_MEMORY(error);
-    yaml_parser_set_input_string(&parser, text, bytes);
-    tug_status status = pass == 0                             ? check_shape(&parser, error)
-                        : yaml_parser_load(&parser, document) ? TUG_OK
-                                                              : syntax_error(&parser, error);
-    yaml_parser_delete(&parser);
-    TUG_TRY(status);
-  }
-  return TUG_OK;
-}
-
-static tug_status load(const char *path, yaml_document_t *document, tug_error *error) {
-  FILE *file = fopen(path, "rbe");
-  if (!file)
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s", strerror(errno));
-  unsigned char *text = malloc(TUG_MAX_CONFIG_BYTES + 1);
-  size_t bytes = text ? fread(text, 1, TUG_MAX_CONFIG_BYTES + 1, file) : 0;
-  tug_status status = TUG_OK;
-  if (!text || ferror(file))
-    status = TUG_FAIL(error, TUG_ERROR_INPUT, "cannot read it%s", text ? "; is it a folder?" : "");
-  else if (bytes > TUG_MAX_CONFIG_BYTES)
-    status = TUG_FAIL(error, TUG_ERROR_INPUT, "larger than %d bytes", TUG_MAX_CONFIG_BYTES);
-  else
-    status = parse(text, bytes, document, error);
-  free(text);
-  fclose(file);
-  return status;
-}
 
 static tug_status read_client(const tug_key_reader *reader, const yaml_node_t *node,
                               const tug_client_type *const *types, tug_client_config *client,
@@ -193,7 +122,7 @@ static tug_status read_file(const char *path, const tug_client_type *const *type
   if (!realpath(dirname(copy), folder))
     return TUG_FAIL(error, TUG_ERROR_INPUT, "%s", strerror(errno));
   yaml_document_t document;
-  TUG_TRY(load(path, &document, error));
+  TUG_TRY(tug_document_load(path, &document, error));
   tug_key_reader reader = {&document, folder, &config->strings};
   tug_status status = read_document(&reader, types, config, error);
   yaml_document_delete(&document);

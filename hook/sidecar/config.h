@@ -4,7 +4,7 @@
 
 #include "hook/sidecar/client.h"
 
-enum { TUG_MAX_CLIENTS = 256, TUG_MAX_CONFIG_BYTES = 1 << 22, TUG_MAX_CONFIG_DEPTH = 16 };
+enum { TUG_MAX_CLIENTS = 256 };
 
 #define TUG_DEFAULT_TIMEOUT_S 60.0
 #define TUG_LEAST_TIMEOUT_S 0.05

@@ -8,15 +8,11 @@
 
 enum { MOST_KEYS = 32 };
 
-static const char *text_of(const yaml_node_t *node) {
-  return node->type == YAML_SCALAR_NODE ? (const char *)node->data.scalar.value : "";
-}
-
 yaml_node_t *tug_keys_find(yaml_document_t *document, const yaml_node_t *mapping,
                            const char *name) {
   for (const yaml_node_pair_t *pair = mapping->data.mapping.pairs.start;
        pair < mapping->data.mapping.pairs.top; pair++)
-    if (strcasecmp(text_of(yaml_document_get_node(document, pair->key)), name) == 0)
+    if (strcasecmp(tug_keys_text(yaml_document_get_node(document, pair->key)), name) == 0)
       return yaml_document_get_node(document, pair->value);
   return NULL;
 }
@@ -24,8 +20,9 @@ yaml_node_t *tug_keys_find(yaml_document_t *document, const yaml_node_t *mapping
 static tug_status keep_text(const tug_key_reader *reader, tug_key_kind kind, const char *text,
                             const char **kept, tug_error *error) {
   const char *folder = kind == TUG_KEY_TEXT || *text == '/' ? "" : reader->folder;
-  if (kind != TUG_KEY_TEXT && strncmp(text, "~/", 2) == 0)
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "'~' is not expanded here; write the whole path");
+  if (kind != TUG_KEY_TEXT && (*text == '~' || *text == '$'))
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "'%c' is not expanded here; write the whole path",
+                    *text);
   size_t size = strlen(folder) + strlen(text) + 2;
   tug_string *string = malloc(sizeof *string + size);
   if (!string)
@@ -68,6 +65,23 @@ static tug_status read_text(const tug_key_reader *reader, const tug_key *key, co
   return TUG_OK;
 }
 
+static bool is_one_of(const char *text, const char *const *words) {
+  return tug_parse_choice(text, words, &(int){0}, NULL) == TUG_OK;
+}
+
+/* Without quotes, these say something else than the text that they spell. */
+static tug_status check_plain(const tug_key *key, const char *text, tug_error *error) {
+  static const char *const nulls[] = {"~", "null", NULL};
+  static const char *const switches[] = {"true", "false", "yes", "no", "on", "off", "none", NULL};
+  bool path = key->kind == TUG_KEY_INPUT || key->kind == TUG_KEY_OUTPUT;
+  if (is_one_of(text, nulls) || (path && is_one_of(text, switches)))
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "'%s' is no %s; give one, or leave the key out", text,
+                    path ? "file name" : "value");
+  if (strncmp(text, "\u201c", 3) == 0 || strncmp(text, "\u2018", 3) == 0)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "%.60s has curly quotes; use straight ones", text);
+  return TUG_OK;
+}
+
 /* A list of three numbers may stand for a vector, or for text that holds one. */
 static tug_status read_value(const tug_key_reader *reader, const tug_key *key,
                              const yaml_node_t *node, void *member, tug_error *error) {
@@ -79,18 +93,20 @@ static tug_status read_value(const tug_key_reader *reader, const tug_key *key,
     if (node->data.sequence.items.top - items != 3)
       return TUG_FAIL(error, TUG_ERROR_INPUT, "a list here must be three numbers, as in [0, 0, 1]");
     for (int c = 0; c < 3; c++)
-      TUG_TRY(tug_parse_number(text_of(yaml_document_get_node(reader->document, items[c])), &v[c],
-                               error));
+      TUG_TRY(tug_parse_number(tug_keys_text(yaml_document_get_node(reader->document, items[c])),
+                               &v[c], error));
     snprintf(joined, sizeof joined, "%.17g, %.17g, %.17g", v[0], v[1], v[2]);
     return read_text(reader, key, joined, member, error);
   }
   if (node->type != YAML_SCALAR_NODE)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "it takes one value, not a list or a mapping");
-  if (!*text_of(node))
+  if (!*tug_keys_text(node))
     return TUG_FAIL(error, TUG_ERROR_INPUT, "the value is missing");
-  if (strlen(text_of(node)) != node->data.scalar.length)
+  if (strlen(tug_keys_text(node)) != node->data.scalar.length)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "the value holds a NUL character");
-  return read_text(reader, key, text_of(node), member, error);
+  if (node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE)
+    TUG_TRY(check_plain(key, tug_keys_text(node), error));
+  return read_text(reader, key, tug_keys_text(node), member, error);
 }
 
 static tug_status read_texts(const tug_key_reader *reader, const yaml_node_t *node,
@@ -144,7 +160,7 @@ static tug_status check_names(const tug_key_reader *reader, const yaml_node_t *m
        pair < mapping->data.mapping.pairs.top; pair++) {
     const yaml_node_t *name = yaml_document_get_node(reader->document, pair->key);
     int index = 0;
-    if (tug_parse_choice(text_of(name), names, &index, error) != TUG_OK) {
+    if (tug_parse_choice(tug_keys_text(name), names, &index, error) != TUG_OK) {
       tug_error_prefix(error, "line %zu: unknown key", tug_keys_line(name));
       return TUG_ERROR_INPUT;
     }
@@ -173,6 +189,10 @@ tug_status tug_keys_read(const tug_key_reader *reader, const yaml_node_t *mappin
       TUG_TRY(read_text(reader, key, key->fallback, member, error));
     if (!node || key->kind == TUG_KEY_OTHER)
       continue;
+    if (key->kind == TUG_KEY_SECTION && node->type != YAML_MAPPING_NODE)
+      return TUG_FAIL(error, TUG_ERROR_INPUT,
+                      "line %zu: %s: it takes keys, as in {%s: ...}; leave it out to turn it off",
+                      tug_keys_line(node), key->name, key->keys->name);
     if (key->kind == TUG_KEY_SECTION) {
       *(bool *)member = true;
       TUG_TRY(tug_keys_read(reader, node, key->keys, member, error));

@@ -67,6 +67,11 @@ void tug_keys_write(yaml_document_t *document, int mapping, const tug_key *keys,
 /* Adds a scalar to a document, and returns its node. */
 int tug_keys_scalar(yaml_document_t *document, const char *text);
 
+/* Empty for a list or a mapping. */
+static inline const char *tug_keys_text(const yaml_node_t *node) {
+  return node->type == YAML_SCALAR_NODE ? (const char *)node->data.scalar.value : "";
+}
+
 static inline size_t tug_keys_line(const yaml_node_t *node) {
   return node->start_mark.line + 1;
 }

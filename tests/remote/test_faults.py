@@ -67,7 +67,7 @@ def test_a_report_stays_one_short_line_of_text(at_step_1: Pair) -> None:
     sidecar, program = at_step_1
     program.send(head(ERROR), ("a\n\033[2J%s%n " + "é" * 9000).encode())
     messages = fails(sidecar, "reports: a??[2J%s%n éé")
-    assert messages.endswith("é...\n")
+    assert messages.endswith("é?...\n")
 
 
 def test_a_program_that_goes_is_noticed_before_the_deadline(at_step_1: Pair) -> None:

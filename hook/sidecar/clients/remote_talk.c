@@ -7,12 +7,9 @@
 static const double SLICE_S = 0.1;
 enum { LONGEST_REPORT = 360 };
 
-/* A long text is cut between two UTF-8 characters. */
 static tug_status pass_on_report(zmq_msg_t *frame, tug_error *error) {
   const char *text = zmq_msg_data(frame);
   size_t size = zmq_msg_size(frame), length = size < LONGEST_REPORT ? size : LONGEST_REPORT;
-  while (length && length < size && (text[length] & 0xc0) == 0x80)
-    length--;
   return TUG_FAIL(error, TUG_ERROR_RUNTIME, "the program reports: %.*s%s", (int)length, text,
                   length < size ? "..." : "");
 }

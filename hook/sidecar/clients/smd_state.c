@@ -39,6 +39,10 @@ static tug_status check_title(const char *path, const char *line, uint64_t ident
   const char *found = strstr(line, title);
   char *at = NULL;
   long version = found ? strtol(found + strlen(title), &at, 10) : 0;
+  const char *carriage = strchr(line, '\r');
+  if (carriage && carriage[1] != '\n')
+    return TUG_FAIL(error, TUG_ERROR_INPUT,
+                    "%s: lines end with CR alone: save the file with LF or CRLF", path);
   if (version > VERSION)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "%s has version %ld, and this mdtug reads %d", path,
                     version, VERSION);
@@ -64,10 +68,15 @@ tug_status tug_smd_state_read(const char *path, uint64_t identity, int64_t step,
   char line[1024];
   bool more = fgets(line, sizeof line, file) != NULL;
   tug_status status = more ? check_title(path, line, identity, error) : TUG_OK;
-  while (more && status == TUG_OK && fgets(line, sizeof line, file)) {
+  for (int64_t number = 2; more && status == TUG_OK && fgets(line, sizeof line, file); number++) {
     tug_smd_state row;
-    if (!parse_row(line, &row))
+    if (!parse_row(line, &row)) {
+      if (*line != '#' && strchr(line, ';'))
+        status = TUG_FAIL(error, TUG_ERROR_INPUT,
+                          "%s: line %" PRId64 " is not %d numbers and a ';'; mend or remove it",
+                          path, number, NUMBERS + 3);
       continue;
+    }
     ++*rows;
     if (row.step <= step) {
       *state = row;
