@@ -108,3 +108,14 @@ def test_the_traffic_does_not_grow_with_the_system(monkeypatch: pytest.MonkeyPat
 
     small, large = (collective_bytes(side, 110) - collective_bytes(side, 10) for side in (3, 12))
     assert 100 * 8 * 24 < large == small < 100 * 1000
+
+
+def test_the_virial_of_a_spring_across_the_boundary() -> None:
+    """Atoms at 1 and 19 in a box of 20, on two ranks, with U = 1.5 d^2."""
+    script = "units real\nregion all block 0 20 0 20 0 20\nprocessors 2 1 1\ncreate_box 1 all\n"
+    script += "mass 1 1\ncreate_atoms 1 single 1 5 5\ncreate_atoms 1 single 19 5 5\n" + load()
+    script += "compute w all pressure NULL fix\n" + thermo("pe c_w[1]") + dump("fx", 1) + "run 0"
+    config = "clients:\n- {type: distance, select: index 0, from: index 1, image: nearest,\n"
+    (found,) = steer(script, config + "   k: 3, target: 0}", 2)
+    assert_allclose(found[0, 1:] * [1, 20**3 / 68568.415], [6, -12])
+    assert_allclose(frames("atoms.dump"), [[-6, 6]])

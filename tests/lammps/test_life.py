@@ -1,6 +1,9 @@
 """Several runs, minimisation, sidecars that come and go, and what the plugin refuses."""
 
+import re
 import signal
+import socket
+import struct
 from pathlib import Path
 
 import gas
@@ -157,3 +160,16 @@ def test_changed_ids_are_an_error() -> None:
     with sidecar(PULL), started(script, 2) as lammps:
         assert lammps.wait(200) == 1
     assert "atoms have been lost or have changed their IDs" in output()
+
+
+def test_a_viewers_kill_ends_the_run_and_not_the_script() -> None:
+    script = gas.script() + load() + "fix nve all nve\nrun 2000000000\nwrite_restart last.restart"
+    config = "clients:\n- {type: stream, every: 100, imd: {port: 0, version: 2, kill: true}}"
+    with sidecar(config) as attached, started(script, 2) as lammps:
+        await_condition(lambda: "a sidecar attached" in output())
+        port = re.findall(r"127\.0\.0\.1:(\d+)", Path("lmp.err").read_text())[0]
+        with socket.create_connection(("127.0.0.1", int(port)), 60) as viewer:
+            viewer.recv(8)
+            viewer.sendall(struct.pack("!4i", 3, 0, 5, 0))  # go, then kill
+            assert lammps.wait(200) == attached.wait(60) == 0, output()
+    assert "a viewer asked the run to stop" in output() and Path("last.restart").exists()

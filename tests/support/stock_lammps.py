@@ -40,7 +40,7 @@ timestep 2
 SHAKE = "fix shake all shake 0.0001 10 0 b 4 6 8 10 12 14 18 a 31\n"
 
 
-def load(name: str = "lmp", wait: float = 100) -> str:
+def load(name: str = "lmp", wait: float | str = 100) -> str:
     return (
         f"variable mdtug_name string {name}\nvariable mdtug_wait equal {wait}\n"
         f"plugin load {PLUGIN}\n"

@@ -145,8 +145,9 @@ static tug_status open_table(tug_lammps_job *job, int count, int *bonds, int64_t
                       .count = count,
                       .positions = COLUMN(position, TUG_F64),
                       .velocities = COLUMN(velocity, TUG_F64),
-                      .forces = {COLUMN(bias, TUG_F64), COLUMN(force, TUG_F64)},
                       .images = COLUMN(image, TUG_I32)};
+  table.forces[0] = (tug_array)COLUMN(bias, TUG_F64);
+  table.forces[1] = (tug_array)COLUMN(force, TUG_F64);
   return tug_hook_set_domain(job->hook, 0, &table, &job->error);
 }
 

@@ -79,7 +79,7 @@ int tug_lammps_find(const int *tags, int count, int tag);
 void tug_lammps_cell(const tug_lammps_job *job, double cell[9]);
 
 /* exchange.c. One force evaluation, of a rank's `count` atoms. */
-void tug_lammps_evaluate(tug_lammps_job *job, int64_t step, int count, const int *tags,
+void tug_lammps_evaluate(tug_lammps_job *job, int64_t number, int count, const int *tags,
                          double **positions);
 
 #endif
