@@ -1,8 +1,11 @@
-add_executable(mdtug_command
+add_library(tug_commands STATIC
   command.c
+  commands.c
   control.c
+  doctor.c
+  doctor_engines.c
+  doctor_gpu.c
   keygen.c
-  main.c
   pbc.c
   pipeline.c
   plot.c
@@ -11,6 +14,19 @@ add_executable(mdtug_command
   select.c
   sidecar.c
 )
+target_compile_definitions(tug_commands PUBLIC TUG_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(doctor_engines.c PROPERTIES COMPILE_DEFINITIONS
+  "TUG_LIBRARIES_FROM_BIN=\"${libraries_from_bin}\";TUG_PYTHON_FROM_BIN=\"${python_from_bin}\"")
+target_link_libraries(tug_commands PUBLIC
+  tug_base tug_exchange tug_molecule tug_plot tug_sidecar tug_wrapping)
+
+add_executable(mdtug_command main.c)
 set_target_properties(mdtug_command PROPERTIES OUTPUT_NAME mdtug)
-target_compile_definitions(mdtug_command PRIVATE TUG_VERSION="${PROJECT_VERSION}")
-target_link_libraries(mdtug_command PRIVATE tug_base tug_molecule tug_plot tug_sidecar tug_wrapping)
+target_link_libraries(mdtug_command PRIVATE tug_commands)
+
+add_executable(tug_manual manual.c)
+set_target_properties(tug_manual PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(tug_manual PRIVATE tug_commands)
+set(pages ${PROJECT_BINARY_DIR}/mdtug.1 ${PROJECT_BINARY_DIR}/mdtug.bash)
+add_custom_command(OUTPUT ${pages} COMMAND tug_manual ${pages} DEPENDS tug_manual VERBATIM)
+add_custom_target(manual ALL DEPENDS ${pages})

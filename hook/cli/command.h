@@ -1,4 +1,4 @@
-/* A subcommand of mdtug. A new one is one file and one line in main.c's table. */
+/* A subcommand of mdtug. A new one is one file and one line in commands.c's table. */
 #ifndef TUG_CLI_COMMAND_H
 #define TUG_CLI_COMMAND_H
 
@@ -35,6 +35,9 @@ struct tug_command {
   const tug_flag *flags;
   tug_status (*run)(const tug_arguments *arguments, tug_error *error);
 };
+
+/* Ends with NULL. */
+extern const tug_command *const tug_commands[];
 
 /* Sets `help` instead if the user asked for it. */
 tug_status tug_arguments_parse(const tug_command *command, int argc, char **argv,

@@ -6,39 +6,9 @@
 #include <stdio.h>
 #include <string.h>
 
-extern const tug_command tug_attach_command, tug_replay_command, tug_check_command;
-extern const tug_command tug_list_command, tug_status_command, tug_set_command, tug_add_command,
-    tug_remove_command, tug_pause_command, tug_resume_command, tug_detach_command;
-extern const tug_command tug_select_command, tug_keygen_command;
-extern const tug_command tug_wrap_command, tug_unwrap_command, tug_join_command;
-extern const tug_command tug_recenter_command;
-extern const tug_command tug_plot_command;
-
-static const tug_command *const commands[] = {
-    &tug_attach_command,
-    &tug_replay_command,
-    &tug_check_command,
-    &tug_list_command,
-    &tug_status_command,
-    &tug_set_command,
-    &tug_add_command,
-    &tug_remove_command,
-    &tug_pause_command,
-    &tug_resume_command,
-    &tug_detach_command,
-    &tug_select_command,
-    &tug_wrap_command,
-    &tug_unwrap_command,
-    &tug_join_command,
-    &tug_recenter_command,
-    &tug_plot_command,
-    &tug_keygen_command,
-    NULL,
-};
-
 static void print_usage(FILE *to) {
   fputs("usage: mdtug COMMAND [FLAGS]\n\n", to);
-  for (const tug_command *const *command = commands; *command; command++)
+  for (const tug_command *const *command = tug_commands; *command; command++)
     fprintf(to, "  %-10s %s\n", (*command)->name, (*command)->summary);
   fputs("\n'mdtug COMMAND --help' lists a command's flags.\n", to);
 }
@@ -69,7 +39,7 @@ static tug_status dispatch(int argc, char **argv, tug_error *error) {
     printf("mdtug %s (%s)\n", TUG_VERSION, TUG_CUDA ? "CPU and CUDA" : "CPU only");
     return TUG_OK;
   }
-  for (const tug_command *const *command = commands; *command; command++)
+  for (const tug_command *const *command = tug_commands; *command; command++)
     if (strcmp(argv[0], (*command)->name) == 0)
       return run(*command, argc, argv, error);
   return TUG_FAIL(error, TUG_ERROR_INPUT, "unknown command '%s'; see 'mdtug --help'", argv[0]);

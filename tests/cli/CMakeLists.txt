@@ -1,3 +1,5 @@
 tug_add_pytest(check LABEL core FILE test_check.py)
 tug_add_pytest(replay LABEL core FILE test_replay.py)
 tug_add_pytest(restraints_replay LABEL clients FILE test_restraints.py)
+tug_add_pytest(doctor LABEL core GPU FILE test_doctor.py)
+tug_add_pytest(manual LABEL install FILE test_manual.py)

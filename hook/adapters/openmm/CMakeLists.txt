@@ -1,6 +1,9 @@
 # The adapter is built against the OpenMM that TUG_PYTHON imports, into the Python package.
+if(SKBUILD)
+  set(unhidden -E) # pip hides the environment's packages from a build through PYTHONPATH
+endif()
 execute_process(
-  COMMAND ${TUG_PYTHON} -c "import openmm as m; print(m.version.openmm_library_path, m.Platform.getOpenMMVersion(), sep=';', end='')"
+  COMMAND ${TUG_PYTHON} ${unhidden} -c "import openmm as m; print(m.version.openmm_library_path, m.Platform.getOpenMMVersion(), sep=';', end='')"
   OUTPUT_VARIABLE answer RESULT_VARIABLE failed ERROR_QUIET)
 if(failed)
   message(STATUS "${TUG_PYTHON} has no OpenMM: its adapter is not built (set TUG_PYTHON)")
@@ -9,6 +12,10 @@ endif()
 list(GET answer 0 libraries)
 list(GET answer 1 version)
 cmake_path(SET headers NORMALIZE ${libraries}/../include)
+if(NOT EXISTS ${headers}/OpenMM.h)
+  message(STATUS "${headers} has no OpenMM.h: the OpenMM adapter is not built")
+  return()
+endif()
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python/mdtug)
 
 add_library(mdtug_openmm MODULE force.cpp host_port.cpp proxy.cpp)
