@@ -15,6 +15,7 @@ from live import (
     FOREVER,
     KILL,
     PAUSE,
+    PUSH,
     RATE,
     RESUME,
     WAIT,
@@ -212,3 +213,20 @@ def test_a_port_in_use_is_one_clear_error(key: str) -> None:
 def test_bad_settings(stream: str, words: str) -> None:
     Path("bad.yaml").write_text(f"clients:\n- {{type: stream, {stream}}}")
     assert words in mdtug("check", "bad.yaml", status=2).stderr
+
+
+def test_a_stream_for_viewers_is_added_and_removed_while_they_push() -> None:
+    Path("more.yaml").write_text("clients:\n- {type: stream, imd: {port: 0, forces: true}}")
+    with streaming(FOREVER, "every: 1000, dcd: a.dcd") as run:
+        run.await_progress()
+        mdtug("add", "live", "more.yaml")
+        viewer = Viewer(run.port())
+        viewer.send(PUSH, 1, struct.pack("=i3f", 2, 1, 0, 0))
+        until(lambda: run.status()["clients"][1]["atoms_pushed"] == 1)
+        Path("more.yaml").write_text("clients:\n- {type: stream, dcd: b.dcd}")
+        mdtug("add", "live", "more.yaml")
+        run.await_progress()
+        assert run.status()["clients"][1]["atoms_pushed"] == 1
+        mdtug("remove", "live", 2)
+        run.await_progress()
+        list(viewer.frames())
