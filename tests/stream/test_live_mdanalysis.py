@@ -91,3 +91,18 @@ def test_no_structure_file_is_lost() -> None:
     replay(*files, "select: name CB, dcd: a.dcd")
     assert Path("a.psf.BAK").read_text() == edited
     assert set(mda.Universe("a.psf", "a.dcd").atoms.names) == {"CB"}
+
+
+def test_a_large_and_far_flung_system_keeps_the_pdbs_columns() -> None:
+    count = 100_010
+    far = [[-12345.6, 123456.7, -999.9], [9999.9999, -1000.5, 0.125]]
+    positions = np.resize(np.array(far, dtype="f4"), (count, 3))
+    atoms = "".join(f"{i} W {i} SOL LONGNAME X 0 16 0\n" for i in range(1, count + 1))
+    Path("big.psf").write_text(f"PSF NAMD\n\n{count} !NATOM\n{atoms}")
+    system = mda.Universe.empty(count, trajectory=True)
+    system.atoms.positions, system.dimensions = positions, [50, 50, 50, 90, 90, 90]
+    system.atoms.write("big.dcd")
+    replay("big.psf", "big.dcd", "dcd: a.dcd")
+    for name in ("a.psf", "a.pdb"):
+        assert mda.Universe(name).residues.resids[-1] == count
+    assert mda.Universe("a.pdb").atoms.positions == pytest.approx(positions, rel=1e-5, abs=1e-3)

@@ -2,6 +2,7 @@
 
 import struct
 from pathlib import Path
+from typing import Any
 
 import pytest
 from live import KILL, PUSH, Viewer, port_in, until
@@ -29,7 +30,7 @@ def test_a_push_moves_the_atom_and_kill_raises(version: int, kilojoules: float) 
     context.setPositions([[0.5 * i, 0, 0] for i in range(5)])
     integrator.step(1)
 
-    def advance(steps: int) -> "np.ndarray":
+    def advance(steps: int) -> Any:
         """Returns the positions, in nm."""
         integrator.step(steps)
         return context.getState(getPositions=True).getPositions(asNumpy=True)._value

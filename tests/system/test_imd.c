@@ -81,6 +81,8 @@ static void get_message(int viewer, uint32_t type, uint32_t value, void *body, s
 
 static int knock(void) {
   int viewer = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  if (viewer < 0)
+    abort();
   struct sockaddr_in address = {.sin_family = AF_INET,
                                 .sin_port = htons((uint16_t)port),
                                 .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
@@ -153,7 +155,7 @@ static int64_t get_frame(int viewer, float box[9], float vectors[3][STREAMED][3]
 }
 
 static void a_frame_holds_the_engines_values(void **state) {
-  float box[9], vectors[3][STREAMED][3];
+  float box[9] = {0}, vectors[3][STREAMED][3] = {0};
   start(PAIR(state), "forces: true");
   int viewer = join(3);
   push(viewer, 2, 0, 8.368F, 0);

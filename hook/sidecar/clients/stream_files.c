@@ -24,9 +24,11 @@ tug_status tug_stream_files_open(tug_stream_files *files, tug_client *client, co
   TUG_TRY(tug_outlet_open(&files->xyz, xyz, run, &client->marks[XYZ_MARK], error));
   if (!dcd)
     return TUG_OK;
-  if (count < run->structure->atom_count &&
-      !(files->subset = malloc(3 * sizeof(float) * (size_t)count)))
-    return TUG_NO_MEMORY(error);
+  if (count < run->structure->atom_count) {
+    files->subset = malloc(3 * sizeof(float) * (size_t)count);
+    if (!files->subset)
+      return TUG_NO_MEMORY(error);
+  }
   tug_trajectory_info info = {.atom_count = count,
                               .stride = least_common_multiple(client->pacing.paces[0].every,
                                                               run->stride ? run->stride : 1)};

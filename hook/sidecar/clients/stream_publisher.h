@@ -12,10 +12,10 @@ typedef struct tug_publish_settings {
 
 typedef struct tug_publisher tug_publisher;
 
-/* A frame has up to `most` of the system's `atom_count` atoms. Close `*publisher` even if this
+/* A frame has up to `most` of the system's `atom_count` atoms. Close `*opened` even if this
  * fails. */
 tug_status tug_publisher_open(const tug_publish_settings *settings, const char *label,
-                              int32_t atom_count, int32_t most, tug_publisher **publisher,
+                              int32_t atom_count, int32_t most, tug_publisher **opened,
                               tug_error *error);
 void tug_publisher_close(tug_publisher *publisher);
 

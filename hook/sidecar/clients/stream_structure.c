@@ -81,7 +81,8 @@ static tug_status write_file(tug_stream_structure *files, tug_structure_file *fi
   discard(file);
   file->drafted = true;
   TUG_TRY(tug_output_open(&file->output, file->path, error));
-  FILE *to = fdopen(dup(file->output.fd), "w");
+  int copy = dup(file->output.fd);
+  FILE *to = copy < 0 ? NULL : fdopen(copy, "w");
   if (to && frame)
     tug_subset_write_pdb(&files->subset, frame->positions, frame->event->cell, to);
   else if (to)

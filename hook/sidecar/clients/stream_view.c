@@ -23,7 +23,8 @@ static tug_status prepare_wrapping(tug_stream_view *view, const tug_wrap_setting
 static tug_status prepare_changing(tug_stream_view *view, const char *text, tug_error *error) {
   tug_structure *structure = view->structure;
   size_t atom_count = (size_t)structure->atom_count;
-  if (!(view->ids = malloc(sizeof(int32_t) * atom_count)))
+  view->ids = malloc(sizeof(int32_t) * atom_count);
+  if (!view->ids)
     return TUG_NO_MEMORY(error);
   TUG_TRY(tug_selection_parse(text, &view->changing, error));
   if (!(structure->has & TUG_HAS_BONDS))
@@ -39,7 +40,8 @@ tug_status tug_stream_view_create(tug_stream_view *view, const tug_stream_settin
                                   tug_structure *structure, tug_error *error) {
   view->structure = structure;
   view->wraps = settings->wrap.given;
-  if (!(view->points = malloc(3 * sizeof(double) * (size_t)structure->atom_count)))
+  view->points = malloc(3 * sizeof(double) * (size_t)structure->atom_count);
+  if (!view->points)
     return TUG_NO_MEMORY(error);
   bool dynamic = false;
   TUG_TRY(tug_stream_is_dynamic(settings->select, &dynamic, error));

@@ -46,7 +46,8 @@ tug_status tug_pushes_create(tug_client *client, const int32_t *ids, int32_t cou
   if (!pushes)
     return TUG_NO_MEMORY(error);
   pthread_mutex_init(&pushes->lock, NULL);
-  if (!(pushes->places = calloc((size_t)count, sizeof(int32_t))))
+  pushes->places = calloc((size_t)count, sizeof(int32_t));
+  if (!pushes->places)
     return TUG_NO_MEMORY(error);
   pushes->streamed = ids;
   pushes->max_force = max_force;

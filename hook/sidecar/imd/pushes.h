@@ -12,7 +12,7 @@ typedef struct tug_pushes tug_pushes;
 
 /* Gives `client` its push list and its state. `ids` are the streamed atoms, and are borrowed. */
 tug_status tug_pushes_create(tug_client *client, const int32_t *ids, int32_t count,
-                             double max_force, tug_pushes **pushes, tug_error *error);
+                             double max_force, tug_pushes **created, tug_error *error);
 void tug_pushes_destroy(tug_pushes *pushes);
 
 /* On the network thread. `index` is a place among the streamed atoms, and a zero force removes the

@@ -211,14 +211,18 @@ static tug_status listen_for_viewers(tug_imd *server, tug_error *error) {
 
 static tug_status allocate(tug_imd *server, tug_error *error) {
   const tug_imd_format *format = &server->setup.format;
-  for (int i = 0; i < TUG_IMD_PARCELS; i++)
-    if (!(server->parcels[i].data = malloc(tug_imd_frame_room(format))))
-      return TUG_NO_MEMORY(error);
-  EACH_VIEWER(viewer, server) {
-    if (!(viewer->body = malloc(TUG_IMD_PUSH_BYTES * (size_t)format->count)))
+  for (int i = 0; i < TUG_IMD_PARCELS; i++) {
+    server->parcels[i].data = malloc(tug_imd_frame_room(format));
+    if (!server->parcels[i].data)
       return TUG_NO_MEMORY(error);
   }
-  if ((server->wake = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) < 0)
+  EACH_VIEWER(viewer, server) {
+    viewer->body = malloc(TUG_IMD_PUSH_BYTES * (size_t)format->count);
+    if (!viewer->body)
+      return TUG_NO_MEMORY(error);
+  }
+  server->wake = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+  if (server->wake < 0)
     return TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot make an eventfd: %s", strerror(errno));
   return TUG_OK;
 }

@@ -34,8 +34,8 @@ typedef struct tug_imd_setup {
   int64_t every;      /* for viewers that ask for no rate */
 } tug_imd_setup;
 
-/* Close `*server` even if this fails. */
-tug_status tug_imd_open(const tug_imd_setup *setup, tug_imd **server, tug_error *error);
+/* Close `*opened` even if this fails. */
+tug_status tug_imd_open(const tug_imd_setup *setup, tug_imd **opened, tug_error *error);
 void tug_imd_close(tug_imd *server);
 
 /* Whether any viewer is due a frame of this step. */
