@@ -57,8 +57,8 @@ def test_version_2_toggles_its_pause_which_outlasts_the_timeout() -> None:
     with streaming(FOREVER, "imd: {port: 0, version: 2, timeout: 1}", more="timeout: 2") as run:
         run.await_progress()
         viewer = Viewer(run.port(), (PAUSE, 0))
-        for _ in range(8):
-            run.await_standstill()
+        run.await_standstill()
+        assert all(run.stands_still() for _ in range(8))
         viewer.send(PAUSE)
         run.await_progress()
         assert run.status()["viewers"] == 1
