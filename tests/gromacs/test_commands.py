@@ -139,6 +139,14 @@ def test_split_group_with_masses_and_charges_by_id(engine: Engine) -> None:
     assert forces[:, 0] == pytest.approx([2, 6, 0])
 
 
+def test_virial_across_the_boundary(engine: Engine) -> None:
+    with sidecar("type: distance, select: index 1, from: index 0, image: nearest, k: 3, target: 0"):
+        engine.start([1, 1])
+        forces, energy, virial = engine.step(0, [1, 19], 20)
+    assert (*forces[:, 0], energy) == pytest.approx((-6, 6, 6))
+    assert virial == pytest.approx(np.diag([12, 0, 0]))
+
+
 def test_images_follow_atoms_through_a_new_order_and_empty_slots(engine: Engine) -> None:
     with sidecar(PULL.format("index 2", 1)):
         engine.start([1, 1, 1])

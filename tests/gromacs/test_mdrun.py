@@ -1,7 +1,10 @@
 """Stock GROMACS with the adapter in the place of PLUMED, against real PLUMED."""
 
 import os
+import re
 import shutil
+import socket
+import struct
 import subprocess
 import time
 from collections.abc import Iterator
@@ -164,10 +167,12 @@ def test_a_pull_matches_plumeds(water: Water, sorted_atoms: str) -> None:
     assert virial("ours") == pytest.approx(virial("theirs"), abs=2)
 
 
-def test_a_wrapped_stream(water: Water) -> None:
+@pytest.mark.parametrize("placement", ["mailbox", "in-place"])
+def test_a_wrapped_stream(water: Water, placement: str) -> None:
     stream = "type: stream, every: 20, dcd: wrapped.dcd, wrap: {compound: residue}"
-    with sidecar(water.pull, stream, more=f"structure: {water.gro}") as process:
-        water.run("ours")
+    more = f"structure: {water.gro}\nplacement: {placement}"
+    with sidecar(water.pull, stream, more=more) as process:
+        water.run("ours", GMX_DD_SINGLE_RANK="1")
         assert_ends_well(process)
     (own, sides), (wrapped, our_sides) = frames(water, "ours.trr"), frames(water, "wrapped.dcd")
     assert our_sides == pytest.approx(sides, abs=1e-4)
@@ -199,6 +204,23 @@ def test_a_lost_sidecar_is_an_error_of_the_engine(water: Water) -> None:
         process.kill()
         assert mdrun.wait(120) == 1
     assert "the sidecar was lost; there is no bias from step" in messages()
+
+
+def test_a_viewer_ends_the_run_with_a_checkpoint(water: Water) -> None:
+    viewers = "type: stream, every: 10, imd: {port: 0, version: 2, kill: true}"
+    with (
+        sidecar(water.pull + ", steps: 10", viewers) as process,
+        water.running("ours", "-nsteps", "-1") as mdrun,
+    ):
+        wait_for_steps(mdrun)
+        (port,) = re.findall(r"on 127.0.0.1:(\d+)", Path("sidecar.err").read_text())
+        with socket.create_connection(("127.0.0.1", int(port)), timeout=120) as viewer:
+            go, kill = 3, 5
+            viewer.sendall(struct.pack("!4i", go, 0, kill, 0))
+            mdrun.wait(120)
+        assert_ends_well(process)
+    (saved,) = re.findall(r"Writing checkpoint, step (\d+)", Path("ours.log").read_text())
+    assert list(np.loadtxt("pull.dat")[:, 0]) == list(range(int(saved) + 1))
 
 
 def test_plumeds_own_input_is_refused(water: Water) -> None:
