@@ -102,3 +102,10 @@ clients:
     stride: 1             # above 1, the forces are impulses at every so many steps
     wait: 30              # seconds for the program to connect and be ready
     deadline: 30          # seconds for each reply
+
+  - type: plumed
+    input: ../examples/plumed/plumed.dat  # required: the paths in it start at its own folder
+    # kernel: /opt/plumed/lib/libplumedKernel.so  # optional: by default, PLUMED_KERNEL
+    log: plumed.log       # optional: PLUMED's log, which otherwise goes to stderr
+    temperature: 0        # K, for actions that have no TEMP of their own; 0 gives none
+    restart: auto         # true | false; auto restarts if this simulation has run the input before

@@ -9,6 +9,7 @@ add_library(tug_commands STATIC
   pbc.c
   pipeline.c
   plot.c
+  preload.c
   progress.c
   rewrite.c
   select.c

@@ -21,6 +21,7 @@ typedef struct tug_command tug_command;
 
 typedef struct tug_arguments {
   const tug_command *command;
+  char *const *line;   /* all of it, from the program's name on */
   const char *operand; /* the first, or NULL */
   char *const *operands;
   int operand_count;

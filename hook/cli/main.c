@@ -17,6 +17,7 @@ static tug_status run(const tug_command *command, int argc, char **argv, tug_err
   tug_arguments arguments;
   bool help = false;
   tug_status status = tug_arguments_parse(command, argc, argv, &arguments, &help, error);
+  arguments.line = argv - 1;
   if (status != TUG_OK) {
     tug_error cause = *error;
     return TUG_FAIL(error, status, "%s; see 'mdtug %s --help'", cause.message, command->name);

@@ -2,6 +2,7 @@
 #include "hook/base/log.h"
 #include "hook/base/text.h"
 #include "hook/cli/command.h"
+#include "hook/cli/preload.h"
 #include "hook/sidecar/replay.h"
 #include "hook/sidecar/session.h"
 
@@ -34,6 +35,8 @@ static tug_status with_config(const tug_arguments *arguments, config_work *work,
   tug_config config;
   tug_structure *structure = NULL;
   tug_status status = tug_config_read(arguments->operand, tug_client_types, &config, error);
+  if (status == TUG_OK)
+    tug_preload(&config, arguments->line);
   const char *override = tug_argument(arguments, "structure");
   if (status == TUG_OK && override) {
     config.structure = override;
@@ -82,6 +85,9 @@ static tug_status check(const tug_arguments *arguments, const tug_config *config
     TUG_TRY(status);
   } else {
     tug_note("with no structure, atoms and reference files are not checked; -s gives one");
+    for (int i = 0; i < config->client_count; i++)
+      if (config->clients[i].type->check)
+        TUG_TRY(config->clients[i].type->check(config->clients[i].settings, error));
   }
   tug_config_print(config, stdout);
   return TUG_OK;

@@ -52,6 +52,13 @@ add_library(tug_sidecar STATIC
   imd/server.c
   imd/settings.c
   imd/wire.c
+  plumed/bias.c
+  plumed/client.c
+  plumed/dry.c
+  plumed/input.c
+  plumed/kernel.c
+  plumed/log.c
+  plumed/trial.c
 )
 target_link_libraries(tug_sidecar PUBLIC tug_ipc tug_steering tug_wrapping PkgConfig::yaml
                       PRIVATE PkgConfig::zmq)

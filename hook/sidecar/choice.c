@@ -77,7 +77,7 @@ static tug_status place_on_device(const tug_client *client, const tug_config *co
 static bool is_quick(const tug_plan *plan, const tug_description *engine, const tug_crew *crew,
                      const tug_roster *roster) {
   for (int i = 0; i < crew->steering_count; i++)
-    if (!crew->steering[i]->type->quick)
+    if (!crew->steering[i]->type->quick && !crew->steering[i]->quick)
       return false;
   if (plan->signal != TUG_DOORBELL)
     return false;

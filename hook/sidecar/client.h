@@ -78,6 +78,7 @@ typedef struct tug_client {
    * hold one atom for each group: buffers.counts says so. */
   int32_t group_sizes[2];
   bool on_host;   /* it has no device code, so its buffers must be host memory */
+  bool quick;     /* as a type's `quick`, for a type that is so only with some settings */
   bool on_device; /* it has no host code, so it needs the in-place placement on a GPU */
   /* Above 1, an impulse scheme: its forces and virial count `stride` times at each multiple of it,
    * and not at all between. New steps between are not computed, and keep the last energy. Trials
@@ -102,6 +103,7 @@ typedef struct tug_client {
   double energy;
   double virial[9];   /* what it adds to the sum of f x, for atoms that it took in another image */
   bool lists_changed; /* only for a new step; the lists are in force from the next evaluation */
+  bool ends_replay;   /* this frame is the last; a live run is ended through the helm */
 
   /* An observer sets these in `create`, and keeps in `marks` how far its files have got. */
   tug_pacing pacing;     /* later, only through the helm */
@@ -120,6 +122,10 @@ struct tug_client_type {
   bool quick;
   /* What can be checked with no structure. */
   tug_status (*validate)(const void *settings, tug_error *error);
+  /* The C++ library that it will load, or NULL. The command sees that its runtime is there. */
+  const char *(*library)(const void *settings);
+  /* For `mdtug check` when it has no structure, in place of `create`: as much of that as it can. */
+  tug_status (*check)(const void *settings, tug_error *error);
   /* Writes no file. `destroy` follows even if it fails. */
   tug_status (*create)(tug_client *client, const tug_run *run, tug_error *error);
   /* Follows if `state` was restored, to make the lists match it. */

@@ -155,6 +155,13 @@ static tug_status prepare(replay *self, const tug_config *config, const tug_run 
   return tug_crew_start(&self->crew, 0, run, error);
 }
 
+static bool is_ended(const tug_crew *crew) {
+  for (int i = 0; i < crew->steering_count; i++)
+    if (crew->steering[i]->ends_replay)
+      return true;
+  return false;
+}
+
 static tug_status play_all(replay *self, int64_t first_step, int64_t stride,
                            const _Atomic bool *interrupted, tug_error *error) {
   if ((double)stride * (double)self->info.frame_count > 0x1p62)
@@ -169,6 +176,8 @@ static tug_status play_all(replay *self, int64_t first_step, int64_t stride,
     event.time = (double)event.step * event.dt;
     TUG_TRY(tug_trajectory_read(self->trajectory, i, self->frame, event.cell, error));
     TUG_TRY(play(self, &event, error));
+    if (is_ended(&self->crew))
+      break;
   }
   return tug_crew_stop(&self->crew, error);
 }

@@ -45,6 +45,7 @@ def test_the_reference_names_every_key() -> None:
         ),
         "clients: [{type: stream, x: 1}]",
         "clients: [{type: remote, x: 1}]",
+        "clients: [{type: plumed, x: 1}]",
         "clients: [{type: stream, wrap: {x: 1}}]",
     ):
         for key in check(text, status=2).stderr.split("is not one of ")[1].strip().split(", "):

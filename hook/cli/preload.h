@@ -1,0 +1,12 @@
+/* A process has one C++ runtime, and ZeroMQ brings in the system's. A library from conda or a
+ * module may need the newer one that it was built with, which serves ZeroMQ as well. */
+#ifndef TUG_CLI_PRELOAD_H
+#define TUG_CLI_PRELOAD_H
+
+#include "hook/sidecar/config.h"
+
+/* If a client's library needs a newer runtime, runs the command again with that runtime loaded
+ * first, and does not return. Any fault is left for the client to report. */
+void tug_preload(const tug_config *config, char *const *command_line);
+
+#endif
