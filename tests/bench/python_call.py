@@ -22,8 +22,13 @@ def seconds(path: Path, biases: int) -> float:
     """The median time from the first bias of a frame to the last."""
     forces, stamps = np.zeros((3, ATOMS)).T, []
     sidecar = mdtug.Sidecar(structure=path)
+
+    def stamp(frame: mdtug.Frame) -> tuple[float, object]:
+        stamps.append(time.perf_counter())
+        return 0.0, forces
+
     for _ in range(biases):
-        sidecar.bias("all")(lambda frame: (stamps.append(time.perf_counter()) or 0.0, forces))
+        sidecar.bias("all")(stamp)
     sidecar.replay(path)
     return float(np.median(np.ptp(np.reshape(stamps, (FRAMES, biases)), axis=1)))
 

@@ -4,7 +4,9 @@ import contextlib
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import mdtug
 import numpy as np
@@ -20,7 +22,7 @@ GROUPS = [np.arange(300), np.arange(290, 600)]
 class Engine:
     """Its own force on every atom is 1, 1, 1."""
 
-    def __init__(self, count=700, **options):
+    def __init__(self, count: int = 700, **options: Any) -> None:
         self.random = np.random.default_rng(1)
         self.masses = self.random.uniform(1, 32, count)
         self.x, self.forces = np.zeros((count, 3)), np.zeros((count, 3))
@@ -33,14 +35,14 @@ class Engine:
         else:
             self.hook.set_arrays(self.x, self.forces)
 
-    def __enter__(self):
+    def __enter__(self) -> "Engine":
         self.evaluate(-1)  # a sidecar can join once there has been an evaluation
         return self
 
-    def __exit__(self, *exception):
+    def __exit__(self, *exception: object) -> None:
         self.hook.close()
 
-    def evaluate(self, step, **options):
+    def evaluate(self, step: int, **options: Any) -> tuple[Any, Any]:
         """Returns the bias, and the forces that it added."""
         self.x[:] = self.random.normal(0, 20, self.x.shape)
         self.forces[:] = 1
@@ -57,7 +59,7 @@ class Engine:
         return bias, self.forces - 1
 
 
-def wait_until(condition, explain=str):
+def wait_until(condition: Callable[[], bool], explain: Callable[[], str] = str) -> None:
     deadline = time.monotonic() + 120
     while not condition():
         assert time.monotonic() < deadline, explain()
@@ -65,11 +67,11 @@ def wait_until(condition, explain=str):
 
 
 @contextlib.contextmanager
-def joined(*command):
+def joined(*command: Any) -> Iterator[Any]:
     """Runs a sidecar, which is in the next evaluation. Its `said()` is what it has printed."""
     log = Path("sidecar.log")
     with log.open("w") as output:
-        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output)
+        process: Any = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output)
     process.said = log.read_text
     try:
         wait_until(lambda: " 'toy' (" in process.said() or process.poll() is not None, process.said)
@@ -81,27 +83,27 @@ def joined(*command):
         print(process.said())
 
 
-def configured(clients, settings=""):
+def configured(clients: str, settings: str = "") -> tuple[Any, ...]:
     Path("c.yaml").write_text(f"simulation: toy\n{settings}\nclients: [{clients}]\n")
     return MDTUG, "attach", "c.yaml"
 
 
-def scripted(code):
+def scripted(code: str) -> tuple[Any, ...]:
     Path("script.py").write_text("import mdtug\nimport numpy as np\n" + code)
     return sys.executable, "script.py"
 
 
-def example(name, *flags):
+def example(name: str, *flags: object) -> tuple[Any, ...]:
     path = ROOT / "examples" / "python" / name
     return sys.executable, path, "toy", *SELECTIONS, "--k", K, "--d0", D0, *flags
 
 
-def restraint_energy(x, masses):
+def restraint_energy(x: Any, masses: Any) -> Any:
     first, second = (masses[group] @ x[group] / masses[group].sum() for group in GROUPS)
     return K / 2 * (np.sqrt(((second - first) ** 2).sum()) - D0) ** 2
 
 
-def check_restraint(engine, steps=range(3)):
+def check_restraint(engine: Engine, steps: Iterable[int] = range(3)) -> None:
     """The forces are compared with complex-step derivatives, which are exact to rounding."""
     for step in steps:
         bias, forces = engine.evaluate(step)
@@ -116,10 +118,10 @@ def check_restraint(engine, steps=range(3)):
         assert np.abs(bias.virial - expected.T @ engine.x).max() < 1e-10
 
 
-def write_files(count=8, frame_count=4):
+def write_files(count: int = 8, frame_count: int = 4) -> tuple[Any, Any]:
     """Writes s.psf and t.dcd, and returns their masses and frames."""
     masses = np.arange(1.0, count + 1)
     frames = np.random.default_rng(2).uniform(0, 9, (frame_count, count, 3)).astype(np.float32)
-    write_psf("s.psf", masses)
+    write_psf("s.psf", masses.tolist())
     write_dcd("t.dcd", frames.tolist(), [50] * frame_count)
     return masses, frames.astype(float)

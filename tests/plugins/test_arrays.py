@@ -33,29 +33,29 @@ def well(frame):
 
 
 @pytest.fixture(autouse=True)
-def settings(monkeypatch):
+def settings(monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setenv("JAX_ENABLE_X64", "1")
     monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 
-def need(library):
+def need(library: str) -> None:
     if not importlib.util.find_spec(library):
         pytest.skip(f"{library} is not installed")
 
 
-def well(library, settings=""):
+def well(library: str, settings: str = "") -> str:
     need(library)
     return WELL.format(library=library, device=BACKEND, place=PLACES[library], settings=settings)
 
 
-def check_well(engine, steps):
+def check_well(engine: Engine, steps: int) -> None:
     for step in range(steps):
         forces = engine.evaluate(step)[1]
         assert np.abs(forces + engine.masses[:, None] * engine.x).max() < 1e-10
 
 
 @pytest.mark.parametrize("library", LIBRARIES)
-def test_every_step_s_forces_are_those_of_its_own_positions(library):
+def test_every_step_s_forces_are_those_of_its_own_positions(library: str) -> None:
     command = scripted(well(library) + "sidecar.attach('toy')")
     with Engine(50_000) as engine, joined(*command) as sidecar:
         check_well(engine, 20)
@@ -66,7 +66,7 @@ def test_every_step_s_forces_are_those_of_its_own_positions(library):
 
 
 @pytest.mark.parametrize("library", LIBRARIES)
-def test_a_replay_uses_the_same_memory(library):
+def test_a_replay_uses_the_same_memory(library: str) -> None:
     masses, frames = write_files()
     command = scripted(well(library, "structure='s.psf'") + "sidecar.replay('t.dcd')")
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)
@@ -75,14 +75,14 @@ def test_a_replay_uses_the_same_memory(library):
     assert energies == pytest.approx((frames**2).sum(2) @ masses / 2, rel=1e-12)
 
 
-def test_the_autograd_example_gives_the_gradient_of_its_energy():
+def test_the_autograd_example_gives_the_gradient_of_its_energy() -> None:
     need("torch")
     with Engine() as engine, joined(*example("restraint_torch.py", "--device", BACKEND)):
         check_restraint(engine)
 
 
 @ON_GPU
-def test_a_mailbox_is_refused():
+def test_a_mailbox_is_refused() -> None:
     command = scripted(well("cupy", "placement='mailbox'") + "sidecar.attach('toy')")
     with Engine():
         done = subprocess.run(command, capture_output=True, text=True, timeout=120)
@@ -103,14 +103,14 @@ def slow(frame):
 
 
 @ON_GPU
-def test_the_sidecar_waits_for_kernels_that_are_still_queued():
+def test_the_sidecar_waits_for_kernels_that_are_still_queued() -> None:
     need("torch")
     with Engine() as engine, joined(*scripted(SLOW + "sidecar.attach('toy')")):
         check_well(engine, 5)
 
 
 @ON_GPU
-def test_the_only_host_copy_of_the_positions_is_the_one_that_the_bias_asks_for():
+def test_the_only_host_copy_of_the_positions_is_the_one_that_the_bias_asks_for() -> None:
     """The profiler sees every copy in the sidecar's process, mdtug's own included."""
     need("torch")
     traced = """

@@ -2,6 +2,7 @@
 
 import pickle
 from pathlib import Path
+from typing import Any
 
 import mdtug
 import numpy as np
@@ -25,12 +26,13 @@ sidecar.attach("toy")
 
 
 @pytest.mark.parametrize("placement", ["mailbox", "in-place"])
-def test_layouts_units_and_topology_arrive(placement):
+def test_layouts_units_and_topology_arrive(placement: str) -> None:
     random = np.random.default_rng(3)
     x = random.normal(size=(4, 4)).astype(np.float32)[:, :3]
     v, f = random.normal(size=(3, 4)).T, np.ones((4, 3))
     images, ids = random.integers(-2, 3, (4, 3), np.int16), np.arange(4)
-    topology = {
+    fixed = np.array([0, 0, 1, 0], np.int8)
+    topology: dict[str, Any] = {
         "masses": [1, 16, 2, 16],
         "charges": [0.5, -1, 0.25, -2],
         "bonds": [(0, 1), (2, 3)],
@@ -41,12 +43,12 @@ def test_layouts_units_and_topology_arrive(placement):
     }
     with mdtug.Hook("toy", 4, **topology, length_unit=10, energy_unit=4, time_unit=2) as hook:
 
-        def evaluate(step, **flags):
+        def evaluate(step: int, **flags: bool) -> Any:
             f[:] = 1
             hook.post(step, np.diag([3, 4, 5]), time=1.5, dt=0.25, **flags)
             return hook.collect()
 
-        hook.set_arrays(x, f, velocities=v, images=images, ids=ids, fixed=np.int8([0, 0, 1, 0]))
+        hook.set_arrays(x, f, velocities=v, images=images, ids=ids, fixed=fixed)
         assert not evaluate(0).applied
         with joined(*scripted(READER.format(placement=placement))):
             bias = evaluate(1)
@@ -70,7 +72,7 @@ def test_layouts_units_and_topology_arrive(placement):
     assert scalars == [3, 2, 3, 0.5, True]
 
 
-def test_mistakes_are_refused():
+def test_mistakes_are_refused() -> None:
     x = np.zeros((2, 3))
     for options in {"masses": [1]}, {"names": ["A"]}, {"bonds": [0, 1]}, {"bonds": [(0, 2)]}:
         with pytest.raises(mdtug.InputError):

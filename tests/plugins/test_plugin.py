@@ -10,11 +10,11 @@ from product import BACKEND, BUILD, mdtug
 from standin import D0, SELECTIONS, Engine, K, check_restraint, configured, joined, write_files
 
 
-def plugin(library, select="index 3 5", more=""):
+def plugin(library: str, select: str | list[str] = "index 3 5", more: str = "") -> str:
     return f"{{type: plugin, library: '{BUILD}/lib/lib{library}.so', select: {select}, {more}}}"
 
 
-def restraint(library="restraint"):
+def restraint(library: str = "restraint") -> str:
     return plugin(library, SELECTIONS, f"options: {{k: {K}, d0: {D0}}}")
 
 
@@ -24,14 +24,14 @@ CASES = [("restraint", "mailbox"), ("restraint", "in-place")]
 @pytest.mark.parametrize(
     ("library", "placement"), CASES + [("restraint_cuda", "auto")] * (BACKEND == "cuda")
 )
-def test_the_example_gives_the_gradient_of_its_energy(library, placement):
+def test_the_example_gives_the_gradient_of_its_energy(library: str, placement: str) -> None:
     command = configured(restraint(library), f"placement: {placement}")
     with Engine() as engine, joined(*command) as sidecar:
         check_restraint(engine)
         assert f"placement {placement.replace('auto', 'in-place')}" in sidecar.said()
 
 
-def test_a_stride_gives_impulses_and_the_plugin_adds_energy_and_virial():
+def test_a_stride_gives_impulses_and_the_plugin_adds_energy_and_virial() -> None:
     command = configured(plugin("probe_plugin", more="stride: 3"))
     with Engine() as engine, joined(*command) as sidecar:
         for step in range(7):
@@ -51,7 +51,9 @@ def test_a_stride_gives_impulses_and_the_plugin_adds_energy_and_virial():
 @pytest.mark.parametrize(
     ("select", "start", "count"), [("index 3 5", "restored", 4), ("index 3 6", "afresh", 1)]
 )
-def test_state_goes_to_a_later_sidecar_with_the_same_atoms(select, start, count):
+def test_state_goes_to_a_later_sidecar_with_the_same_atoms(
+    select: str, start: str, count: int
+) -> None:
     with Engine() as engine:
         with joined(*configured(plugin("probe_plugin"))) as sidecar:
             for step in (0, 1, 1, 2):
@@ -73,7 +75,7 @@ def test_state_goes_to_a_later_sidecar_with_the_same_atoms(select, start, count)
         ("energy", "at step 2 its energy or virial is not finite"),
     ],
 )
-def test_a_fault_is_named_and_no_client_s_force_is_applied(fault, words):
+def test_a_fault_is_named_and_no_client_s_force_is_applied(fault: str, words: str) -> None:
     faulty = plugin("probe_plugin", more=f"options: {{fault: {fault}, at: 2}}")
     command = configured(f"{restraint()}, {faulty}", "on_loss: stop")
     with Engine() as engine, joined(*command) as sidecar:
@@ -104,7 +106,7 @@ def test_a_fault_is_named_and_no_client_s_force_is_applied(fault, words):
     ],
     ids=range(13),
 )
-def test_check_finds_a_mistake(client, words):
+def test_check_finds_a_mistake(client: str, words: str) -> None:
     write_files()
     configured(client)
     said = mdtug("check", "c.yaml", "-s", "s.psf", status=2).stderr
@@ -112,7 +114,7 @@ def test_check_finds_a_mistake(client, words):
     assert said.count("\n") == 1
 
 
-def test_check_prints_groups_and_options_back():
+def test_check_prints_groups_and_options_back() -> None:
     configured(restraint())
     printed = mdtug("check", "c.yaml").stdout
     assert "k: 3.5" in printed and SELECTIONS[1] in printed
@@ -120,7 +122,7 @@ def test_check_prints_groups_and_options_back():
     assert mdtug("check", "c.yaml").stdout == printed
 
 
-def test_a_replay_runs_it():
+def test_a_replay_runs_it() -> None:
     write_files()
     configured(plugin("probe_plugin"))
     assert "stops after 4 steps" in mdtug("replay", "c.yaml", "-s", "s.psf", "-f", "t.dcd").stderr

@@ -5,8 +5,10 @@ import gc
 import signal
 import subprocess
 import weakref
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any, cast
 
 import mdtug
 import numpy as np
@@ -35,11 +37,11 @@ sidecar.attach("toy")
 """
 
 
-def counter(fault="pass", settings=""):
+def counter(fault: str = "pass", settings: str = "") -> tuple[Any, ...]:
     return scripted(COUNTER.format(fault=fault, settings=settings))
 
 
-def test_the_example_gives_the_gradient_of_its_energy():
+def test_the_example_gives_the_gradient_of_its_energy() -> None:
     with Engine() as engine, joined(*example("restraint_numpy.py")) as sidecar:
         check_restraint(engine)
         engine.hook.close()
@@ -60,7 +62,7 @@ def test_the_example_gives_the_gradient_of_its_energy():
         ("frame.masses", "at step 2: AttributeError: the frame has no masses; add 'masses' to"),
     ],
 )
-def test_a_fault_is_named_and_no_client_s_force_is_applied(fault, words):
+def test_a_fault_is_named_and_no_client_s_force_is_applied(fault: str, words: str) -> None:
     with Engine() as engine, joined(*counter(fault, "on_loss='stop'")) as sidecar:
         assert engine.evaluate(1)[1][[0, 3, 5]].all()
         with pytest.raises(mdtug.LostError):
@@ -74,7 +76,7 @@ def test_a_fault_is_named_and_no_client_s_force_is_applied(fault, words):
     ("fault", "words"),
     [("1 / 0", "in counter"), ("__import__('time').sleep(4)", "missed the simulation's deadline")],
 )
-def test_a_run_can_go_on_without_a_bias_that_fails_or_is_late(fault, words):
+def test_a_run_can_go_on_without_a_bias_that_fails_or_is_late(fault: str, words: str) -> None:
     command = counter(fault, "on_loss='continue', timeout=2")
     with Engine() as engine, joined(*command) as sidecar:
         engine.evaluate(1)
@@ -85,7 +87,7 @@ def test_a_run_can_go_on_without_a_bias_that_fails_or_is_late(fault, words):
         assert words in sidecar.said()
 
 
-def test_a_mended_script_answers_the_held_step_from_the_committed_state():
+def test_a_mended_script_answers_the_held_step_from_the_committed_state() -> None:
     with Engine() as engine, ThreadPoolExecutor(1) as thread:
         with joined(*counter("1 / 0")) as sidecar:
             assert [engine.evaluate(step)[1][3, 0] for step in (0, 0, 1)] == [1, 1, 2]
@@ -97,7 +99,7 @@ def test_a_mended_script_answers_the_held_step_from_the_committed_state():
 
 
 @pytest.mark.parametrize("how", ["Ctrl-C", "detach"])
-def test_it_leaves_cleanly_even_while_the_engine_is_idle(how):
+def test_it_leaves_cleanly_even_while_the_engine_is_idle(how: str) -> None:
     command = counter("sidecar.detach()", "on_loss='stop'")
     with Engine() as engine, joined(*command) as sidecar:
         assert engine.evaluate(1 if how == "Ctrl-C" else 2)[0].applied
@@ -108,7 +110,7 @@ def test_it_leaves_cleanly_even_while_the_engine_is_idle(how):
         assert not engine.evaluate(3)[0].applied
 
 
-def test_views_follow_the_buffers_when_a_client_is_added():
+def test_views_follow_the_buffers_when_a_client_is_added() -> None:
     Path("more.yaml").write_text("clients: [{type: stream, every: 100, dcd: o.dcd}]")
     with Engine() as engine, joined(*counter()):
         engine.evaluate(0)
@@ -126,7 +128,7 @@ def test_views_follow_the_buffers_when_a_client_is_added():
         ("[1], reads=['velocities']", "needs velocities, which this run does not give"),
     ],
 )
-def test_what_the_run_lacks_is_refused_before_joining(arguments, words):
+def test_what_the_run_lacks_is_refused_before_joining(arguments: str, words: str) -> None:
     code = f"s = mdtug.Sidecar()\ns.bias({arguments})(print)\ns.attach('toy')"
     with Engine() as engine:
         done = subprocess.run(scripted(code), capture_output=True, text=True, timeout=120)
@@ -134,21 +136,21 @@ def test_what_the_run_lacks_is_refused_before_joining(arguments, words):
         assert not engine.evaluate(0)[0].applied
 
 
-def test_a_gpu_bias_is_refused_on_a_cpu_engine(monkeypatch):
+def test_a_gpu_bias_is_refused_on_a_cpu_engine(monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr(mdtug._arrays.NumPy, "devices", ("cuda",))
     sidecar = mdtug.Sidecar()
-    sidecar.bias([1])(print)
+    sidecar.bias([1])(lambda frame: (0.0, frame.positions))
     with Engine(), pytest.raises(mdtug.InputError, match="only on a GPU, but the simulation runs"):
         sidecar.attach("toy")
 
 
-def test_a_replay_gives_views_that_stay_valid_beside_a_config_s_clients():
+def test_a_replay_gives_views_that_stay_valid_beside_a_config_s_clients() -> None:
     masses, frames = write_files(frame_count=3)
     Path("c.yaml").write_text("structure: s.psf\nclients: [{type: stream, dcd: o.dcd}]")
     sidecar, seen = mdtug.Sidecar("c.yaml"), []
 
     @sidecar.bias([6, 1], "index 1 to 3", reads=["masses"], stride=10)
-    def look(frame):
+    def look(frame: mdtug.Frame) -> Any:
         seen.append((frame, frame.step, frame.positions, frame.positions.copy()))
         return 0, np.zeros((5, 3)), np.eye(3)
 
@@ -165,13 +167,13 @@ def test_a_replay_gives_views_that_stay_valid_beside_a_config_s_clients():
     assert Path("o.dcd").exists()
 
 
-def test_an_exception_keeps_its_cause_and_an_exit_stays_an_exit():
+def test_an_exception_keeps_its_cause_and_an_exit_stays_an_exit() -> None:
     write_files()
     for thrown, caught in (KeyError, mdtug.Error), (SystemExit, SystemExit):
         sidecar = mdtug.Sidecar(structure="s.psf")
 
         @sidecar.bias("all")
-        def throw(frame, thrown=thrown):
+        def throw(frame: mdtug.Frame, thrown: type[BaseException] = thrown) -> Any:
             raise thrown
 
         with pytest.raises(caught) as raised:
@@ -196,18 +198,18 @@ def test_an_exception_keeps_its_cause_and_an_exit_stays_an_exit():
         (lambda s: s.attach("a/b"), "cannot name a simulation"),
         (lambda s: s.attach(), "needs the name"),
         (lambda s: s.replay("t.dcd"), "needs a structure"),
-        (lambda s: mdtug.Sidecar(on_loss="retry").attach("toy"), "on_loss: 'retry'"),
+        (lambda s: mdtug.Sidecar(on_loss=cast(Any, "retry")).attach("toy"), "on_loss: 'retry'"),
         (lambda s: mdtug.Sidecar(timeout=np.nan).attach("toy"), "timeout: nan"),
     ],
     ids=range(16),
 )
-def test_a_bad_argument_is_named(call, words):
+def test_a_bad_argument_is_named(call: Callable[[mdtug.Sidecar], object], words: str) -> None:
     with pytest.raises(mdtug.InputError) as raised:
         call(mdtug.Sidecar())
     assert words in str(raised.value)
 
 
-def test_a_dlpack_capsule_shares_memory_holds_its_owner_and_names_its_device():
+def test_a_dlpack_capsule_shares_memory_holds_its_owner_and_names_its_device() -> None:
     memory = np.arange(12.0)
     alive = weakref.ref(memory)
     capsule = Buffer(memory.ctypes.data, (3, 4), 5, memory).__dlpack__(stream=1, max_version=(1, 0))
