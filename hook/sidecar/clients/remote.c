@@ -85,7 +85,8 @@ static tug_status create(tug_client *client, const tug_run *run, tug_error *erro
     free(ids);
     TUG_TRY(status);
   }
-  if (!(self->talk.scratch = calloc((size_t)self->count + 1, TUG_REMOTE_BYTES_PER_ATOM)))
+  self->talk.scratch = calloc((size_t)self->count + 1, TUG_REMOTE_BYTES_PER_ATOM);
+  if (!self->talk.scratch)
     return TUG_NO_MEMORY(error);
   self->talk.wait_s = s->wait_s;
   self->talk.deadline_s = s->deadline_s;

@@ -123,8 +123,7 @@ bool tug_remote_keys_judge(const tug_remote_keys *keys, void *zap, tug_error *er
   char frames[FRAMES][256] = {""};
   int sizes[FRAMES] = {0};
   for (int i = 0; i < FRAMES; i++)
-    if ((sizes[i] = zmq_recv(zap, frames[i], sizeof frames[i] - 1, ZMQ_DONTWAIT)) < 0)
-      break;
+    sizes[i] = zmq_recv(zap, frames[i], sizeof frames[i] - 1, ZMQ_DONTWAIT);
   bool allowed = false;
   for (int i = 0; sizes[KEY] == TUG_CURVE_BYTES && i < keys->allowed_count; i++)
     allowed |= memcmp(keys->allowed[i], frames[KEY], TUG_CURVE_BYTES) == 0;
