@@ -5,6 +5,7 @@ endforeach()
 target_compile_definitions(future_plugin PRIVATE LATER=1)
 
 tug_add_pytest(plugin LABEL clients GPU FILE test_plugin.py)
+tug_add_pytest(same_restraint LABEL clients GPU FILE test_same_restraint.py)
 tug_add_pytest(python LABEL clients FILE test_python.py)
 tug_add_pytest(python_hook LABEL core FILE test_hook.py)
 tug_add_pytest(install LABEL install FILE test_install.py)

@@ -44,7 +44,7 @@ class Engine:
 
     def evaluate(self, step: int, **options: Any) -> tuple[Any, Any]:
         """Returns the bias, and the forces that it added."""
-        self.x[:] = self.random.normal(0, 20, self.x.shape)
+        self.x[:] = self.random.normal(0, 10, self.x.shape)
         self.forces[:] = 1
         if self.cupy:
             for device, host in zip(self.on_gpu, (self.x, self.forces), strict=True):
@@ -103,17 +103,18 @@ def restraint_energy(x: Any, masses: Any) -> Any:
     return K / 2 * (np.sqrt(((second - first) ** 2).sum()) - D0) ** 2
 
 
-def check_restraint(engine: Engine, steps: Iterable[int] = range(3)) -> None:
+def check_restraint(engine: Engine, steps: Iterable[int] = range(3), copies: int = 1) -> None:
     """The forces are compared with complex-step derivatives, which are exact to rounding."""
     for step in steps:
         bias, forces = engine.evaluate(step)
         expected, z = np.zeros_like(forces), engine.x.astype(complex)
         for index in np.ndindex(z.shape):
             z[index] += 1e-30j
-            expected[index] = -restraint_energy(z, engine.masses).imag / 1e-30
+            expected[index] = -copies * restraint_energy(z, engine.masses).imag / 1e-30
             z[index] = z[index].real
         assert bias.applied
-        assert bias.energy == pytest.approx(restraint_energy(engine.x, engine.masses), abs=1e-10)
+        energy = copies * restraint_energy(engine.x, engine.masses)
+        assert bias.energy == pytest.approx(energy, abs=1e-10)
         assert np.abs(forces - expected).max() < 1e-12 < 1e-3 < np.abs(expected).max()
         assert np.abs(bias.virial - expected.T @ engine.x).max() < 1e-10
 
