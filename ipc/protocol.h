@@ -85,7 +85,7 @@ typedef struct tug_plan {
   uint32_t relists;     /* the roster may change */
   double timeout_s;
   uint32_t resume; /* take over the waiting link, whose plan is otherwise the same */
-  uint32_t quick;  /* replies will take some tens of microseconds at most */
+  uint32_t reserved;
 } tug_plan;
 
 enum {

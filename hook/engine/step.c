@@ -202,9 +202,10 @@ tug_status tug_hook_post(tug_hook *hook, const tug_step *step, tug_error *error)
   return TUG_OK;
 }
 
-int tug_hook_is_quick(const tug_hook *hook) {
-  return hook->phase == TUG_POSTED && hook->attachment->plan.quick &&
-         !hook->attachment->view.totals && !hook->attachment->awaiting_forces;
+int tug_hook_has_reply(const tug_hook *hook) {
+  const tug_attachment *attachment = hook->attachment;
+  return hook->phase == TUG_POSTED && !attachment->view.totals && !attachment->awaiting_forces &&
+         tug_link_verdict(attachment->view.header, attachment->event.sequence) != TUG_PENDING;
 }
 
 bool tug_step_has_forces(const tug_hook *hook) {
@@ -217,19 +218,26 @@ static tug_status collect_domain(tug_hook *hook, int32_t d, void *unused, tug_er
   tug_attachment *attachment = hook->attachment;
   uint64_t sequence = attachment->event.sequence;
   _Atomic uint32_t *verdict = &tug_link_slot(attachment->view.header, sequence)->verdict;
-  if (hook->gpu)
+  /* A wait costs the stream about as much as a kernel, even when it has nothing to wait for. */
+  tug_verdict known = tug_link_verdict(attachment->view.header, sequence);
+  if (known == TUG_PENDING)
     TUG_TRY(hook->gpu->await(domain->stream, verdict, tug_verdict_word(sequence, TUG_SKIP), error));
   tug_scatter_job job = {.lookup = attachment->domains[d].lookup,
                          .bias = attachment->view.bias,
                          .next_roster = attachment->view.roster,
                          .verdict = (const uint32_t *)verdict,
+                         .decided = known == TUG_PENDING ? 0 : tug_verdict_word(sequence, known),
                          .apply = tug_verdict_word(sequence, TUG_APPLY),
                          .apply_and_relist = tug_verdict_word(sequence, TUG_APPLY_AND_RELIST)};
   if (!(hook->step_flags & TUG_STEP_ENERGY_ONLY))
     job.forces = domain->added_forces;
   if (attachment->event.flags & TUG_EVENT_CONDENSED) {
     tug_spread_job centers = {
-        job, {attachment->plan.center_count, attachment->domains[d].weights}, domain->atoms};
+        .scatter = job,
+        .centers = {attachment->plan.center_count, attachment->domains[d].weights},
+        .atoms = domain->atoms};
+    if (job.decided == job.apply)
+      memcpy(centers.forces, job.bias, 3 * sizeof(double) * (size_t)centers.centers.count);
     return hook->kernels->spread(&centers, domain->stream, error);
   }
   TUG_TRY(hook->kernels->scatter(&job, domain->stream, error));

@@ -6,9 +6,6 @@
  * measurements. Without MPS, a kernel of a second process costs two context switches. */
 enum { CROSSOVER_GPU = 16384, CROSSOVER_MPS = 2048 };
 
-/* The roster sizes up to which collecting early is the faster. */
-enum { QUICK_MAILBOX = 1024, QUICK_MPS = 4096 };
-
 static tug_placement choose_placement(const tug_description *engine, const tug_plan *plan,
                                       const char **reason) {
   bool mps = engine->flags & TUG_ENGINE_MPS, gpu = engine->space != TUG_HOST;
@@ -73,19 +70,6 @@ static tug_status place_on_device(const tug_client *client, const tug_config *co
   return TUG_OK;
 }
 
-/* Whether a reply is back before an engine has built its neighbour list. */
-static bool is_quick(const tug_plan *plan, const tug_description *engine, const tug_crew *crew,
-                     const tug_roster *roster) {
-  for (int i = 0; i < crew->steering_count; i++)
-    if (!crew->steering[i]->type->quick && !crew->steering[i]->quick)
-      return false;
-  if (plan->signal != TUG_DOORBELL)
-    return false;
-  if (plan->placement == TUG_MAILBOX)
-    return plan->center_count || roster->count <= QUICK_MAILBOX;
-  return (engine->flags & TUG_ENGINE_MPS) && roster->count <= QUICK_MPS;
-}
-
 tug_status tug_choose(const tug_config *config, const tug_description *engine, const tug_crew *crew,
                       const tug_roster *roster, tug_choice *choice, tug_error *error) {
   tug_plan *plan = &choice->plan;
@@ -112,7 +96,6 @@ tug_status tug_choose(const tug_config *config, const tug_description *engine, c
     TUG_TRY(place_on_device(on_device, config, engine, choice, error));
   plan->center_count *= plan->placement == TUG_MAILBOX;
   plan->centers_digest = plan->center_count ? tug_condenser_digest(crew) : 0;
-  plan->quick = is_quick(plan, engine, crew, roster);
   bool several = engine->flags & TUG_ENGINE_SEVERAL_GPUS;
   if (several && plan->placement == TUG_IN_PLACE)
     return TUG_FAIL(error, TUG_ERROR_INPUT,

@@ -78,7 +78,6 @@ typedef struct tug_client {
    * hold one atom for each group: buffers.counts says so. */
   int32_t group_sizes[2];
   bool on_host;   /* it has no device code, so its buffers must be host memory */
-  bool quick;     /* as a type's `quick`, for a type that is so only with some settings */
   bool on_device; /* it has no host code, so it needs the in-place placement on a GPU */
   /* Above 1, an impulse scheme: its forces and virial count `stride` times at each multiple of it,
    * and not at all between. New steps between are not computed, and keep the last energy. Trials
@@ -117,9 +116,6 @@ struct tug_client_type {
   const char *name;
   const tug_key *keys;
   size_t settings_size;
-  /* Its `compute` takes microseconds. Only if all do may the engine wait for the reply before it
-   * starts on its own forces. */
-  bool quick;
   /* What can be checked with no structure. */
   tug_status (*validate)(const void *settings, tug_error *error);
   /* The C++ library that it will load, or NULL. The command sees that its runtime is there. */

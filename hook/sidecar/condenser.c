@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 /* Fewer atoms than this are as quick to copy. */
-enum { LEAST_ATOMS = 512 };
+enum { LEAST_ATOMS = 128 };
 
 static int32_t groups_of(const tug_client *client) {
   return !client->group_sizes[0] ? 0 : client->group_sizes[1] ? 2 : 1;

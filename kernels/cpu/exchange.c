@@ -30,11 +30,10 @@ static tug_status gather(const tug_gather_job *job, void *stream, tug_error *err
 
 static tug_status scatter(const tug_scatter_job *job, void *stream, tug_error *error) {
   (void)stream, (void)error;
-  uint32_t verdict = atomic_load((const _Atomic uint32_t *)job->verdict);
   for (int32_t j = 0; j < job->lookup.capacity; j++) {
     double force[3];
     tug_planar_get(job->bias, job->lookup.capacity, j, force);
-    tug_scatter_entry(job, j, job->lookup.slots[j], force, verdict);
+    tug_scatter_entry(job, j, job->lookup.slots[j], force, job->decided);
   }
   return TUG_OK;
 }
@@ -53,9 +52,8 @@ static tug_status condense(const tug_condense_job *job, void *stream, tug_error 
 
 static tug_status spread(const tug_spread_job *job, void *stream, tug_error *error) {
   (void)stream, (void)error;
-  uint32_t verdict = atomic_load((const _Atomic uint32_t *)job->scatter.verdict);
   for (int32_t j = 0; j < job->scatter.lookup.capacity; j++)
-    tug_spread_entry(job, j, job->scatter.bias, verdict);
+    tug_spread_entry(job, j, job->forces, job->scatter.decided);
   return TUG_OK;
 }
 

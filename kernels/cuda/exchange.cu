@@ -23,6 +23,14 @@ __global__ void gather_kernel(const __grid_constant__ tug_gather_job job) {
   *static_cast<volatile uint32_t *>(job.ready) = job.sequence;
 }
 
+// With a volatile pointer here, nvcc 13.0 can load `decided` from a false address.
+__device__ uint32_t verdict_of(const tug_scatter_job &job) {
+  uint32_t verdict = job.decided;
+  if (!verdict)
+    verdict = __ldcv(job.verdict);
+  return verdict;
+}
+
 // The force is fetched before the verdict is known, so that the two cross the bus together.
 __global__ void scatter_kernel(const __grid_constant__ tug_scatter_job job) {
   __shared__ uint32_t verdict;
@@ -33,7 +41,7 @@ __global__ void scatter_kernel(const __grid_constant__ tug_scatter_job job) {
   if (slot >= 0)
     tug_planar_get(job.bias, job.lookup.capacity, j, force);
   if (threadIdx.x == 0)
-    verdict = *static_cast<const volatile uint32_t *>(job.verdict);
+    verdict = verdict_of(job);
   __syncthreads();
   if (j < job.lookup.capacity)
     tug_scatter_entry(&job, j, slot, force, verdict);
@@ -61,14 +69,15 @@ __global__ void condense_kernel(const __grid_constant__ tug_condense_job job) {
   *static_cast<volatile uint32_t *>(job.gather.ready) = job.gather.sequence;
 }
 
-// Each block fetches the forces over the bus, so there are few blocks.
+// Each block may have to fetch the forces over the bus, so there are few blocks.
 __global__ void spread_kernel(const __grid_constant__ tug_spread_job job) {
   __shared__ double forces[3 * TUG_CONDENSE_MOST_CENTERS];
   __shared__ uint32_t verdict;
   if (static_cast<int32_t>(threadIdx.x) < 3 * job.centers.count)
-    forces[threadIdx.x] = job.scatter.bias[threadIdx.x];
+    forces[threadIdx.x] =
+        job.scatter.decided ? job.forces[threadIdx.x] : job.scatter.bias[threadIdx.x];
   if (threadIdx.x == threads - 1)
-    verdict = *static_cast<const volatile uint32_t *>(job.scatter.verdict);
+    verdict = verdict_of(job.scatter);
   __syncthreads();
   for (int32_t j = element(); j < job.scatter.lookup.capacity;
        j += static_cast<int32_t>(gridDim.x) * threads)

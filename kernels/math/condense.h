@@ -34,6 +34,7 @@ typedef struct tug_spread_job {
   tug_scatter_job scatter; /* its bias is three numbers for each centre */
   tug_centers centers;
   tug_atoms atoms;
+  double forces[3 * TUG_CONDENSE_MOST_CENTERS]; /* the bias, if the verdict is decided */
 } tug_spread_job;
 
 TUG_INLINE void tug_condense_entry(const tug_condense_job *job, int32_t center, int32_t j,

@@ -41,6 +41,7 @@ typedef struct tug_scatter_job {
   /* The bias is added if the verdict equals either value. The second also takes the next roster. */
   const uint32_t *verdict;
   uint32_t apply, apply_and_relist;
+  uint32_t decided; /* the verdict, if the host has seen it, as it has on a CPU; otherwise 0 */
 } tug_scatter_job;
 
 typedef struct tug_totals_job {

@@ -67,7 +67,8 @@ def pairs(timer: Timer) -> None:
 
 
 def sizes(timer: Timer) -> None:
-    for count in (8, 2000, 20000, timer.system.getNumParticles()):
+    total = timer.system.getNumParticles()
+    for count in (*(n for n in (8, 2000, 20000) if n < total), total):
         with_sidecar(timer, f"SMD on {count} atoms", smd(f"index 0 to {count - 1}"))
     for count in (8, 64):
         clients = ", ".join(smd(indices(timer.group[i::count])) for i in range(count))
@@ -75,7 +76,7 @@ def sizes(timer: Timer) -> None:
 
 
 def crossover(timer: Timer) -> None:
-    for count in (1024, 4096, 16384):
+    for count in (n for n in (1024, 4096, 16384) if n < timer.system.getNumParticles()):
         client = f"{{type: position, select: index 0 to {count - 1}, k: 1e-4}}"
         for placement in ("mailbox", "in-place"):
             label = f"Position restraints on {count} atoms: {placement}"
@@ -88,8 +89,13 @@ def reporter(timer: Timer, every: int) -> None:
         dcd = mm.app.DCDFile(file, timer.pdb.topology, 0.002)
 
         def run(steps: int) -> None:
-            for _ in range(max(steps // every, 1)):
-                timer.context.getIntegrator().step(every)
+            integrator = timer.context.getIntegrator()
+            while steps:
+                part = min(steps, every - timer.context.getStepCount() % every)
+                integrator.step(part)
+                steps -= part
+                if timer.context.getStepCount() % every:
+                    break
                 state = timer.context.getState(getPositions=True, enforcePeriodicBox=True)
                 box = state.getPeriodicBoxVectors()
                 dcd.writeModel(state.getPositions(asNumpy=True), periodicBoxVectors=box)
@@ -145,8 +151,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("systems", nargs="+", choices=proteins.FILES)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=["peers", "pairs", "streams"])
-    parser.add_argument("--steps", type=int, default=500, help="a multiple of OpenMM's 250")
-    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--steps", type=int, default=250, help="a multiple of OpenMM's 250")
+    parser.add_argument("--rounds", type=int, default=41, help="the most for one figure")
     parser.add_argument("--platform", default="CUDA")
     options = parser.parse_args()
     os.environ["PYTHONPATH"] = os.pathsep.join(sys.path)  # for the examples, in another folder

@@ -1,7 +1,8 @@
 """Times one way of steering or streaming against the same OpenMM Context without it.
 
 Two Contexts of one System differ by 2% for as long as they live, so the hook and OpenMM's centroid
-force sit in force groups, which are switched on for every other round. A figure is a median.
+force sit in force groups, which are switched on for every other round. A figure is the median
+of the paired differences, with its standard error.
 """
 
 import copy
@@ -26,7 +27,7 @@ class Timer:
         self.context = self.make_context(self.add_forces)
         self.way(HOOK)(1)
         print(f"\n{name}, {self.system.getNumParticles()} atoms")
-        print(f"{'':52}{'bare us':>9}{'added us':>10}{'added':>9}  range of rounds")
+        print(f"{'':52}{'bare us':>9}{'added us':>10}{'error':>7}{'added':>9}")
 
     def add_forces(self, system: mm.System) -> None:
         system.getForce(mdtug.openmm.hook(system, self.pdb.topology, "bench")).setForceGroup(HOOK)
@@ -51,7 +52,7 @@ class Timer:
         return run
 
     def time(self, way: Way) -> float:
-        time.sleep(0.01)  # for a sidecar to finish the last round's frames
+        time.sleep(0.003)  # for a sidecar to finish the last round's frames
         start = time.perf_counter()
         way(self.steps)
         return 1e6 * (time.perf_counter() - start) / self.steps
@@ -60,13 +61,14 @@ class Timer:
         rounds: list[tuple[float, float]] = []
         self.way()(10)
         way(10)
-        # A way that doubles the step needs few rounds to show it.
-        while len(rounds) < (2 if rounds and rounds[0][1] > rounds[0][0] else self.rounds):
-            bare = self.time(self.way())
-            rounds.append((bare, self.time(way) - bare))
-        bare, added = (statistics.median(column) for column in zip(*rounds, strict=True))
-        low, high = min(a for _, a in rounds), max(a for _, a in rounds)
-        print(
-            f"{label:52}{bare:9.1f}{added:+10.1f}{added / bare:+9.1%}  {low:+.1f} to {high:+.1f}",
-            flush=True,
-        )
+        bare = added = error = 0.0
+        # A large cost needs few rounds to show it.
+        while len(rounds) < self.rounds:
+            plain = self.time(self.way())
+            rounds.append((plain, self.time(way) - plain))
+            bare, added = (statistics.median(column) for column in zip(*rounds, strict=True))
+            spread = 1.48 * statistics.median(abs(extra - added) for _, extra in rounds)
+            error = 1.25 * spread / len(rounds) ** 0.5
+            if len(rounds) >= (3 if added > bare / 2 else 9) and error < added / 20:
+                break
+        print(f"{label:52}{bare:9.1f}{added:+10.1f}{error:7.1f}{added / bare:+9.1%}", flush=True)

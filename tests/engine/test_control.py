@@ -47,7 +47,7 @@ def test_watch_repeats_until_the_run_ends() -> None:
 def test_pauses_and_other_clients_leave_a_pull_as_it_was(pair: str) -> None:
     Path("more.yaml").write_text(
         "clients:\n- {type: stream, every: 5, dcd: frames.dcd}\n"
-        "- {type: smd, select: water, k: 0, direction: [1, 0, 0], output: water.log}\n"
+        "- {type: smd, select: index 100 to 120, k: 0, direction: [1, 0, 0], output: water.log}\n"
     )
     with steered(f"{ENDLESS} --checkpoint meddled", pulling(), f"{pair}\ntimeout: 5") as both:
         advance(10)

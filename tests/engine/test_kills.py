@@ -1,6 +1,6 @@
 """Kills the sidecar at random moments, and compares all that the run leaves with a calm run's.
 
-TUG_KILLS sets the number of kills for each placement and signal. Never run this under MPS.
+TUG_KILLS sets the number of kills for each case. Never run this under MPS.
 """
 
 import os
@@ -19,6 +19,7 @@ CLIENTS = (
     pulling("output: lines, table: table, state: state").replace("0.015", "0.001")
     + "  - {type: stream, every: 7, wrap: {compound: fragment, center: protein}, dcd: w.dcd}\n"
 )
+CASES = [*((pair, "protein") for pair in PAIRS), (PAIRS[-1], "all")]  # the last is condensed
 FILES = ["saved", "lines", "table", "state", "w.dcd"]
 START_S = 0.02 if BACKEND == "cpu" else 0.4  # about how long a sidecar takes to be at work
 
@@ -34,10 +35,11 @@ def take_files() -> dict[str, bytes]:
     return contents
 
 
-@pytest.mark.parametrize("pair", PAIRS)
-def test_a_run_is_the_same_however_often_its_sidecar_is_killed(pair: str) -> None:
+@pytest.mark.parametrize(("pair", "group"), CASES)
+def test_a_run_is_the_same_however_often_its_sidecar_is_killed(pair: str, group: str) -> None:
+    clients = CLIENTS.replace("select: protein", f"select: {group}")
     chance = random.Random(pair)
-    with steered(f"{ENDLESS} --checkpoint saved", CLIENTS, pair) as (engine, sidecar):
+    with steered(f"{ENDLESS} --checkpoint saved", clients, pair) as (engine, sidecar):
         advance(1)
         try:
             for _ in range(KILLS):
@@ -58,7 +60,7 @@ def test_a_run_is_the_same_however_often_its_sidecar_is_killed(pair: str) -> Non
             sidecar.kill()
     shaken = take_files()
     flags = f"--steps {log[-1].step:.0f} --output-every 1000000 --checkpoint saved"
-    with steered(flags, CLIENTS, pair) as (engine, sidecar):
+    with steered(flags, clients, pair) as (engine, sidecar):
         assert (engine.wait(600), sidecar.wait(60)) == (0, 0)
     calm = take_files()
     print(f"{KILLS} kills in {log[-1].step:.0f} steps")

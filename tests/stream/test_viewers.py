@@ -89,7 +89,7 @@ def test_each_viewer_has_its_rate_and_the_dcd_keeps_its_own() -> None:
         assert "at least 1" in mdtug("set", "live", "stream", "every=0", status=2).stderr
         run.sidecar.send_signal(signal.SIGINT)
         assert run.sidecar.wait(60) == 0
-        assert re.search(r"after step \d+, every is 7", run.messages.read_text())
+        assert re.search(rf"after step \d+, every is {7 * PACE}", run.messages.read_text())
         run.engine.terminate()
         run.engine.wait(60)
     last = re.search(r"nothing is streamed from step (\d+)", Path("engine.err").read_text())

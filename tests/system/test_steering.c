@@ -72,6 +72,18 @@ static void the_host_may_run_far_ahead(void **state) {
   finish(&pulling);
 }
 
+/* A GPU then queues no wait, and a condensed reply goes in the kernel's arguments. */
+static void a_reply_may_come_before_the_collect(void **state) {
+  for (int32_t count = 30; count <= 3000; count *= 100) {
+    start(count, 2, 0);
+    engine.slow = true;
+    sidecar pulling = sidecar_spawn("%s" PULL ", output: /dev/null}", PAIR(state));
+    pull_run(0, 3);
+    assert_false(tug_hook_has_reply(engine.hook));
+    finish(&pulling);
+  }
+}
+
 static void a_state_file_carries_a_pull_over_an_engine_restart(void **state) {
   (void)state;
   start(30, 1, 90);
@@ -190,6 +202,7 @@ int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {EACH_PAIR(forces_are_the_gradient_and_work_adds_up),
                                      EACH_PAIR(it_joins_leaves_and_rejoins_a_run),
                                      EACH_PAIR(the_host_may_run_far_ahead),
+                                     EACH_PAIR(a_reply_may_come_before_the_collect),
                                      ONCE(a_state_file_carries_a_pull_over_an_engine_restart),
                                      EACH_PAIR(a_split_group_is_made_whole),
                                      EACH_PAIR(nothing_is_allocated_per_step),

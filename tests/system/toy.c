@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #if TUG_CUDA
 #include <cuda_runtime_api.h>
@@ -315,6 +316,10 @@ static tug_status run(toy *engine, int64_t first, int count, uint32_t flags) {
     for (int j = 0; j < 9; j++)
       step.cell[j] = engine->cell[j] / engine->length_unit;
     status = tug_hook_post(engine->hook, &step, &test_error);
+    for (int tries = 0; engine->slow && !tug_hook_has_reply(engine->hook); tries++) {
+      assert_true(tries < 60000);
+      usleep(1000);
+    }
     if (status == TUG_OK)
       status = tug_hook_collect(engine->hook, i == count - 1 ? result : NULL, &test_error);
   }

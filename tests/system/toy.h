@@ -37,6 +37,7 @@ typedef struct toy {
   /* Change these between evaluations. They start random, in a triclinic cell. */
   toy_atom *atoms;
   double cell[9];
+  bool slow; /* it collects only once the reply has come */
   /* Read these. */
   tug_hook *hook;
   double *masses, *charges;

@@ -52,14 +52,20 @@ public:
         [this](bool forces, bool energy, int groups) { return before(forces, energy, groups); }));
   }
 
-  // OpenMM has now queued its neighbour list and PME, but not its pair forces. A collect here runs
-  // beside PME; one at the end has the GPU to itself, but leaves the sidecar longer. Joining the
-  // list only now puts that one after the wait for PME, so that total forces are complete.
-  double evaluate(bool /*forces*/, bool energy, int /*groups*/) override {
-    if (!std::exchange(listed, true))
-      cu.addPostComputation(new Computation<CudaContext::ForcePostComputation, double>(
-          [this](bool /*forces*/, bool wanted, int /*groups*/) { return after(wanted); }));
-    return posted && !energy && tug_hook_is_quick(posted) ? after(false) : 0;
+  // After its pair forces OpenMM waits for PME. A collect before that runs beside PME; one after it
+  // leaves the sidecar longer, and sees complete total forces. Only by the first evaluation have
+  // all other forces joined the list, so that its two ends can be taken.
+  double evaluate(bool /*forces*/, bool /*energy*/, int /*groups*/) override {
+    if (std::exchange(listed, true))
+      return 0;
+    using Post = Computation<CudaContext::ForcePostComputation, double>;
+    auto &list = cu.getPostComputations();
+    list.insert(list.begin(), new Post([this](bool /*forces*/, bool energy, int /*groups*/) {
+                  return posted && !energy && tug_hook_has_reply(posted) ? after(false) : 0;
+                }));
+    list.push_back(
+        new Post([this](bool /*forces*/, bool energy, int /*groups*/) { return after(energy); }));
+    return 0;
   }
 
 private:

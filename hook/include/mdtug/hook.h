@@ -143,11 +143,10 @@ TUG_API tug_status tug_hook_prepare(tug_hook *hook, const tug_step *step, tug_ne
  * sidecar shows that it is alive, it blocks. After a failed post, do not collect. */
 TUG_API tug_status tug_hook_post(tug_hook *hook, const tug_step *step, tug_error *error);
 
-/* After a post: nonzero if the reply should come within some tens of microseconds, and no client
- * reads total forces. An engine that only ever adds to its force arrays may then collect before it
- * queues its own forces, where its other streams hide the cost. It is advice, and can be ignored.
- */
-TUG_API int tug_hook_is_quick(const tug_hook *hook);
+/* After a post: nonzero if the reply has come, and nothing needs the engine's total forces. An
+ * engine that only ever adds to its force arrays may then collect before all its own forces are
+ * queued, where its other streams hide the cost. It is advice, and can be ignored. */
+TUG_API int tug_hook_has_reply(const tug_hook *hook);
 
 /* Adds the sidecar's forces, in stream order. Call it once the engine's own forces are queued.
  * On a GPU with a NULL `bias` it does not block, and a later call reports a loss; pass `bias`

@@ -101,9 +101,9 @@ tug_status tug_restraint_stop(tug_client *client, tug_error *error);
 void tug_restraint_destroy(tug_client *client);
 
 #define TUG_RESTRAINT_MEMBERS                                                                      \
-  .quick = true, .start = tug_restraint_start, .compute = tug_restraint_compute,                   \
-  .finish = tug_restraint_finish, .describe = tug_restraint_describe, .set = tug_restraint_set,    \
-  .stop = tug_restraint_stop, .destroy = tug_restraint_destroy
+  .start = tug_restraint_start, .compute = tug_restraint_compute, .finish = tug_restraint_finish,  \
+  .describe = tug_restraint_describe, .set = tug_restraint_set, .stop = tug_restraint_stop,        \
+  .destroy = tug_restraint_destroy
 
 /* restraint_centers.c: for a restraint on mass centres. `create` follows tug_restraint_create, and
  * `anchor` turns a target of NaN into the coordinate's value. */

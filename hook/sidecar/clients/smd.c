@@ -347,7 +347,6 @@ static void destroy(tug_client *client) {
 const tug_client_type tug_smd_client = {.name = "smd",
                                         .keys = keys,
                                         .settings_size = sizeof(settings),
-                                        .quick = true,
                                         .validate = validate,
                                         .create = create,
                                         .start = start,

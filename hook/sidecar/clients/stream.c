@@ -223,7 +223,6 @@ static void destroy(tug_client *client) {
 const tug_client_type tug_stream_client = {.name = "stream",
                                            .keys = tug_stream_keys,
                                            .settings_size = sizeof(tug_stream_settings),
-                                           .quick = true,
                                            .validate = tug_stream_validate,
                                            .create = create,
                                            .restored = restored,

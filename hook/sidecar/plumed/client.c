@@ -132,7 +132,6 @@ static tug_status create(tug_client *client, const tug_run *run, tug_error *erro
   set_lists(client);
   client->wants = TUG_WANT_POSITIONS;
   client->on_host = true;
-  client->quick = self->needs->quick;
   client->state = &self->kept;
   client->state_bytes = sizeof self->kept;
   client->identity = tug_digest(TUG_DIGEST_START, self->input.path, strlen(self->input.path));

@@ -31,10 +31,6 @@ bool tug_plumed_log_is_steady(const char *log) {
          !strstr(log, "Action LOAD\n");
 }
 
-bool tug_plumed_log_grows(const char *log) {
-  return strstr(log, "Action OPES_METAD") || (strstr(log, "METAD\n") && !strstr(log, "Grid min"));
-}
-
 const char *tug_plumed_log_next_stride(const char *log, int64_t *stride) {
   static const char words[] = " with stride ";
   char *end = NULL;

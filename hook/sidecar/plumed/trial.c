@@ -1,6 +1,5 @@
 #include "hook/sidecar/plumed/trial.h"
 
-#include "hook/base/clock.h"
 #include "hook/base/error.h"
 #include "hook/sidecar/plumed/dry.h"
 #include "hook/sidecar/plumed/log.h"
@@ -19,7 +18,6 @@
 enum { PATIENCE_S = 600 };
 /* A change of lists costs more than it saves below this many steps, or atoms. */
 enum { LEAST_PERIOD = 10, LEAST_SAVING = 64 };
-static const double QUICK_S = 20e-6;
 
 /* The child's: memory that it shares with its parent, and the first file that cannot be written. */
 static tug_plumed_needs *found;
@@ -89,20 +87,6 @@ static tug_status list_atoms(tug_plumed *plumed, int32_t atom_count, const char 
   return tug_plumed_verdict(plumed, TUG_ERROR_INPUT, error);
 }
 
-/* The best of several tries, which a busy machine hardly changes. */
-static bool is_quick(tug_plumed *plumed) {
-  const int *ids = NULL;
-  double first = tug_now();
-  for (int i = 0; i < 50 && (i < 3 || tug_now() - first < 0.1); i++) {
-    double since = tug_now();
-    tug_plumed_prepare(plumed, 1, &ids);
-    tug_plumed_calculate(plumed);
-    if (tug_now() - since < QUICK_S)
-      return !plumed->failed;
-  }
-  return false;
-}
-
 /* PLUMED names its atoms only once it has been through one calculation. */
 static tug_status measure(tug_plumed *plumed, int32_t atom_count, const char *log,
                           tug_error *error) {
@@ -112,9 +96,7 @@ static tug_status measure(tug_plumed *plumed, int32_t atom_count, const char *lo
     return TUG_FAIL(error, TUG_ERROR_INPUT, "name a PSF as the structure; %s",
                     plumed->failure.message);
   plumed->failed = false;
-  TUG_TRY(list_atoms(plumed, atom_count, log, error));
-  found->quick = !tug_plumed_log_grows(log) && is_quick(plumed);
-  return TUG_OK;
+  return list_atoms(plumed, atom_count, log, error);
 }
 
 /* Nothing is closed or freed: the process ends. */

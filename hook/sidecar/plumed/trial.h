@@ -10,7 +10,6 @@ typedef struct tug_plumed_needs {
   tug_status status;
   tug_error error;
   char outputs[1 << 16]; /* absolute paths, one after another, up to an empty one */
-  bool quick;            /* an ordinary step takes microseconds, and will go on so */
   /* The first `steady_count` ids, never none, are needed at every step, and the bias depends on
    * them alone. The rest, if any, are needed only for output at multiples of `period`. */
   int64_t period;
