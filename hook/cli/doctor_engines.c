@@ -112,14 +112,14 @@ static void examine_plumed(tug_doctor *doctor) {
     tug_doctor_find(doctor, "plumed-adapter", TUG_FINE, NULL, "give the engine PLUMED_KERNEL=%s",
                     path);
   else
-    tug_doctor_find(doctor, "plumed-adapter", found ? TUG_PROBLEM : TUG_NOTE,
-                    "install mdtug again", "%s", found ? dlerror() : "it is missing");
+    tug_doctor_find(doctor, "plumed-adapter", found ? TUG_PROBLEM : TUG_NOTE, "install mdtug again",
+                    "%s", found ? dlerror() : "it is missing");
 
   const char *kernel = getenv("PLUMED_KERNEL");
-  const char *fault = !kernel || !*kernel                              ? "is not set"
-                      : strstr(kernel, "libmdtug_plumed")              ? "names mdtug's adapter"
+  const char *fault = !kernel || !*kernel                                ? "is not set"
+                      : strstr(kernel, "libmdtug_plumed")                ? "names mdtug's adapter"
                       : strchr(kernel, '/') && access(kernel, R_OK) != 0 ? "names no readable file"
-                                                                       : NULL;
+                                                                         : NULL;
   tug_doctor_find(doctor, "plumed", fault ? TUG_NOTE : TUG_FINE, remedy, "PLUMED_KERNEL %s%s",
                   fault ? "" : "is ", fault ? fault : kernel);
 }

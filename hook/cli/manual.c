@@ -76,7 +76,8 @@ static void write_completion(FILE *to) {
     write_flags(to, "values", *command, TAKES_OTHER);
     fputs(" ;;\n", to);
   }
-  fputs("  esac\n  COMPREPLY=()\n  if ((COMP_CWORD == 1)); then\n    choices='--help --version", to);
+  fputs("  esac\n  COMPREPLY=()\n  if ((COMP_CWORD == 1)); then\n    choices='--help --version",
+        to);
   for (const tug_command *const *command = tug_commands; *command; command++)
     fprintf(to, " %s", (*command)->name);
   fputs("'\n"

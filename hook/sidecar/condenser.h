@@ -5,8 +5,8 @@
 #include "hook/sidecar/roster.h"
 #include "kernels/math/condense.h"
 
-_Static_assert((int)TUG_MAX_CENTERS == TUG_CONDENSE_MOST_CENTERS &&
-                   (int)TUG_LINK_CENTER_SUMS == TUG_CENTER_SUMS,
+_Static_assert(+TUG_MAX_CENTERS == TUG_CONDENSE_MOST_CENTERS &&
+                   +TUG_LINK_CENTER_SUMS == TUG_CENTER_SUMS,
                "the link and the kernels must agree");
 
 /* While `shown`, each client's buffers hold one atom for each of its groups. */
@@ -27,13 +27,13 @@ int32_t tug_condenser_count(const tug_crew *crew, const tug_roster *roster);
 uint64_t tug_condenser_digest(const tug_crew *crew);
 
 /* Also writes the weights into the link. The crew's buffers must have their masses. */
-void tug_condenser_start(tug_condenser *condenser, tug_crew *crew, const tug_roster *roster,
+void tug_condenser_start(tug_condenser *self, tug_crew *crew, const tug_roster *roster,
                          const tug_link_view *view, int32_t domain_count);
 
-void tug_condenser_show(tug_condenser *condenser, bool centers);
+void tug_condenser_show(tug_condenser *self, bool centers);
 
 /* These stand in for the master's copy and add. */
-tug_status tug_condenser_copy(tug_condenser *condenser, int64_t step, tug_error *error);
-void tug_condenser_add(const tug_condenser *condenser, double sums[TUG_MASTER_SUMS]);
+tug_status tug_condenser_copy(tug_condenser *self, int64_t step, tug_error *error);
+void tug_condenser_add(const tug_condenser *self, double sums[TUG_MASTER_SUMS]);
 
 #endif

@@ -4,6 +4,7 @@
 #include "tests/system/pull.h"
 
 #include <glob.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,7 +38,7 @@ int main(int argc, char **argv) {
   printf("%10s%12s %6s%12s %6s\n", "step", "engine kB", "files", "sidecar kB", "files");
   for (int64_t step = 0; step < steps; step += steps / 10) {
     assert_ok(toy_run_ahead(&engine, step, (int)(steps / 10)));
-    printf("%10lld", (long long)(step + steps / 10));
+    printf("%10" PRId64, step + steps / 10);
     print_use(getpid());
     print_use(pulling.process);
     printf("\n");

@@ -68,8 +68,7 @@ static void a_stream_that_fills_the_disk_leaves_whole_frames(void **state) {
   assert_says(read_text(writing.err), "full.dcd");
   assert_says(toy_log(), "was lost; nothing is streamed from step");
   int32_t header[3];
-  FILE *file = fopen(test_path("full.dcd"), "rb");
-  assert_true(file && fread(header, sizeof header, 1, file) == 1 && fclose(file) == 0);
+  memcpy(header, read_text(test_path("full.dcd")), sizeof header);
   const int frame_bytes = 56 + 3 * (8 + 4 * 30);
   assert_in_range(20000 - header[2] * frame_bytes, 1, 400 + frame_bytes);
   assert_nothing_is_left();

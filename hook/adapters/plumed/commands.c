@@ -26,9 +26,9 @@ typedef struct kernel {
 
 typedef tug_status command_work(kernel *self, void *value, size_t detail, tug_error *error);
 #define COMMAND(name)                                                                              \
-  static tug_status name(kernel *self __attribute__((unused)), void *value __attribute__((unused)), \
-                         size_t detail __attribute__((unused)),                                    \
-                         tug_error *error __attribute__((unused)))
+  static tug_status name(                                                                          \
+      kernel *self __attribute__((unused)), void *value __attribute__((unused)),                   \
+      size_t detail __attribute__((unused)), tug_error *error __attribute__((unused)))
 #define AT(member) offsetof(kernel, member)
 
 COMMAND(set_precision) {
@@ -155,55 +155,54 @@ static const struct command {
   command_work *work;
   unsigned needs;
   size_t detail;
-} commands[] = {
-    {"setStep", set_step, VALUE, sizeof(int)},
-    {"setStepLong", set_step, VALUE, sizeof(long)},
-    {"setStepLongLong", set_step, VALUE, sizeof(long long)},
-    {"setAtomsNlocal", set_integer, VALUE | AFTER_INIT, AT(local_count)},
-    {"setAtomsGatindex", set_indices, AFTER_INIT, 0},
-    {"setPositions", set_pointer, 0, AT(run.positions)},
-    {"setMasses", set_pointer, 0, AT(run.masses)},
-    {"setCharges", set_pointer, 0, AT(run.charges)},
-    {"setBox", set_box, 0, 0},
-    {"setForces", set_pointer, 0, AT(run.forces)},
-    {"setVirial", set_pointer, 0, AT(run.virial)},
-    {"setStopFlag", set_pointer, 0, AT(stop_flag)},
-    {"prepareCalc", ignore, 0, 0},
-    {"performCalc", calculate, AFTER_INIT, 0},
-    {"performCalcNoUpdate", calculate, AFTER_INIT, 0},
-    {"calc", calculate, AFTER_INIT, 0},
-    {"getBias", get_bias, VALUE, 0},
-    {"isEnergyNeeded", get_integer, VALUE, 0},
-    {"setAtomsFGatindex", set_indices, AFTER_INIT, 1},
-    {"setAtomsContiguous", set_contiguous, AFTER_INIT, 0},
-    {"prepareDependencies", ignore, 0, 0},
-    {"shareData", ignore, 0, 0},
-    {"setEnergy", ignore, 0, 0},
-    {"update", ignore, 0, 0},
-    {"doCheckPoint", ignore, 0, 0},
-    {"runFinalJobs", ignore, 0, 0},
+} commands[] = {{"setStep", set_step, VALUE, sizeof(int)},
+                {"setStepLong", set_step, VALUE, sizeof(long)},
+                {"setStepLongLong", set_step, VALUE, sizeof(long long)},
+                {"setAtomsNlocal", set_integer, VALUE | AFTER_INIT, AT(local_count)},
+                {"setAtomsGatindex", set_indices, AFTER_INIT, 0},
+                {"setPositions", set_pointer, 0, AT(run.positions)},
+                {"setMasses", set_pointer, 0, AT(run.masses)},
+                {"setCharges", set_pointer, 0, AT(run.charges)},
+                {"setBox", set_box, 0, 0},
+                {"setForces", set_pointer, 0, AT(run.forces)},
+                {"setVirial", set_pointer, 0, AT(run.virial)},
+                {"setStopFlag", set_pointer, 0, AT(stop_flag)},
+                {"prepareCalc", ignore, 0, 0},
+                {"performCalc", calculate, AFTER_INIT, 0},
+                {"performCalcNoUpdate", calculate, AFTER_INIT, 0},
+                {"calc", calculate, AFTER_INIT, 0},
+                {"getBias", get_bias, VALUE, 0},
+                {"isEnergyNeeded", get_integer, VALUE, 0},
+                {"setAtomsFGatindex", set_indices, AFTER_INIT, 1},
+                {"setAtomsContiguous", set_contiguous, AFTER_INIT, 0},
+                {"prepareDependencies", ignore, 0, 0},
+                {"shareData", ignore, 0, 0},
+                {"setEnergy", ignore, 0, 0},
+                {"update", ignore, 0, 0},
+                {"doCheckPoint", ignore, 0, 0},
+                {"runFinalJobs", ignore, 0, 0},
 
-    {"getApiVersion", get_integer, VALUE, API_VERSION},
-    {"setRealPrecision", set_precision, VALUE | BEFORE_INIT, 0},
-    {"setMDLengthUnits", set_scale, VALUE | BEFORE_INIT, AT(run.length_unit)},
-    {"setMDEnergyUnits", set_scale, VALUE | BEFORE_INIT, AT(run.energy_unit)},
-    {"setMDTimeUnits", set_scale, VALUE | BEFORE_INIT, AT(run.time_unit)},
-    {"setMDMassUnits", set_scale, VALUE | BEFORE_INIT, AT(run.mass_unit)},
-    {"setMDChargeUnits", set_scale, VALUE | BEFORE_INIT, AT(run.charge_unit)},
-    {"setTimestep", set_scale, VALUE, AT(run.dt)},
-    {"setNatoms", set_integer, VALUE | BEFORE_INIT, AT(run.atom_count)},
-    {"setMDEngine", set_engine, VALUE, 0},
-    {"setPlumedDat", read_file, VALUE, 0},
-    {"readInputLine", read_lines, VALUE, 0},
-    {"readInputLines", read_lines, VALUE, 0},
-    {"init", initialise, BEFORE_INIT, 0},
-    {"setMPIComm", ignore, 0, 0}, /* several ranks show in the atom indices */
-    {"setMPIFComm", ignore, 0, 0},
-    {"setKbT", ignore, 0, 0},
-    {"setRestart", ignore, 0, 0},
-    {"setLog", ignore, 0, 0},
-    {"setLogFile", ignore, 0, 0},
-    {"setNumOMPthreads", ignore, 0, 0}};
+                {"getApiVersion", get_integer, VALUE, API_VERSION},
+                {"setRealPrecision", set_precision, VALUE | BEFORE_INIT, 0},
+                {"setMDLengthUnits", set_scale, VALUE | BEFORE_INIT, AT(run.length_unit)},
+                {"setMDEnergyUnits", set_scale, VALUE | BEFORE_INIT, AT(run.energy_unit)},
+                {"setMDTimeUnits", set_scale, VALUE | BEFORE_INIT, AT(run.time_unit)},
+                {"setMDMassUnits", set_scale, VALUE | BEFORE_INIT, AT(run.mass_unit)},
+                {"setMDChargeUnits", set_scale, VALUE | BEFORE_INIT, AT(run.charge_unit)},
+                {"setTimestep", set_scale, VALUE, AT(run.dt)},
+                {"setNatoms", set_integer, VALUE | BEFORE_INIT, AT(run.atom_count)},
+                {"setMDEngine", set_engine, VALUE, 0},
+                {"setPlumedDat", read_file, VALUE, 0},
+                {"readInputLine", read_lines, VALUE, 0},
+                {"readInputLines", read_lines, VALUE, 0},
+                {"init", initialise, BEFORE_INIT, 0},
+                {"setMPIComm", ignore, 0, 0}, /* several ranks show in the atom indices */
+                {"setMPIFComm", ignore, 0, 0},
+                {"setKbT", ignore, 0, 0},
+                {"setRestart", ignore, 0, 0},
+                {"setLog", ignore, 0, 0},
+                {"setLogFile", ignore, 0, 0},
+                {"setNumOMPthreads", ignore, 0, 0}};
 
 static const char *reason_against(const char *key) {
   if (strcmp(key, "setNaturalUnits") == 0)

@@ -56,8 +56,7 @@ static tug_array vectors(void *first, tug_type type, size_t bytes) {
  * total force, so none is offered. */
 static tug_status describe(tug_plumed_run *run, tug_error *error) {
   const tug_tracker *tracker = &run->tracker;
-  if (run->domain.added_forces.axis[0] == run->forces &&
-      run->domain.capacity == tracker->capacity)
+  if (run->domain.added_forces.axis[0] == run->forces && run->domain.capacity == tracker->capacity)
     return run->reordered ? tug_hook_reorder(run->hook, 0, tracker->count, error) : TUG_OK;
   tug_type real = tracker->real_bytes == sizeof(float) ? TUG_F32 : TUG_F64;
   tug_domain domain = {.size = sizeof domain,

@@ -7,7 +7,9 @@ extern const tug_client_type tug_distance_client, tug_force_client, tug_position
 extern const tug_client_type tug_remote_client, tug_plumed_client;
 
 const tug_client_type *const tug_client_types[] = {
-    &tug_smd_client,    &tug_stream_client,   &tug_distance_client,
-    &tug_force_client,  &tug_position_client, &tug_wall_client,
-    &tug_plugin_client, &tug_remote_client, &tug_plumed_client, NULL,
+    &tug_smd_client,      &tug_stream_client,
+    &tug_distance_client, &tug_force_client,
+    &tug_position_client, &tug_wall_client,
+    &tug_plugin_client,   &tug_remote_client,
+    &tug_plumed_client,   NULL,
 };

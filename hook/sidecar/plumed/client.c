@@ -70,16 +70,23 @@ static const char *library(const void *given) {
   return tug_plumed_kernel_path(((const settings *)given)->kernel);
 }
 
+static tug_status parse(coupling *self, const settings *s, tug_error *error) {
+  if (!library(s)) {
+    tug_note("with neither 'kernel' nor PLUMED_KERNEL, %s is not parsed", self->input.path);
+    return TUG_OK;
+  }
+  TUG_TRY(tug_plumed_load(s->kernel, error));
+  return try_input(self, true, &self->needs, error);
+}
+
 static tug_status check(const void *given, tug_error *error) {
   const settings *s = given;
   coupling self = {0};
   tug_structure *structure = NULL;
   TUG_TRY(tug_structure_create(ATOMS_WITHOUT_STRUCTURE, &structure, error));
   tug_status status = prepare(&self, s, structure, error);
-  if (status == TUG_OK && !library(s))
-    tug_note("with neither 'kernel' nor PLUMED_KERNEL, %s is not parsed", self.input.path);
-  else if (status == TUG_OK && (status = tug_plumed_load(s->kernel, error)) == TUG_OK)
-    status = try_input(&self, true, &self.needs, error);
+  if (status == TUG_OK)
+    status = parse(&self, s, error);
   if (status != TUG_OK && self.needs && strstr(self.needs->error.message, "out of range")) {
     tug_note("%s names an atom past %d, and is checked only up to there", self.input.path,
              ATOMS_WITHOUT_STRUCTURE);

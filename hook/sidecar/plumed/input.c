@@ -48,7 +48,8 @@ tug_status tug_plumed_input_open(const char *path, tug_plumed_input *input, tug_
     return TUG_NO_MEMORY(error);
   }
   bool at_home = getcwd(home, sizeof home) && strcmp(home, folder) == 0;
-  if (!at_home && (input->home = open(".", O_PATH | O_CLOEXEC)) < 0)
+  input->home = at_home ? -1 : open(".", O_PATH | O_CLOEXEC);
+  if (!at_home && input->home < 0)
     return cannot_read("the working folder", error);
   input->folder = open(folder, O_PATH | O_CLOEXEC);
   int file = input->folder < 0 ? -1 : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);

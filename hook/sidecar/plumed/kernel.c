@@ -34,7 +34,8 @@ const char *tug_plumed_kernel_path(const char *path) {
 }
 
 tug_status tug_plumed_load(const char *path, tug_error *error) {
-  if (!(path = tug_plumed_kernel_path(path)))
+  path = tug_plumed_kernel_path(path);
+  if (!path)
     return TUG_FAIL(error, TUG_ERROR_INPUT,
                     "name PLUMED's libplumedKernel.so with 'kernel', or in PLUMED_KERNEL");
   /* Global, for the libraries of LOAD lines; so a second kernel would bind to the first. */

@@ -34,7 +34,8 @@ bool tug_plumed_log_is_steady(const char *log) {
 const char *tug_plumed_log_next_stride(const char *log, int64_t *stride) {
   static const char words[] = " with stride ";
   char *end = NULL;
-  if ((log = strstr(log, words)))
+  log = strstr(log, words);
+  if (log)
     *stride = strtoll(log + strlen(words), &end, 10);
   return end;
 }

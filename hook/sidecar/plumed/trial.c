@@ -104,7 +104,8 @@ static tug_status rehearse(tug_plumed_setup setup, int folder, bool parse_only, 
   static tug_plumed plumed;
   static char *log;
   static size_t log_bytes;
-  if (fchdir(folder) != 0 || !(setup.log = open_memstream(&log, &log_bytes)))
+  setup.log = open_memstream(&log, &log_bytes);
+  if (!setup.log || fchdir(folder) != 0)
     return TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot try it: %s", strerror(errno));
   TUG_TRY(tug_plumed_run_dry(witness, error));
   tug_status status = tug_plumed_open(&plumed, &setup, error);
@@ -120,7 +121,8 @@ static tug_status rehearse(tug_plumed_setup setup, int folder, bool parse_only, 
   TUG_TRY(tug_plumed_verdict(&plumed, TUG_ERROR_INPUT, error));
   /* A copy, since the stream moves its buffer as it grows. */
   static const char *parsed;
-  if (!(parsed = strdup(log)))
+  parsed = strdup(log);
+  if (!parsed)
     return TUG_NO_MEMORY(error);
   return parse_only ? TUG_OK : measure(&plumed, setup.structure->atom_count, parsed, error);
 }
