@@ -1,16 +1,19 @@
 """Programs that are wrong, late or gone."""
 
 import math
+import random
 import signal
 import struct
 from collections.abc import Callable, Iterator
 
 import pytest
 from bundled import Process
+from mutation import ROUNDS, SEED, assert_no_sanitizer_spoke, mutated
 
 pytest.importorskip("zmq")
 from programs import (
     ERROR,
+    FRAMES,
     GOODBYE,
     GREETING,
     HELLO,
@@ -61,6 +64,19 @@ def test_a_bad_reply_is_explained_to_both_sides(at_step_1: Pair, words: str) -> 
     program.send(*FAULTS[words](*program.draft()))
     assert words in program.expect(ERROR)[1].decode()
     fails(sidecar, f"client 1 (remote): no bias was applied at step 1: {words}")
+
+
+def test_a_damaged_reply_is_taken_or_explained() -> None:
+    chance, statuses = random.Random(SEED), set()
+    for _ in range(ROUNDS // 60):
+        with replaying("", frames=FRAMES[:1]) as (sidecar, endpoint), Program(endpoint) as program:
+            program.greet()
+            program.send(*(mutated(chance, frame) for frame in [*program.draft(), bytes(72)]))
+            status, messages = ending(sidecar)
+        assert_no_sanitizer_spoke(messages)
+        assert status == 0 or "no bias was applied at step 0: " in messages
+        statuses.add(status)
+    assert statuses == {0, 1}
 
 
 def test_a_report_stays_one_short_line_of_text(at_step_1: Pair) -> None:
