@@ -52,7 +52,6 @@ class OnHost:
 
 
 def peers(timer: Timer) -> None:
-    timer.compare("A Context with no hook at all", timer.way(0, timer.make_context(lambda _: None)))
     timer.compare("CustomCentroidBondForce", timer.way(CENTROID))
     force = mm.PythonForce(OnHost(timer.group, timer.height))
     timer.compare("PythonForce", timer.way(0, timer.make_context(lambda s: s.addForce(force))))
