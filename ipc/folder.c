@@ -1,5 +1,6 @@
 #include "ipc/folder.h"
 
+#include "hook/base/clock.h"
 #include "hook/base/error.h"
 
 #include <dirent.h>
@@ -56,9 +57,12 @@ static int open_lock(const char *folder, int flags) {
   return open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | flags, 0600);
 }
 
-/* Each side locks its own byte. */
-static bool take(int lock, tug_side side) {
-  struct flock range = {.l_type = F_WRLCK, .l_start = side, .l_len = 1};
+/* Each side locks its own byte to show that it lives. A third gives the right to fill or clear the
+ * folder, so that whoever clears up after a dead engine is not taken for that engine. */
+enum { OWNER = TUG_SIDECAR_SIDE + 1 };
+
+static bool take(int lock, int byte) {
+  struct flock range = {.l_type = F_WRLCK, .l_start = byte, .l_len = 1};
   return fcntl(lock, F_OFD_SETLK, &range) == 0;
 }
 
@@ -72,8 +76,8 @@ static bool still_linked(int lock) {
   return fstat(lock, &status) == 0 && status.st_nlink > 0;
 }
 
-/* Only for the holder of the engine's lock. It touches only the files that mdtug makes. The lock
- * file goes last, and with it goes the claim. */
+/* Only for the owner. It touches only the files that mdtug makes. The lock file goes last, and with
+ * it goes the claim. */
 static void clear(const tug_folder *folder) {
   DIR *listing = opendir(folder->path);
   if (!listing)
@@ -106,14 +110,16 @@ tug_status tug_folder_claim(const char *name, tug_folder *folder, tug_error *err
       folder->lock = open_lock(folder->path, 0);
     if (folder->lock < 0)
       continue;
-    if (!take(folder->lock, TUG_ENGINE_SIDE)) {
+    if (held(folder->lock, TUG_ENGINE_SIDE)) {
       close_lock(folder);
       return TUG_FAIL(error, TUG_ERROR_INPUT, "a simulation named '%s' is already running", name);
     }
-    if (still_linked(folder->lock) && fresh)
-      return TUG_OK;
-    if (still_linked(folder->lock))
+    if (!take(folder->lock, OWNER) || !still_linked(folder->lock))
+      tug_sleep(0.01);
+    else if (!fresh)
       clear(folder);
+    else if (take(folder->lock, TUG_ENGINE_SIDE))
+      return TUG_OK;
     close_lock(folder);
   }
   return TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot make %s: %s", folder->path, strerror(errno));
@@ -178,7 +184,7 @@ bool tug_folder_peer_alive(const tug_folder *folder) {
 void tug_folder_leave(tug_folder *folder) {
   if (folder->lock < 0)
     return;
-  if (take(folder->lock, TUG_ENGINE_SIDE) && still_linked(folder->lock))
+  if (take(folder->lock, OWNER) && still_linked(folder->lock))
     clear(folder);
   close_lock(folder);
 }

@@ -99,8 +99,15 @@ static void a_crashs_files_are_cleared_by_the_next_run(void **state) {
   const char *stale[] = {"run/toy/lock", "run/toy/socket", "run/toy/control", "run/toy/block-999"};
   for (int i = 0; i < 4; i++)
     test_file(stale[i], "stale");
-  assert_null(strstr(sidecar_order("list", 0), "toy"));
+  /* So many that a waiting sidecar looks in while they are being cleared. */
+  const char *block = test_path(stale[3]);
+  for (int i = 0; i < 20000; i++) {
+    char name[200];
+    snprintf(name, sizeof name, "%s%d", block, i);
+    assert_int_equal(link(block, name), 0);
+  }
   sidecar pulling = sidecar_spawn(PULL "}");
+  assert_null(strstr(sidecar_order("list", 0), "toy"));
   start(60);
   pull_begin(0);
   pull_run(0, 2);
