@@ -184,7 +184,8 @@ bool tug_folder_peer_alive(const tug_folder *folder) {
 void tug_folder_leave(tug_folder *folder) {
   if (folder->lock < 0)
     return;
-  if (take(folder->lock, OWNER) && still_linked(folder->lock))
+  if (!held(folder->lock, TUG_ENGINE_SIDE) && take(folder->lock, OWNER) &&
+      still_linked(folder->lock))
     clear(folder);
   close_lock(folder);
 }

@@ -36,8 +36,9 @@ int main(int argc, char **argv) {
       memcpy(step.cell, engine.cell, sizeof step.cell);
       double best = HUGE_VAL;
       for (int round = 0; round < 5; round++)
-        best = fmin(best, time_steps(&step, 100));
+        best = fmin(best, time_steps(&step, atoms > 100000 ? 4 : 100));
       printf("%16.1f", best);
+      fflush(stdout);
       toy_stop(&engine);
       assert_int_equal(sidecar_end(&pulling, 0), 0);
     }
