@@ -2,14 +2,28 @@
 
 #include "hook/sidecar/condenser.h"
 
-/* The roster sizes from which in-place is the faster placement. docs/performance.md has the
- * measurements. Without MPS, a kernel of a second process costs two context switches. */
-enum { CROSSOVER_GPU = 16384, CROSSOVER_MPS = 2048 };
+/* The numbers of atoms from which in-place is the faster placement: of all that are listed, and of
+ * those that a kernel would work on one by one. docs/performance.md has the measurements. */
+typedef struct crossover {
+  int32_t listed, computed;
+} crossover;
+static const crossover WITHOUT_MPS = {16384, 3072}, UNDER_MPS = {2048, 512};
 
-static tug_placement choose_placement(const tug_description *engine, const tug_plan *plan,
-                                      const char **reason) {
+static int64_t computed_atoms(const tug_crew *crew) {
+  int64_t count = 0;
+  for (int i = 0; i < crew->steering_count; i++) {
+    const tug_client *client = crew->steering[i];
+    if (!client->on_host && !client->group_sizes[0])
+      count += tug_list_room(&client->lists[TUG_READ]);
+  }
+  return count;
+}
+
+static tug_placement choose_placement(const tug_description *engine, const tug_crew *crew,
+                                      const tug_plan *plan, const char **reason) {
   bool mps = engine->flags & TUG_ENGINE_MPS, gpu = engine->space != TUG_HOST;
-  bool large = plan->capacity >= (mps ? CROSSOVER_MPS : CROSSOVER_GPU);
+  crossover from = mps ? UNDER_MPS : WITHOUT_MPS;
+  bool large = plan->capacity >= from.listed || computed_atoms(crew) >= from.computed;
   const struct {
     bool applies;
     tug_placement placement;
@@ -33,9 +47,9 @@ static tug_placement choose_placement(const tug_description *engine, const tug_p
 }
 
 static void choose_pair(const tug_config *config, const tug_description *engine,
-                        tug_choice *choice) {
+                        const tug_crew *crew, tug_choice *choice) {
   tug_plan *plan = &choice->plan;
-  plan->placement = choose_placement(engine, plan, &choice->placement_reason);
+  plan->placement = choose_placement(engine, crew, plan, &choice->placement_reason);
   plan->signal = TUG_DOORBELL;
   choice->signal_reason = "it has the shortest delay";
   if (engine->flags & TUG_ENGINE_WAITING) {
@@ -90,7 +104,7 @@ tug_status tug_choose(const tug_config *config, const tug_description *engine, c
     for (int l = 0; l < TUG_LIST_COUNT; l++)
       plan->relists |= crew->steering[i]->lists[l].capacity > 0;
   plan->center_count = tug_condenser_count(crew, roster);
-  choose_pair(config, engine, choice);
+  choose_pair(config, engine, crew, choice);
   const tug_client *on_device = tug_crew_on_device(crew);
   if (on_device)
     TUG_TRY(place_on_device(on_device, config, engine, choice, error));
