@@ -22,6 +22,7 @@ add_library(tug_sidecar STATIC
   store.c
   system.c
   table.c
+  vigil.c
   clients/distance.c
   clients/force.c
   clients/plugin.c

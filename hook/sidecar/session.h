@@ -5,6 +5,7 @@
 #include "hook/sidecar/choice.h"
 #include "hook/sidecar/connection.h"
 #include "hook/sidecar/master.h"
+#include "hook/sidecar/vigil.h"
 #include "ipc/block.h"
 #include "ipc/orders.h"
 
@@ -66,6 +67,7 @@ typedef struct tug_session {
   tug_mappings array_mappings;
   bool connected; /* the master's sources are those of `generation` */
   uint64_t generation, answered;
+  tug_vigil vigil;
   /* The observers' thread's. */
   void *snapshots;
   pthread_t observers;

@@ -3,11 +3,11 @@
 #include "hook/sidecar/session.h"
 
 #include <inttypes.h>
+#include <sys/resource.h>
 
 static const double SLICE_S = 0.05;
-/* How long to spin before sleeping. A GPU's steps come fast and leave the cores idle; a CPU engine
- * wants them for itself. */
-static const double SPIN_FOR_GPU_S = 2e-3, SPIN_FOR_CPU_S = 5e-5;
+/* A GPU's steps come fast and leave the cores idle, so the sidecar spins through them. */
+static const tug_window AWAKE_FOR_GPU = {0, 2e-3};
 
 static tug_status map_array(tug_session *session, const tug_array_layout *layout, int width,
                             tug_array *array, tug_error *error) {
@@ -73,6 +73,16 @@ static tug_status check_engine(tug_session *session, tug_error *error) {
   return atomic_load(&session->view.header->closure) == TUG_OPEN ? status : TUG_OK;
 }
 
+static tug_window plan_wait(tug_session *session) {
+  if (session->engine.space != TUG_HOST)
+    return AWAKE_FOR_GPU;
+  if (session->plan.signal == TUG_ZMQ) /* whose time-outs are in whole milliseconds */
+    return TUG_BRIEF_WINDOW;
+  struct rusage usage;
+  getrusage(RUSAGE_THREAD, &usage);
+  return tug_vigil_plan(&session->vigil, usage.ru_nivcsw);
+}
+
 /* An engine may pause for any time, so this waits as long as it lives. NULL means that it is over.
  */
 static tug_status await_event(tug_session *session, const tug_event **event, tug_error *error) {
@@ -80,7 +90,8 @@ static tug_status await_event(tug_session *session, const tug_event **event, tug
   tug_connection *connection = &session->connection;
   uint64_t next = session->answered + 1;
   bool zmq = session->plan.signal == TUG_ZMQ;
-  double spin_s = session->engine.space == TUG_HOST ? SPIN_FOR_CPU_S : SPIN_FOR_GPU_S;
+  tug_window awake = plan_wait(session);
+  double start = tug_now();
   *event = NULL;
   for (int turn = 0;; turn++) {
     uint32_t seen = tug_bell_read(&header->for_steering);
@@ -94,11 +105,16 @@ static tug_status await_event(tug_session *session, const tug_event **event, tug
       break;
     if (turn)
       TUG_TRY(check_engine(session, error));
+    double waited_s = tug_now() - start;
+    bool early = waited_s < awake.from_s;
+    double spin_s = early ? 0 : awake.until_s - waited_s;
+    double sleep_s = early ? awake.from_s - waited_s : SLICE_S;
     if (zmq && connection->heard < next)
-      tug_connection_listen(connection, turn ? 0 : spin_s, SLICE_S);
+      tug_connection_listen(connection, spin_s, sleep_s);
     else if (!zmq)
-      tug_bell_wait(&header->for_steering, seen, turn ? 0 : spin_s, SLICE_S);
+      tug_bell_wait(&header->for_steering, seen, spin_s, sleep_s);
   }
+  tug_vigil_record(&session->vigil, tug_now() - start);
   /* The event was sent when its work was queued; the data is there once the stream has got to it.
    */
   for (double since = tug_now();

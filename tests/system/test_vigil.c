@@ -1,0 +1,44 @@
+/* When the sidecar spins for a CPU engine's next event, and when it leaves the core alone. */
+#include "hook/sidecar/vigil.h"
+#include "tests/support/support.h"
+
+#include <stdbool.h>
+
+/* Over that many events, how often it was awake when one came. */
+static int count_awake(tug_vigil *vigil, int events, double wait_s, bool preempted) {
+  int awake = 0;
+  for (int i = 0; i < events; i++) {
+    tug_window window = tug_vigil_plan(vigil, vigil->preemptions + preempted);
+    awake += window.from_s < wait_s && wait_s < window.until_s;
+    tug_vigil_record(vigil, wait_s);
+  }
+  return awake;
+}
+
+static void it_follows_the_engines_pace_and_sleeps_most_of_a_step(void **state) {
+  (void)state;
+  tug_vigil vigil = {0};
+  assert_int_equal(count_awake(&vigil, 20, 0.01, false), 19);
+  assert_int_equal(count_awake(&vigil, 1, 60, false), 0);
+  assert_int_equal(count_awake(&vigil, 20, 0.01, false), 20);
+  assert_int_equal(count_awake(&vigil, 20, 0.005, false), 19);
+  tug_window window = tug_vigil_plan(&vigil, 0);
+  assert_true(window.until_s - window.from_s < 0.001);
+  assert_int_equal(count_awake(&vigil, 20, 1, false), 0);
+}
+
+static void it_gives_way_on_a_shared_core_and_tries_again_later(void **state) {
+  (void)state;
+  tug_vigil vigil = {0};
+  count_awake(&vigil, 10, 0.005, false);
+  assert_int_equal(count_awake(&vigil, 1, 0.005, true), 1);
+  assert_in_range(count_awake(&vigil, 5000, 0.005, true), 1, 20);
+  assert_in_range(count_awake(&vigil, 3000, 0.005, false), 1900, 3000);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(it_follows_the_engines_pace_and_sleeps_most_of_a_step),
+      cmocka_unit_test(it_gives_way_on_a_shared_core_and_tries_again_later)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
