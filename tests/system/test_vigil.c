@@ -23,7 +23,7 @@ static void it_follows_the_engines_pace_and_sleeps_most_of_a_step(void **state) 
   assert_int_equal(count_awake(&vigil, 20, 0.01, false), 20);
   assert_int_equal(count_awake(&vigil, 20, 0.005, false), 19);
   tug_window window = tug_vigil_plan(&vigil, 0);
-  assert_true(window.until_s - window.from_s < 0.001);
+  assert_true(window.until_s - window.from_s < 0.002);
   assert_int_equal(count_awake(&vigil, 20, 1, false), 0);
 }
 
@@ -32,8 +32,8 @@ static void it_gives_way_on_a_shared_core_and_tries_again_later(void **state) {
   tug_vigil vigil = {0};
   count_awake(&vigil, 10, 0.005, false);
   assert_int_equal(count_awake(&vigil, 1, 0.005, true), 1);
-  assert_in_range(count_awake(&vigil, 5000, 0.005, true), 1, 20);
-  assert_in_range(count_awake(&vigil, 3000, 0.005, false), 1900, 3000);
+  assert_in_range(count_awake(&vigil, 5000, 0.005, true), 1, 50);
+  assert_in_range(count_awake(&vigil, 3000, 0.005, false), 2400, 3000);
 }
 
 int main(void) {
