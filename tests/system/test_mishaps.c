@@ -2,6 +2,7 @@
 #include "hook/base/clock.h"
 #include "tests/system/pull.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -100,12 +101,14 @@ static void a_crashs_files_are_cleared_by_the_next_run(void **state) {
   for (int i = 0; i < 4; i++)
     test_file(stale[i], "stale");
   /* So many that a waiting sidecar looks in while they are being cleared. */
-  const char *block = test_path(stale[3]);
+  int folder = open(test_path("run/toy"), O_DIRECTORY | O_CLOEXEC);
+  assert_true(folder >= 0);
   for (int i = 0; i < 20000; i++) {
-    char name[200];
-    snprintf(name, sizeof name, "%s%d", block, i);
-    assert_int_equal(link(block, name), 0);
+    char name[32];
+    snprintf(name, sizeof name, "block-%d", 1000 + i);
+    assert_int_equal(linkat(folder, "block-999", folder, name, 0), 0);
   }
+  close(folder);
   sidecar pulling = sidecar_spawn(PULL "}");
   assert_null(strstr(sidecar_order("list", 0), "toy"));
   start(60);
