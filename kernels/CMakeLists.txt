@@ -21,15 +21,15 @@ function(tug_add_kernels name)
   endif()
 endfunction()
 
-tug_add_kernels(tug_binning PUBLIC CPU grid.c binner.c cpu/binner.c CUDA cuda/binner.cu)
-
-tug_add_kernels(tug_exchange CPU cpu/exchange.c CUDA cuda/exchange.cu)
-tug_add_kernels(tug_steering CPU cpu/steering.c CUDA cuda/steering.cu)
-tug_add_kernels(tug_constraints PUBLIC CPU constraints.c cpu/constraints.c CUDA cuda/constraints.cu)
+tug_add_kernels(tug_binning PUBLIC CPU binning/api.c binning/cpu.c binning/grid.c
+                CUDA binning/cuda.cu)
+tug_add_kernels(tug_exchange CPU exchange/cpu.c CUDA exchange/cuda.cu)
+tug_add_kernels(tug_steering CPU steering/cpu.c CUDA steering/cuda.cu)
+tug_add_kernels(tug_constraints PUBLIC CPU constraints/api.c constraints/cpu.c
+                CUDA constraints/cuda.cu)
 tug_add_kernels(tug_pbc PUBLIC
-  CPU pbc/forest.c pbc/geometry.c pbc/layout.c pbc/plan.c pbc/validate.c cpu/pbc.c
-      cpu/pbc_center.c
-  CUDA cuda/pbc.cu cuda/pbc_center.cu cuda/pbc_large.cu)
+  CPU pbc/api.c pbc/cpu.c pbc/cpu_center.c pbc/forest.c pbc/geometry.c pbc/layout.c pbc/validate.c
+  CUDA pbc/cuda.cu pbc/cuda_center.cu pbc/cuda_large.cu)
 # Both back ends must round alike. Without trapping, floor() vectorises. Loops are worth
 # vectorising, but packing one atom's x and y costs more than it saves.
 target_compile_options(tug_pbc PRIVATE

@@ -2,7 +2,7 @@
 #include "hook/base/clock.h"
 #include "hook/base/error.h"
 #include "hook/cli/command.h"
-#include "hook/sidecar/report.h"
+#include "hook/sidecar/clients/report.h"
 #include "ipc/orders.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef TUG_CLI_DOCTOR_H
 #define TUG_CLI_DOCTOR_H
 
-#include "hook/sidecar/report.h"
+#include "hook/sidecar/clients/report.h"
 
 #include <sys/types.h>
 

@@ -7,7 +7,7 @@
 #if TUG_CUDA
 #include "hook/base/error.h"
 #include "ipc/block.h"
-#include "kernels/exchange.h"
+#include "kernels/exchange/backend.h"
 
 #include <cuda_runtime_api.h>
 #include <signal.h>

@@ -2,7 +2,7 @@
 #include "hook/base/error.h"
 #include "hook/base/log.h"
 #include "hook/cli/command.h"
-#include "hook/sidecar/clients/remote_keys.h"
+#include "hook/sidecar/clients/remote/keys.h"
 
 static tug_status run(const tug_arguments *arguments, tug_error *error) {
   const char *stem = arguments->operand;

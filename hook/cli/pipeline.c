@@ -16,7 +16,7 @@ typedef struct pipeline {
   tug_stage *const *stages;
   void *context;
   int64_t frame_count, batch_frames;
-  tug_frame *ring; /* BATCHES * batch_frames */
+  tug_snapshot *ring; /* BATCHES * batch_frames */
   tug_progress progress;
   pthread_mutex_t lock; /* for the rest */
   pthread_cond_t changed;
@@ -89,7 +89,7 @@ static void *work(void *argument) {
     tug_error error = {""};
     tug_status status = check_signal(&error);
     for (; index < end && status == TUG_OK; index++) {
-      tug_frame *frame = &line->ring[index % (BATCHES * line->batch_frames)];
+      tug_snapshot *frame = &line->ring[index % (BATCHES * line->batch_frames)];
       frame->index = index;
       status = line->stages[self->stage](line->context, frame, &error);
     }
@@ -124,7 +124,7 @@ tug_status tug_pipeline_run(tug_stage *const stages[TUG_STAGES], void *context, 
                    .context = context,
                    .frame_count = frame_count,
                    .batch_frames =
-                       1 + (int64_t)(BATCH_BYTES / (sizeof(tug_frame) + floats * sizeof(float))),
+                       1 + (int64_t)(BATCH_BYTES / (sizeof(tug_snapshot) + floats * sizeof(float))),
                    .progress = tug_progress_start(frame_count),
                    .lock = PTHREAD_MUTEX_INITIALIZER,
                    .changed = PTHREAD_COND_INITIALIZER,

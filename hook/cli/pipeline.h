@@ -4,13 +4,13 @@
 
 #include <mdtug/base.h>
 
-typedef struct tug_frame {
+typedef struct tug_snapshot {
   int64_t index; /* from 0 */
   double cell[9];
   float *xyz; /* planar */
-} tug_frame;
+} tug_snapshot;
 
-typedef tug_status tug_stage(void *context, tug_frame *frame, tug_error *error);
+typedef tug_status tug_stage(void *context, tug_snapshot *frame, tug_error *error);
 
 enum { TUG_STAGES = 3 };
 

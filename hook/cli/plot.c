@@ -1,10 +1,10 @@
 /* mdtug plot: draws the tables of pulls, and estimates the free energy from several. */
+#include "hook/analysis/figure.h"
 #include "hook/base/error.h"
 #include "hook/base/log.h"
 #include "hook/base/text.h"
 #include "hook/cli/command.h"
-#include "hook/molecule/output.h"
-#include "hook/plot/figure.h"
+#include "hook/molecule/formats/output.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "hook/cli/preload.h"
 
-#include "hook/sidecar/client.h"
+#include "hook/sidecar/clients/client.h"
 
 #include <dlfcn.h>
 #include <limits.h>

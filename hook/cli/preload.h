@@ -3,7 +3,7 @@
 #ifndef TUG_CLI_PRELOAD_H
 #define TUG_CLI_PRELOAD_H
 
-#include "hook/sidecar/config.h"
+#include "hook/sidecar/config/config.h"
 
 /* If a client's library needs a newer runtime, runs the command again with that runtime loaded
  * first, and does not return. Any fault is left for the client to report. */

@@ -3,12 +3,12 @@
 #include "hook/base/error.h"
 #include "hook/base/log.h"
 #include "hook/cli/pipeline.h"
-#include "hook/molecule/coordinates.h"
-#include "hook/molecule/formats.h"
-#include "hook/molecule/select.h"
-#include "hook/molecule/trajectory.h"
+#include "hook/molecule/formats/coordinates.h"
+#include "hook/molecule/formats/formats.h"
+#include "hook/molecule/formats/trajectory.h"
+#include "hook/molecule/select/select.h"
 #if TUG_CUDA
-#include "kernels/cuda/check.h"
+#include "kernels/common/check.h"
 #endif
 
 #include <inttypes.h>
@@ -37,7 +37,7 @@ static bool has_cell(const double cell[9]) {
   return any;
 }
 
-static void note_not_finite(job *work, const tug_frame *frame) {
+static void note_not_finite(job *work, const tug_snapshot *frame) {
   size_t count = (size_t)work->info.atom_count, place = 0;
   int any = 0;
   for (size_t i = 0; i < 3 * count; i++)
@@ -52,7 +52,7 @@ static void note_not_finite(job *work, const tug_frame *frame) {
   work->noted_not_finite = true;
 }
 
-static tug_status read_frame(void *context, tug_frame *frame, tug_error *error) {
+static tug_status read_frame(void *context, tug_snapshot *frame, tug_error *error) {
   job *work = context;
   int64_t number = work->request->first + frame->index;
   TUG_TRY(tug_trajectory_read(work->input, number, frame->xyz, frame->cell, error));
@@ -66,7 +66,7 @@ static tug_status read_frame(void *context, tug_frame *frame, tug_error *error) 
   return TUG_OK;
 }
 
-static tug_status apply(const job *work, const tug_frame *frame, float *xyz, tug_error *error) {
+static tug_status apply(const job *work, const tug_snapshot *frame, float *xyz, tug_error *error) {
   size_t count = (size_t)work->info.atom_count;
   tug_pbc_frame described = {
       .size = sizeof described,
@@ -79,7 +79,7 @@ static tug_status apply(const job *work, const tug_frame *frame, float *xyz, tug
   return status;
 }
 
-static tug_status move_atoms(void *context, tug_frame *frame, tug_error *error) {
+static tug_status move_atoms(void *context, tug_snapshot *frame, tug_error *error) {
   job *work = context;
 #if TUG_CUDA
   if (work->request->space == TUG_CUDA_DEVICE) {
@@ -95,7 +95,7 @@ static tug_status move_atoms(void *context, tug_frame *frame, tug_error *error) 
   return apply(work, frame, frame->xyz, error);
 }
 
-static tug_status write_frame(void *context, tug_frame *frame, tug_error *error) {
+static tug_status write_frame(void *context, tug_snapshot *frame, tug_error *error) {
   const job *work = context;
   return tug_dcd_write(work->output, frame->xyz, frame->cell, error);
 }

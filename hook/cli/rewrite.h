@@ -2,7 +2,7 @@
 #ifndef TUG_CLI_REWRITE_H
 #define TUG_CLI_REWRITE_H
 
-#include "hook/molecule/wrapping.h"
+#include "hook/molecule/model/wrapping.h"
 
 typedef struct tug_rewriting {
   const char *structure, *trajectory, *output;

@@ -1,8 +1,8 @@
 /* mdtug select: prints the indices that a selection gives. */
-#include "hook/molecule/select.h"
+#include "hook/molecule/select/select.h"
 #include "hook/base/error.h"
 #include "hook/cli/command.h"
-#include "hook/molecule/coordinates.h"
+#include "hook/molecule/formats/coordinates.h"
 
 #include <stdio.h>
 #include <stdlib.h>

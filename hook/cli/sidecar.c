@@ -3,8 +3,8 @@
 #include "hook/base/text.h"
 #include "hook/cli/command.h"
 #include "hook/cli/preload.h"
-#include "hook/sidecar/replay.h"
-#include "hook/sidecar/session.h"
+#include "hook/sidecar/session/replay.h"
+#include "hook/sidecar/session/session.h"
 
 #include <signal.h>
 
@@ -78,10 +78,10 @@ static tug_status check(const tug_arguments *arguments, const tug_config *config
                         tug_structure **structure, tug_error *error) {
   (void)arguments;
   if (*structure) {
-    tug_crew crew = {0};
+    tug_client_list clients = {0};
     tug_run run = {.structure = *structure, .fields = ~0U /* whatever an engine might give */};
-    tug_status status = tug_crew_add(&crew, config, &run, error);
-    tug_crew_destroy(&crew);
+    tug_status status = tug_client_list_add(&clients, config, &run, error);
+    tug_client_list_destroy(&clients);
     TUG_TRY(status);
   } else {
     tug_note("with no structure, atoms and reference files are not checked; -s gives one");

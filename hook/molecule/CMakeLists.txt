@@ -1,37 +1,37 @@
 add_library(tug_molecule STATIC
-  bonds.c
-  cell_parameters.c
-  chemfiles.c
-  coordinates.c
-  dcd_header.c
-  dcd_read.c
-  dcd_write.c
-  elements.c
-  formats.c
-  gro.c
-  lines.c
-  neighbours.c
-  output.c
-  pdb.c
-  pdb_record.c
-  psf.c
-  residues.c
-  roles.c
-  select_evaluate.c
-  select_keywords.c
-  select_match.c
-  select_numbers.c
-  select_parse.c
-  select_scan.c
-  select_values.c
-  structure.c
-  subset.c
-  text_frames.c
-  tpr.c
-  trajectory.c
-  xdr_frames.c
+  formats/chemfiles.c
+  formats/coordinates.c
+  formats/dcd_header.c
+  formats/dcd_read.c
+  formats/dcd_write.c
+  formats/formats.c
+  formats/gro.c
+  formats/lines.c
+  formats/output.c
+  formats/pdb.c
+  formats/pdb_record.c
+  formats/psf.c
+  formats/text_frames.c
+  formats/tpr.c
+  formats/trajectory.c
+  formats/xdr_frames.c
+  model/bonds.c
+  model/cell_parameters.c
+  model/elements.c
+  model/neighbours.c
+  model/residues.c
+  model/roles.c
+  model/structure.c
+  model/subset.c
+  select/evaluate.c
+  select/keywords.c
+  select/match.c
+  select/numbers.c
+  select/parse.c
+  select/scan.c
+  select/values.c
 )
 target_link_libraries(tug_molecule PUBLIC tug_base PRIVATE tug_binning ${CMAKE_DL_LIBS})
 
-add_library(tug_wrapping STATIC wrapping.c)
+add_library(tug_wrapping STATIC model/wrapping.c)
 target_link_libraries(tug_wrapping PUBLIC tug_molecule tug_pbc)

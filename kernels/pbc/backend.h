@@ -2,8 +2,8 @@
 #ifndef TUG_PBC_BACKEND_H
 #define TUG_PBC_BACKEND_H
 
-#include "kernels/math/gathering.h"
-#include "kernels/math/tour.h"
+#include "kernels/pbc/math/euler_tour.h"
+#include "kernels/pbc/math/gathering.h"
 
 #ifdef __cplusplus
 extern "C" {

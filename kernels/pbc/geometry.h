@@ -2,7 +2,7 @@
 #ifndef TUG_PBC_GEOMETRY_H
 #define TUG_PBC_GEOMETRY_H
 
-#include "kernels/math/lattice.h"
+#include "kernels/common/lattice.h"
 
 #include <mdtug/pbc.h>
 

@@ -1,6 +1,6 @@
 #include "kernels/pbc/validate.h"
 
-#include "kernels/space.h"
+#include "kernels/common/space.h"
 
 #include <inttypes.h>
 #include <math.h>

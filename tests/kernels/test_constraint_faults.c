@@ -1,5 +1,5 @@
 /* What cannot be constrained is named and left alone, and the rest is solved. */
-#include "kernels/math/mshake.h"
+#include "kernels/constraints/math/mshake.h"
 #include "tests/kernels/rigid_system.h"
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* Distance selections and derived bonds, against brute force. */
-#include "hook/molecule/select.h"
+#include "hook/molecule/select/select.h"
 #include "tests/support/support.h"
 
 #include <math.h>

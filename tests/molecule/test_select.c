@@ -1,5 +1,5 @@
 /* The selection language, on a system small enough to work by hand. */
-#include "hook/molecule/select.h"
+#include "hook/molecule/select/select.h"
 #include "tests/support/support.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* PSF, PDB and GRO as programs write them, and what is derived from them. */
-#include "hook/molecule/structure.h"
-#include "hook/molecule/trajectory.h"
+#include "hook/molecule/formats/trajectory.h"
+#include "hook/molecule/model/structure.h"
 #include "tests/support/support.h"
 
 #include <stdio.h>

@@ -1,2 +1,2 @@
-tug_add_test(jarzynski LABEL stream SOURCES test_jarzynski.c LIBRARIES tug_harness tug_plot)
+tug_add_test(jarzynski LABEL stream SOURCES test_jarzynski.c LIBRARIES tug_harness tug_analysis)
 tug_add_pytest(plot LABEL stream FILE test_plot.py)

@@ -1,6 +1,6 @@
 /* Brownian particles in harmonic wells, dragged by the real SMD client, whose tables must give the
  * free energy of two springs in series:  F(target) = WELL * K / (WELL + K) * target^2 / 2. */
-#include "hook/plot/jarzynski.h"
+#include "hook/analysis/jarzynski.h"
 #include "tests/system/harness.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 /* Damaged copies of good inputs: a reader must give something sound, or refuse with a message.
  * TUG_MUTATIONS and TUG_SEED make a longer or another run, best in a build with sanitizers. */
-#include "hook/molecule/select.h"
-#include "hook/molecule/trajectory.h"
-#include "hook/sidecar/crew.h"
+#include "hook/molecule/formats/trajectory.h"
+#include "hook/molecule/select/select.h"
+#include "hook/sidecar/master/client_list.h"
 #include "tests/support/support.h"
 
 #include <fcntl.h>
@@ -172,15 +172,16 @@ static tug_status read_frames(const char *path, const char *text) {
 /* As `mdtug check -s` does, which opens no output and no socket. */
 static tug_status read_config(const char *path, const char *text) {
   (void)text;
-  static tug_crew crew;
+  static tug_client_list clients;
   tug_config config;
-  memset(&crew, 0, sizeof crew);
+  memset(&clients, 0, sizeof clients);
   tug_status status = tug_config_read(path, tug_client_types, &config, &test_error);
   if (status == TUG_OK)
-    status = tug_crew_add(&crew, &config, &(tug_run){.structure = system_read}, &test_error);
+    status =
+        tug_client_list_add(&clients, &config, &(tug_run){.structure = system_read}, &test_error);
   if (status == TUG_OK)
     tug_config_print(&config, stderr);
-  tug_crew_destroy(&crew);
+  tug_client_list_destroy(&clients);
   tug_config_free(&config);
   return status;
 }

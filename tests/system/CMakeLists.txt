@@ -7,8 +7,8 @@ add_dependencies(tug_harness mdtug_command probe_sidecar)
 
 tug_add_test(handshake LABEL core GPU SOURCES test_handshake.c LIBRARIES tug_harness PkgConfig::zmq)
 tug_add_test(master LABEL core GPU SOURCES test_master.c LIBRARIES tug_harness)
-tug_add_test(choice LABEL core SOURCES test_choice.c LIBRARIES tug_sidecar)
-tug_add_test(vigil LABEL core SOURCES test_vigil.c LIBRARIES tug_sidecar)
+tug_add_test(plan LABEL core SOURCES test_plan.c LIBRARIES tug_sidecar)
+tug_add_test(spin_policy LABEL core SOURCES test_spin_policy.c LIBRARIES tug_sidecar)
 tug_add_test(needs LABEL core SOURCES test_needs.c LIBRARIES tug_harness tug_molecule)
 tug_add_test(steering LABEL core GPU SOURCES test_steering.c allocations.c LIBRARIES tug_harness)
 tug_add_test(restraints LABEL clients GPU SOURCES test_restraints.c allocations.c

@@ -1,6 +1,6 @@
 /* `probe_sidecar attach CONF`: the sidecar, with the probe among its client types. */
 #include "hook/base/log.h"
-#include "hook/sidecar/session.h"
+#include "hook/sidecar/session/session.h"
 #include "tests/system/allocations.h"
 #include "tests/system/probe.h"
 

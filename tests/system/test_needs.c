@@ -1,5 +1,5 @@
 /* tug_hook_prepare: an engine that supplies only what is asked for gets the same answers. */
-#include "hook/molecule/trajectory.h"
+#include "hook/molecule/formats/trajectory.h"
 #include "tests/system/harness.h"
 
 #include <signal.h>

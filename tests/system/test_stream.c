@@ -1,5 +1,5 @@
 /* Frames from a live engine: what they hold, and that none is lost. */
-#include "hook/molecule/trajectory.h"
+#include "hook/molecule/formats/trajectory.h"
 #include "tests/system/harness.h"
 
 #include <math.h>

@@ -26,6 +26,6 @@ if(NOT mpi_headers)
   set(mpi_headers ${MPI_C_INCLUDE_DIRS})
 endif()
 
-add_library(mdtug_lammps MODULE census.c exchange.c plugin.c ranks.c)
+add_library(mdtug_lammps MODULE topology.c exchange.c plugin.c ranks.c)
 target_include_directories(mdtug_lammps SYSTEM PRIVATE ${TUG_LAMMPS_INCLUDE} ${mpi_headers})
 target_link_libraries(mdtug_lammps PRIVATE mdtug)

@@ -71,7 +71,7 @@ int tug_lammps_gather(tug_lammps_job *job, int count, int width);
 void *tug_lammps_allocate(const tug_lammps_job *job, size_t count, size_t size);
 void *tug_lammps_reserve(const tug_lammps_job *job, tug_lammps_buffer *buffer, size_t bytes);
 
-/* census.c. Takes the topology, and creates the hook. */
+/* topology.c. Takes the topology, and creates the hook. */
 void tug_lammps_start(tug_lammps_job *job);
 /* For any one rank. The place of a tag among ascending ones, or -1. */
 int tug_lammps_find(const int *tags, int count, int tag);

@@ -1,6 +1,6 @@
 #include "tests/kernels/pbc/harness.h"
 
-#include "kernels/math/slots.h"
+#include "kernels/pbc/math/slots.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "tests/kernels/pbc/world.h"
 
-#include "kernels/math/inline.h"
+#include "kernels/common/inline.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,0 +1,30 @@
+/* What is kept of one pull. Its size is bounded, so only one table is in memory at a time. */
+#ifndef TUG_ANALYSIS_TRACE_H
+#define TUG_ANALYSIS_TRACE_H
+
+#include "hook/analysis/table.h"
+
+#include <stdbool.h>
+
+typedef struct tug_rows {
+  tug_row *rows;
+  size_t count;
+} tug_rows;
+
+typedef struct tug_trace {
+  const char *name;
+  bool timed;        /* false for a replay of frames with no times */
+  bool located;      /* every row has a position and a force */
+  tug_rows outline;  /* the first and last rows, and each stretch's extremes, in order */
+  tug_rows averages; /* of position and force, by stretch; none for a short table */
+  tug_rows moving;   /* evenly spaced, from where the target sets off to where it ends or turns */
+  double heading;    /* of the target: 1, -1, or 0 if it never moves */
+  bool turns;
+} tug_trace;
+
+/* The outline has up to eight rows for each of `stretches`. Destroy `trace` even if this fails. */
+tug_status tug_trace_create(const char *name, const tug_table *table, size_t stretches,
+                            tug_trace *trace, tug_error *error);
+void tug_trace_destroy(tug_trace *trace);
+
+#endif

@@ -1,0 +1,120 @@
+/* Snapshots for the streams. They go into rings, and the engine goes on. */
+#include "hook/core/hook_state.h"
+
+#include <string.h>
+
+/* A frame that is to hold these is taken at collect, when the engine has them. */
+enum { LATE_FIELDS = TUG_FIELD_TOTALS | TUG_FIELD_ENERGIES };
+
+static tug_frame_slot *next_slot(tug_attachment *attachment, uint32_t stream) {
+  return &attachment->view.header->frames[stream]
+              .slots[attachment->frames[stream] % TUG_FRAME_RING];
+}
+
+static bool find_room(tug_hook *hook, uint32_t stream, uint32_t slots, bool lossless) {
+  tug_attachment *attachment = hook->attachment;
+  tug_link_header *header = attachment->view.header;
+  tug_frame_ring *ring = &header->frames[stream];
+  for (tug_patience patience = {0};;) {
+    uint32_t seen = tug_bell_read(&header->for_engine);
+    if (attachment->frames[stream] - atomic_load(&ring->taken) < slots)
+      return true;
+    if (patience.deadline == 0)
+      atomic_fetch_add(lossless ? &ring->holds : &ring->drops, 1);
+    if (!lossless || !tug_pause_endure(hook, &patience, seen))
+      return false;
+  }
+}
+
+static tug_status snapshot_domain(tug_hook *hook, int32_t d, void *argument, tug_error *error) {
+  uint32_t stream = *(const uint32_t *)argument;
+  const tug_engine_domain *domain = &hook->domains[d];
+  tug_attachment *attachment = hook->attachment;
+  uint32_t count = attachment->frames[stream];
+  int32_t atom_count = hook->options.atom_count;
+  tug_frame_view frame =
+      tug_link_frame(&attachment->plan, atom_count, attachment->snapshots.base, stream, count);
+  tug_snapshot_job job = {.atoms = domain->atoms,
+                          .ids = domain->ids,
+                          .slot_count = domain->count,
+                          .atom_count = atom_count,
+                          .positions = frame.positions,
+                          .velocities = frame.velocities,
+                          .forces = frame.forces};
+  memcpy(job.force_arrays, domain->forces, sizeof job.force_arrays);
+  memcpy(job.cell, attachment->event.cell, sizeof job.cell);
+  TUG_TRY(hook->kernels->snapshot(&job, domain->stream, error));
+  return hook->memory->signal(
+      domain->stream, &attachment->view.header->frames[stream].ready[d].count, count + 1, error);
+}
+
+static tug_status take(tug_hook *hook, uint32_t stream, tug_error *error) {
+  tug_attachment *attachment = hook->attachment;
+  next_slot(attachment, stream)->event = attachment->event;
+  TUG_TRY(tug_domain_each(hook, snapshot_domain, &stream, error));
+  atomic_store(&attachment->view.header->frames[stream].posted, ++attachment->frames[stream]);
+  tug_bell_ring(&attachment->view.header->for_streams);
+  return TUG_OK;
+}
+
+void tug_frames_choose(tug_hook *hook) {
+  tug_attachment *attachment = hook->attachment;
+  attachment->chosen = 0;
+  if (!(attachment->event.flags & TUG_EVENT_NEW_STEP))
+    return;
+  attachment->awaiting_forces = 0;
+  for (uint32_t s = 0; s < attachment->plan.stream_count; s++) {
+    uint32_t due = 0;
+    bool lossless = false, shared = false;
+    for (int p = 0; p < TUG_PACES; p++) {
+      int64_t pace = atomic_load(&attachment->view.header->frames[s].paces[p]);
+      shared |= pace > 0;
+      if (pace == -1 || (pace && attachment->event.step % pace == 0)) {
+        due |= 1U << p;
+        lossless |= pace > 0;
+      }
+    }
+    /* Frames that may be dropped leave a slot free, so that they make no other frame wait. */
+    if (!due || !find_room(hook, s, TUG_FRAME_RING - (shared && !lossless), lossless))
+      continue;
+    next_slot(attachment, s)->due = due;
+    attachment->chosen |= 1U << s;
+  }
+}
+
+tug_status tug_frames_post(tug_hook *hook, tug_error *error) {
+  tug_attachment *attachment = hook->attachment;
+  for (uint32_t s = 0; attachment->chosen >> s; s++) {
+    if (!(attachment->chosen & 1U << s))
+      continue;
+    if (attachment->plan.frame_fields[s] & LATE_FIELDS)
+      attachment->awaiting_forces |= 1U << s;
+    else
+      TUG_TRY(take(hook, s, error));
+  }
+  return TUG_OK;
+}
+
+static tug_energies ask_energies(const tug_hook *hook) {
+  tug_energies e = {0};
+  if (hook->options.energies)
+    hook->options.energies(hook->options.energies_user, &e);
+  double *terms[] = {&e.total, &e.potential, &e.van_der_waals, &e.electrostatic,
+                     &e.bond,  &e.angle,     &e.dihedral,      &e.improper};
+  for (size_t i = 0; i < sizeof terms / sizeof *terms; i++)
+    *terms[i] *= hook->options.energy_unit;
+  return e;
+}
+
+tug_status tug_frames_collect(tug_hook *hook, tug_error *error) {
+  tug_attachment *attachment = hook->attachment;
+  for (uint32_t s = 0; attachment->awaiting_forces; s++) {
+    if (!(attachment->awaiting_forces & 1U << s))
+      continue;
+    attachment->awaiting_forces &= ~(1U << s);
+    if (attachment->plan.frame_fields[s] & TUG_FIELD_ENERGIES)
+      next_slot(attachment, s)->energies = ask_energies(hook);
+    TUG_TRY(take(hook, s, error));
+  }
+  return TUG_OK;
+}

@@ -1,0 +1,55 @@
+/* Reading trajectories, and writing DCD. */
+#ifndef TUG_MOLECULE_FORMATS_TRAJECTORY_H
+#define TUG_MOLECULE_FORMATS_TRAJECTORY_H
+
+#include <mdtug/base.h>
+
+#include <stdbool.h>
+
+typedef struct tug_trajectory_info {
+  int32_t atom_count;
+  int64_t frame_count;        /* whole frames; when writing, ignored */
+  int64_t first_step, stride; /* frame i is step first_step + i * stride */
+  double dt;                  /* ps per step; 0 if unknown */
+} tug_trajectory_info;
+
+typedef struct tug_trajectory tug_trajectory;
+
+/* Opens any supported format. A truncated last frame is named in a note and left out. */
+tug_status tug_trajectory_open(const char *path, tug_trajectory **trajectory,
+                               tug_trajectory_info *info, tug_error *error);
+void tug_trajectory_close(tug_trajectory *trajectory);
+
+/* Reads a frame as planar floats: component c of atom j is xyz[j + c * atom_count]. */
+tug_status tug_trajectory_read(tug_trajectory *trajectory, int64_t frame, float *xyz,
+                               double cell[9], tug_error *error);
+
+typedef struct tug_dcd_writer tug_dcd_writer;
+
+typedef enum tug_dcd_mode {
+  TUG_DCD_WHOLE,   /* the file appears, or replaces an old one, only at tug_dcd_finish */
+  TUG_DCD_CONTINUE /* the file is valid after every frame; an existing one is continued */
+} tug_dcd_mode;
+
+/* To be continued, a file must have info's atom count and stride. Refuses a file that this process
+ * has open as a trajectory, so open inputs first. */
+tug_status tug_dcd_create(const char *path, tug_dcd_mode mode, const tug_trajectory_info *info,
+                          tug_dcd_writer **writer, tug_error *error);
+
+/* What the file holds now. */
+tug_trajectory_info tug_dcd_info(const tug_dcd_writer *writer);
+
+/* Sets the first step and the time step of a file that has no frame yet. */
+void tug_dcd_set_origin(tug_dcd_writer *writer, int64_t first_step, double dt);
+
+/* Appends a frame of planar floats. DCD implies a along x and b in the xy plane: a frame with any
+ * other cell is rotated to match, with a note. */
+tug_status tug_dcd_write(tug_dcd_writer *writer, const float *xyz, const double cell[9],
+                         tug_error *error);
+
+tug_status tug_dcd_finish(tug_dcd_writer *writer, tug_error *error);
+
+/* Removes an unfinished TUG_DCD_WHOLE file, and a new TUG_DCD_CONTINUE file with no frame. */
+void tug_dcd_destroy(tug_dcd_writer *writer);
+
+#endif

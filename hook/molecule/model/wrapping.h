@@ -1,0 +1,35 @@
+/* From a structure and a user's settings to a periodic-boundary plan. */
+#ifndef TUG_MOLECULE_MODEL_WRAPPING_H
+#define TUG_MOLECULE_MODEL_WRAPPING_H
+
+#include "hook/molecule/model/structure.h"
+
+#include <mdtug/pbc.h>
+
+typedef enum tug_compound { TUG_BY_ATOM, TUG_BY_RESIDUE, TUG_BY_FRAGMENT } tug_compound;
+
+/* The words for tug_compound, tug_pbc_shape and tug_pbc_scheme, for tug_parse_choice. */
+extern const char *const tug_compound_names[], *const tug_shape_names[], *const tug_scheme_names[];
+
+/* All zero is: wrap every atom on its own into the parallelepiped around the origin. */
+typedef struct tug_wrapping {
+  tug_pbc_operation operation;
+  tug_compound compound;
+  tug_pbc_shape shape;
+  tug_pbc_scheme scheme;
+  const int32_t *selection, *center_selection; /* NULL for all atoms, and for `center` */
+  int32_t selection_count, center_count;
+  double center[3];
+  bool to_origin;
+  int32_t threads; /* 0 means 1: idle OpenMP threads spin, on cores that an engine may need */
+} tug_wrapping;
+
+/* The plan is for frames that hold all of the structure's atoms. Masses and bonds are derived if
+ * the settings need them, from `positions` (host memory; x y z of each atom in turn) and `cell`, or
+ * with NULL from the structure's own. A molecule that is bonded to its own image there is named in
+ * a note. */
+tug_status tug_wrapping_plan(const tug_wrapping *wrapping, tug_structure *structure,
+                             const double *positions, const double cell[9], tug_space space,
+                             tug_pbc **plan, tug_error *error);
+
+#endif

@@ -1,2 +1,0 @@
-add_library(tug_plot STATIC chart.c figure.c jarzynski.c protocol.c table.c trace.c)
-target_link_libraries(tug_plot PUBLIC tug_base PRIVATE tug_molecule m)

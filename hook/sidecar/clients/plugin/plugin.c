@@ -1,0 +1,303 @@
+#include "hook/sidecar/clients/plugin/plugin.h"
+
+#include "hook/base/text.h"
+#include "hook/molecule/select/select.h"
+
+#include <dlfcn.h>
+#include <inttypes.h>
+#include <strings.h>
+
+typedef tug_plugin_settings settings;
+
+#define AT(member) .offset = offsetof(settings, member)
+static const tug_key keys[] = {{"type", TUG_KEY_OTHER, .required = true},
+                               {"library", TUG_KEY_INPUT, AT(library), .required = true},
+                               {"select", TUG_KEY_TEXTS, AT(select), .required = true},
+                               {"options", TUG_KEY_PAIRS, AT(options)},
+                               {"stride", TUG_KEY_INTEGER, AT(stride), .fallback = "1", .least = 1},
+                               {0}};
+
+typedef struct outcome {
+  double energy, virial[9];
+} outcome;
+
+typedef struct host {
+  tug_plugin_setup setup; /* first, so that its callbacks can find the rest */
+  const settings *settings;
+  void *library;
+  tug_plugin plugin;
+  bool created, restored;
+  int32_t *ids, *starts;
+  bool asked[TUG_MAX_TEXTS / 2]; /* by option */
+  tug_plugin_frame frame;
+} host;
+
+tug_status tug_plugin_adopt(const tug_plugin *given, tug_plugin *plugin, tug_error *error) {
+  TUG_TRY(tug_struct_adopt(plugin, sizeof *plugin, TUG_SIZE_THROUGH(tug_plugin, destroy), given,
+                           "tug_plugin", error));
+  if (plugin->version < 1 || plugin->version > TUG_PLUGIN_VERSION)
+    return TUG_FAIL(error, TUG_ERROR_INPUT,
+                    "the plugin has version %u, and this mdtug runs up to %d; build it against "
+                    "this release's mdtug/plugin.h",
+                    plugin->version, TUG_PLUGIN_VERSION);
+  if (!plugin->name || !plugin->create || !plugin->compute)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "a tug_plugin needs a name, create and compute");
+  return TUG_OK;
+}
+
+static tug_status validate(const void *given, tug_error *error) {
+  const settings *s = given;
+  for (int g = 0; g < s->select.count; g++) {
+    tug_selection *selection;
+    TUG_TRY(tug_selection_parse(s->select.items[g], &selection, error));
+    tug_selection_destroy(selection);
+  }
+  return TUG_OK;
+}
+
+/* The code stays mapped, since a library's threads and exit handlers can outlive its client. */
+static tug_status load(host *self, const char *path, tug_error *error) {
+  self->library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+  if (!self->library)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s", dlerror());
+  void *symbol = dlsym(self->library, "tug_plugin_entry");
+  if (!symbol)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s does not define tug_plugin_entry", path);
+  const tug_plugin *(*entry)(void);
+  memcpy((void *)&entry, (const void *)&symbol, sizeof entry);
+  return tug_plugin_adopt(entry(), &self->plugin, error);
+}
+
+static tug_status append(host *self, const int32_t *ids, int32_t count, tug_error *error) {
+  tug_plugin_setup *setup = &self->setup;
+  if (count >= TUG_MAX_ATOMS - setup->count)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "the groups hold more than %d atoms", TUG_MAX_ATOMS);
+  int32_t *all = realloc(self->ids, sizeof *ids * (size_t)(setup->count + count));
+  if (!all)
+    return TUG_NO_MEMORY(error);
+  memcpy(all + setup->count, ids, sizeof *ids * (size_t)count);
+  setup->ids = self->ids = all;
+  self->starts[++setup->group_count] = setup->count += count;
+  return TUG_OK;
+}
+
+static tug_status add_selection(host *self, const char *select, tug_structure *structure,
+                                tug_error *error) {
+  int32_t *ids, count;
+  TUG_TRY(tug_select_strictly(select, structure, &ids, &count, error));
+  tug_status status = append(self, ids, count, error);
+  free(ids);
+  return status;
+}
+
+static tug_status add_group(host *self, const tug_sidecar_group *group, tug_structure *structure,
+                            tug_error *error) {
+  if (group->select)
+    return add_selection(self, group->select, structure, error);
+  for (int32_t j = 0; j < group->count; j++)
+    if (group->ids[j] < 0 || group->ids[j] >= structure->atom_count)
+      return TUG_FAIL(error, TUG_ERROR_INPUT, "it names atom %d, but ids run from 0 to %d",
+                      group->ids[j], structure->atom_count - 1);
+  return append(self, group->ids, group->count, error);
+}
+
+static tug_status add_groups(host *self, tug_structure *structure, tug_error *error) {
+  const settings *s = self->settings;
+  int32_t count = s->groups ? s->group_count : s->select.count;
+  self->setup.starts = self->starts = calloc((size_t)count + 1, sizeof(int32_t));
+  if (!self->starts)
+    return TUG_NO_MEMORY(error);
+  for (int32_t g = 0; g < count; g++)
+    TUG_TRY(s->groups ? add_group(self, &s->groups[g], structure, error)
+                      : add_selection(self, s->select.items[g], structure, error));
+  return TUG_OK;
+}
+
+static const char *option_text(tug_plugin_setup *setup, const char *name) {
+  host *self = (host *)setup;
+  const tug_texts *options = &self->settings->options;
+  for (int i = 0; i < options->count; i += 2)
+    if (strcasecmp(options->items[i], name) == 0) {
+      self->asked[i / 2] = true;
+      return options->items[i + 1];
+    }
+  return NULL;
+}
+
+static tug_status option_number(tug_plugin_setup *setup, const char *name, double *value,
+                                tug_error *error) {
+  const char *text = option_text(setup, name);
+  tug_status status = text ? tug_parse_number(text, value, error)
+                           : TUG_FAIL(error, TUG_ERROR_INPUT, "it is missing");
+  if (status != TUG_OK)
+    tug_error_prefix(error, "option '%s'", name);
+  return status;
+}
+
+/* A plugin may return any number, and leave any bytes or none as its message. */
+static tug_status relay(tug_status status, tug_error *said, tug_error *error) {
+  if (status == TUG_OK)
+    return TUG_OK;
+  said->message[sizeof said->message - 1] = 0;
+  bool known = status == TUG_ERROR_INPUT || status == TUG_ERROR_UNAVAILABLE;
+  return TUG_FAIL(error, known ? status : TUG_ERROR_RUNTIME, "%s",
+                  *said->message ? said->message : "it failed, and did not say why");
+}
+
+static tug_status take_setup(tug_client *client, const host *self, tug_error *error) {
+  const tug_plugin_setup *setup = &self->setup;
+  const tug_texts *options = &self->settings->options;
+  for (int i = 0; i < options->count; i += 2)
+    if (!self->asked[i / 2])
+      return TUG_FAIL(error, TUG_ERROR_INPUT, "it has no option '%.60s'", options->items[i]);
+  if (setup->reads >= 2 * TUG_PLUGIN_TOTAL_FORCES || setup->spaces >= 2 * TUG_PLUGIN_ON_CUDA)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "its reads or spaces hold bits that this mdtug lacks");
+  if (setup->state_bytes && !setup->state)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "it set state_bytes, but no state");
+  client->lists[TUG_READ] = client->lists[TUG_PUSH] = (tug_list){self->ids, setup->count, 0};
+  if (setup->reads & TUG_PLUGIN_TOTAL_FORCES)
+    client->lists[TUG_TOTAL] = client->lists[TUG_READ];
+  client->wants = TUG_WANT_POSITIONS | (setup->reads & TUG_PLUGIN_MASSES ? TUG_WANT_MASSES : 0) |
+                  (setup->reads & TUG_PLUGIN_CHARGES ? TUG_WANT_CHARGES : 0) |
+                  (setup->reads & TUG_PLUGIN_VELOCITIES ? TUG_WANT_VELOCITIES : 0);
+  client->on_host = !(setup->spaces & TUG_PLUGIN_ON_CUDA);
+  client->on_device = setup->spaces == TUG_PLUGIN_ON_CUDA;
+  client->stride = self->settings->stride;
+  client->store = self->settings->store;
+  client->result_bytes = sizeof(outcome);
+  client->state = setup->state;
+  client->state_bytes = setup->state_bytes;
+  uint64_t digest = tug_digest(TUG_DIGEST_START, self->plugin.name, strlen(self->plugin.name) + 1);
+  digest = tug_digest(digest, self->ids, sizeof(int32_t) * (size_t)setup->count);
+  digest = tug_digest(digest, self->starts, sizeof(int32_t) * (size_t)setup->group_count);
+  client->identity = tug_digest(digest, &setup->state_version, sizeof setup->state_version);
+  return TUG_OK;
+}
+
+static tug_status create(tug_client *client, const tug_run *run, tug_error *error) {
+  const settings *s = client->settings;
+  host *self = client->self = malloc(sizeof *self);
+  if (!self)
+    return TUG_NO_MEMORY(error);
+  *self =
+      (host){.setup = {sizeof self->setup, s->user, .text = option_text, .number = option_number},
+             .settings = s,
+             .plugin = s->plugin};
+  if (s->library)
+    TUG_TRY(load(self, s->library, error));
+  snprintf(client->label, sizeof client->label, "client %d (%.24s)", client->number,
+           self->plugin.name);
+  TUG_TRY(add_groups(self, run->structure, error));
+  tug_error said = {0};
+  self->created = true;
+  TUG_TRY(relay(self->plugin.create(&self->setup, &said), &said, error));
+  return take_setup(client, self, error);
+}
+
+static void restored(tug_client *client) {
+  ((host *)client->self)->restored = true;
+}
+
+static tug_status start(tug_client *client, const tug_run *run, tug_error *error) {
+  (void)run;
+  host *self = client->self;
+  tug_error said = {0};
+  if (!self->plugin.start)
+    return TUG_OK;
+  return relay(self->plugin.start(self->setup.self, self->restored, &said), &said, error);
+}
+
+static tug_status call(const host *self,
+                       tug_status (*function)(void *, const tug_plugin_frame *, tug_error *),
+                       tug_error *error) {
+  tug_error said = {0};
+  tug_status status = relay(function(self->setup.self, &self->frame, &said), &said, error);
+  if (status != TUG_OK)
+    tug_error_prefix(error, "at step %" PRId64, self->frame.step);
+  return status;
+}
+
+static tug_status compute(tug_client *client, const tug_event *event, const tug_backend *backend,
+                          tug_error *error) {
+  host *self = client->self;
+  const tug_buffers *buffers = &client->buffers;
+  outcome *result = client->result;
+  *result = (outcome){0};
+  self->frame =
+      (tug_plugin_frame){.size = sizeof self->frame,
+                         .step = event->step,
+                         .time = event->time,
+                         .dt = event->dt,
+                         .flags = event->flags & TUG_EVENT_NEW_STEP ? TUG_PLUGIN_NEW_STEP : 0,
+                         .count = client->lists[TUG_READ].count,
+                         .space = backend->memory->space,
+                         .stream = backend->queue.stream,
+                         .positions = buffers->positions,
+                         .velocities = buffers->velocities,
+                         .masses = buffers->masses,
+                         .charges = buffers->charges,
+                         .total_forces = event->flags & TUG_EVENT_TOTALS ? buffers->totals : NULL,
+                         .total_forces_step = event->totals_step,
+                         .forces = buffers->forces,
+                         .energy = &result->energy,
+                         .virial = result->virial};
+  memcpy(self->frame.cell, event->cell, sizeof event->cell);
+  if (self->frame.space != TUG_HOST) {
+    const tug_gpu *gpu;
+    TUG_TRY(tug_gpu_get(&gpu, error));
+    self->frame.device = gpu->ordinal();
+  }
+  return call(self, self->plugin.compute, error);
+}
+
+static tug_status finish(tug_client *client, const tug_event *event, tug_error *error) {
+  (void)event;
+  const host *self = client->self;
+  const outcome *result = client->result;
+  if (self->plugin.finish)
+    TUG_TRY(call(self, self->plugin.finish, error));
+  client->energy = result->energy;
+  memcpy(client->virial, result->virial, sizeof client->virial);
+  return TUG_OK;
+}
+
+static void describe(tug_client *client, tug_report *report) {
+  const host *self = client->self;
+  tug_report_text(report, "name", self->plugin.name);
+  tug_report_integer(report, "atoms", client->lists[TUG_READ].count);
+  tug_report_integer(report, "stride", client->stride);
+  tug_report_number(report, "energy", client->energy);
+}
+
+static tug_status stop(tug_client *client, tug_error *error) {
+  const host *self = client->self;
+  tug_error said = {0};
+  return self->plugin.stop ? relay(self->plugin.stop(self->setup.self, &said), &said, error)
+                           : TUG_OK;
+}
+
+static void destroy(tug_client *client) {
+  host *self = client->self;
+  if (!self)
+    return;
+  if (self->created && self->plugin.destroy)
+    self->plugin.destroy(self->setup.self);
+  if (self->library)
+    dlclose(self->library);
+  free(self->ids);
+  free(self->starts);
+  free(self);
+}
+
+const tug_client_type tug_plugin_client = {.name = "plugin",
+                                           .keys = keys,
+                                           .settings_size = sizeof(settings),
+                                           .validate = validate,
+                                           .create = create,
+                                           .restored = restored,
+                                           .start = start,
+                                           .compute = compute,
+                                           .finish = finish,
+                                           .describe = describe,
+                                           .stop = stop,
+                                           .destroy = destroy};

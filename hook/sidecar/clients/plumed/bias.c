@@ -1,0 +1,135 @@
+/* A step is evaluated, then updated, and may then be evaluated again. The same coordinates get the
+ * same answer without PLUMED, some of whose actions count their calculations. Other coordinates get
+ * the updated bias, less what the update added at the step's own: otherwise a barostat would take a
+ * fresh hill for the price of its move. */
+#include "hook/sidecar/clients/plumed/bias.h"
+
+tug_status tug_plumed_bias_open(tug_plumed_bias *bias, const tug_plumed_setup *setup,
+                                const tug_plumed_needs *needs, tug_error *error) {
+  TUG_TRY(tug_plumed_open(&bias->plumed, setup, error));
+  bias->needs = needs;
+  bias->atom_count = setup->structure->atom_count;
+  bias->places = calloc((size_t)bias->atom_count, sizeof(int32_t));
+  bias->last.positions = calloc(3 * (size_t)needs->steady_count, sizeof(double));
+  bias->last.forces = calloc(3 * (size_t)needs->steady_count, sizeof(double));
+  if (!bias->places || !bias->last.positions || !bias->last.forces)
+    return TUG_NO_MEMORY(error);
+  for (int32_t id = 0; id < bias->atom_count; id++)
+    bias->places[id] = INT32_MAX;
+  for (int32_t j = 0; j < needs->count; j++)
+    bias->places[needs->ids[j]] = j;
+  return TUG_OK;
+}
+
+void tug_plumed_bias_close(tug_plumed_bias *bias) {
+  tug_plumed_close(&bias->plumed);
+  free(bias->places);
+  free(bias->last.positions);
+  free(bias->last.forces);
+}
+
+/* An action of the user's own could ask for any atom at any step. */
+static tug_status check_atoms(const tug_plumed_bias *bias, int64_t step, const int *asked,
+                              int count, tug_error *error) {
+  const tug_plumed_needs *needs = bias->needs;
+  int32_t foreseen = needs->period && step % needs->period ? needs->steady_count : needs->count;
+  for (int j = 0; j < count && count != bias->atom_count; j++)
+    if (asked[j] < bias->atom_count && bias->places[asked[j]] >= foreseen)
+      return TUG_FAIL(error, TUG_ERROR_RUNTIME,
+                      "an action asks for PLUMED's atom %d, which it did not when the input was "
+                      "tried; name that atom in a PRINT or DUMPATOMS with STRIDE=1",
+                      asked[j] + 1);
+  return TUG_OK;
+}
+
+static tug_status calculate(tug_plumed_bias *bias, int64_t step, const double cell[9],
+                            const double *positions, int32_t count, double *energy,
+                            tug_error *error) {
+  tug_plumed *plumed = &bias->plumed;
+  for (int32_t j = 0; j < count; j++) {
+    int32_t id = bias->needs->ids[j];
+    tug_planar_get(positions, count, j, plumed->positions[id]);
+    memset(plumed->forces[id], 0, sizeof *plumed->forces);
+    if (!isfinite(tug_dot(plumed->positions[id], plumed->positions[id])))
+      return TUG_FAIL(error, TUG_ERROR_RUNTIME, "the position of atom %d is not finite", id);
+  }
+  tug_plumed_set_cell(plumed, cell);
+  const int *asked = NULL;
+  int asked_count = tug_plumed_prepare(plumed, step, &asked);
+  TUG_TRY(check_atoms(bias, step, asked, asked_count, error));
+  *energy = tug_plumed_calculate(plumed);
+  TUG_TRY(tug_plumed_verdict(plumed, TUG_ERROR_RUNTIME, error));
+  return isfinite(*energy) ? TUG_OK
+                           : TUG_FAIL(error, TUG_ERROR_RUNTIME, "PLUMED's bias is not finite");
+}
+
+/* The master adds the sum of f x, so that is taken out of PLUMED's virial. */
+static void take_forces(const tug_plumed_bias *bias, tug_client *client) {
+  const tug_plumed *plumed = &bias->plumed;
+  int32_t count = bias->needs->steady_count;
+  for (int i = 0; i < 9; i++)
+    client->virial[i] = -plumed->virial[i % 3 * 3 + i / 3];
+  for (int32_t j = 0; j < count; j++) {
+    int32_t id = bias->needs->ids[j];
+    tug_planar_put(client->buffers.forces, count, j, plumed->forces[id]);
+    for (int i = 0; i < 9; i++)
+      client->virial[i] -= plumed->forces[id][i / 3] * plumed->positions[id][i % 3];
+  }
+}
+
+static bool are_equal(const double *a, const double *b, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    if (a[i] != b[i])
+      return false;
+  return true;
+}
+
+static bool is_unmoved(const tug_plumed_bias *bias, const tug_client *client,
+                       const tug_event *event) {
+  size_t steady = (size_t)bias->needs->steady_count, read = (size_t)client->lists[TUG_READ].count;
+  bool same = are_equal(bias->last.cell, event->cell, 9);
+  for (size_t c = 0; same && c < 3; c++)
+    same =
+        are_equal(bias->last.positions + c * steady, client->buffers.positions + c * read, steady);
+  return same;
+}
+
+static void remember(tug_plumed_bias *bias, const tug_client *client, const tug_event *event) {
+  size_t steady = (size_t)bias->needs->steady_count, read = (size_t)client->lists[TUG_READ].count;
+  for (size_t c = 0; c < 3; c++)
+    memcpy(bias->last.positions + c * steady, client->buffers.positions + c * read,
+           steady * sizeof(double));
+  memcpy(bias->last.forces, client->buffers.forces, 3 * steady * sizeof(double));
+  memcpy(bias->last.cell, event->cell, sizeof event->cell);
+  memcpy(bias->last.virial, client->virial, sizeof client->virial);
+  bias->last.valid = true;
+  bias->last.step = event->step;
+  bias->last.energy = client->energy;
+  bias->last.shift = NAN;
+}
+
+tug_status tug_plumed_bias_evaluate(tug_plumed_bias *bias, tug_client *client,
+                                    const tug_event *event, tug_error *error) {
+  int32_t steady = bias->needs->steady_count;
+  bool again = bias->last.valid && bias->last.step == event->step;
+  if (again && is_unmoved(bias, client, event)) {
+    memcpy(client->buffers.forces, bias->last.forces, 3 * (size_t)steady * sizeof(double));
+    memcpy(client->virial, bias->last.virial, sizeof client->virial);
+    client->energy = bias->last.energy;
+    return TUG_OK;
+  }
+  if (again && isnan(bias->last.shift)) {
+    double updated = 0;
+    TUG_TRY(calculate(bias, event->step, bias->last.cell, bias->last.positions, steady, &updated,
+                      error));
+    bias->last.shift = updated - bias->last.energy;
+  }
+  TUG_TRY(calculate(bias, event->step, event->cell, client->buffers.positions,
+                    client->lists[TUG_READ].count, &client->energy, error));
+  take_forces(bias, client);
+  if (again)
+    client->energy -= bias->last.shift;
+  else if (event->flags & TUG_EVENT_NEW_STEP)
+    remember(bias, client, event);
+  return TUG_OK;
+}

@@ -1,0 +1,32 @@
+/* PLUMED's bias for one force evaluation. It deposits and prints nothing. */
+#ifndef TUG_CLIENTS_PLUMED_BIAS_H
+#define TUG_CLIENTS_PLUMED_BIAS_H
+
+#include "hook/sidecar/clients/client.h"
+#include "hook/sidecar/clients/plumed/trial.h"
+
+/* Start it zeroed. */
+typedef struct tug_plumed_bias {
+  tug_plumed plumed;
+  const tug_plumed_needs *needs;
+  int32_t atom_count;
+  int32_t *places; /* by id: where the atom is in the needs, or INT32_MAX */
+  /* The last step's first evaluation. The arrays are planar, and hold the steady atoms. */
+  struct {
+    bool valid;
+    int64_t step;
+    double cell[9], *positions, *forces, energy, virial[9];
+    double shift; /* what that step's update added to its energy, or NaN until it is needed */
+  } last;
+} tug_plumed_bias;
+
+/* Close it even if this fails. */
+tug_status tug_plumed_bias_open(tug_plumed_bias *bias, const tug_plumed_setup *setup,
+                                const tug_plumed_needs *needs, tug_error *error);
+void tug_plumed_bias_close(tug_plumed_bias *bias);
+
+/* Sets the client's forces, energy and virial. After a new step, PLUMED is ready for `update`. */
+tug_status tug_plumed_bias_evaluate(tug_plumed_bias *bias, tug_client *client,
+                                    const tug_event *event, tug_error *error);
+
+#endif

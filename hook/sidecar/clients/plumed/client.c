@@ -1,0 +1,291 @@
+/* Runs a user's PLUMED input. A trial at `create` finds its faults and its atoms; the real instance
+ * waits for the first event, which brings the time step. */
+#include "hook/sidecar/clients/client.h"
+#include "hook/base/log.h"
+#include "hook/sidecar/clients/plumed/bias.h"
+#include "hook/sidecar/clients/plumed/input.h"
+#include "hook/sidecar/clients/resumable_file.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+enum { ATOMS_WITHOUT_STRUCTURE = 100000 };
+
+typedef struct settings {
+  const char *input, *kernel, *log;
+  double temperature;
+  int restart;
+} settings;
+
+enum { RESTART_AUTO, RESTART_TRUE };
+static const char *const restarts[] = {"auto", "true", "false", NULL};
+
+#define AT(member) .offset = offsetof(settings, member)
+static const tug_key keys[] = {{"type", TUG_KEY_OTHER, .required = true},
+                               {"input", TUG_KEY_INPUT, AT(input), .required = true},
+                               {"kernel", TUG_KEY_INPUT, AT(kernel)},
+                               {"log", TUG_KEY_OUTPUT, AT(log)},
+                               {"temperature", TUG_KEY_NUMBER, AT(temperature)},
+                               {"restart", TUG_KEY_CHOICE, AT(restart), .choices = restarts},
+                               {0}};
+
+/* PLUMED's own state is in its files. */
+typedef struct state {
+  int64_t has_run, step; /* this input has run in this simulation, last at that step */
+  int64_t narrow;        /* the lists hold only the steady atoms */
+} state;
+
+typedef struct coupling {
+  state kept;
+  tug_plumed_input input;
+  tug_plumed_setup setup;
+  tug_plumed_needs *needs;
+  tug_plumed_bias bias;
+  tug_run_control *run_control;
+  struct coupling *next;
+} coupling;
+
+/* All in this process, so that no two write one file. */
+static coupling *couplings;
+
+static tug_status try_input(coupling *self, bool parse_only, tug_plumed_needs **needs,
+                            tug_error *error) {
+  tug_status status = tug_plumed_try(&self->setup, self->input.folder, parse_only, needs, error);
+  if (status != TUG_OK)
+    tug_error_prefix(error, "%s", self->input.path);
+  return status;
+}
+
+static tug_status prepare(coupling *self, const settings *s, const tug_structure *structure,
+                          tug_error *error) {
+  TUG_TRY(tug_plumed_input_open(s->input, &self->input, error));
+  self->setup = (tug_plumed_setup){.input = self->input.copy_path,
+                                   .structure = structure,
+                                   .kelvin = s->temperature,
+                                   .restart = s->restart == RESTART_TRUE};
+  return TUG_OK;
+}
+
+static const char *library(const void *given) {
+  return tug_plumed_kernel_path(((const settings *)given)->kernel);
+}
+
+static tug_status parse(coupling *self, const settings *s, tug_error *error) {
+  if (!library(s)) {
+    tug_note("with neither 'kernel' nor PLUMED_KERNEL, %s is not parsed", self->input.path);
+    return TUG_OK;
+  }
+  TUG_TRY(tug_plumed_load(s->kernel, error));
+  return try_input(self, true, &self->needs, error);
+}
+
+static tug_status check(const void *given, tug_error *error) {
+  const settings *s = given;
+  coupling self = {0};
+  tug_structure *structure = NULL;
+  TUG_TRY(tug_structure_create(ATOMS_WITHOUT_STRUCTURE, &structure, error));
+  tug_status status = prepare(&self, s, structure, error);
+  if (status == TUG_OK)
+    status = parse(&self, s, error);
+  if (status != TUG_OK && self.needs && strstr(self.needs->error.message, "out of range")) {
+    tug_note("%s names an atom past %d, and is checked only up to there", self.input.path,
+             ATOMS_WITHOUT_STRUCTURE);
+    status = TUG_OK;
+  }
+  tug_plumed_needs_free(self.needs);
+  tug_plumed_input_close(&self.input);
+  tug_structure_destroy(structure);
+  return status;
+}
+
+static tug_status check_outputs(const coupling *self, const settings *s, tug_error *error) {
+  for (const char *path = self->needs->outputs; *path; path += strlen(path) + 1) {
+    bool taken = strcmp(path, self->input.path) == 0 || (s->log && strcmp(path, s->log) == 0);
+    for (const coupling *other = couplings; other; other = other->next)
+      taken |= tug_plumed_writes(other->needs, path);
+    if (taken)
+      return TUG_FAIL(
+          error, TUG_ERROR_INPUT,
+          "%s writes %s, which is also an input or another output; give it its own name",
+          self->input.path, path);
+  }
+  return TUG_OK;
+}
+
+static void set_lists(tug_client *client) {
+  coupling *self = client->self;
+  const tug_plumed_needs *needs = self->needs;
+  self->kept.narrow = self->kept.narrow && needs->period;
+  client->lists[TUG_READ] =
+      (tug_list){needs->ids, self->kept.narrow ? needs->steady_count : needs->count,
+                 needs->period ? needs->count : 0};
+  client->lists[TUG_PUSH] = (tug_list){needs->ids, needs->steady_count, 0};
+}
+
+static tug_status create(tug_client *client, const tug_run *run, tug_error *error) {
+  const settings *s = client->settings;
+  coupling *self = client->self = calloc(1, sizeof *self);
+  if (!self)
+    return TUG_NO_MEMORY(error);
+  TUG_TRY(prepare(self, s, run->structure, error));
+  TUG_TRY(tug_plumed_load(s->kernel, error));
+  /* If there are none to be had, PLUMED refuses only the actions that use them. */
+  tug_structure_need_masses(run->structure, NULL);
+  TUG_TRY(try_input(self, false, &self->needs, error));
+  TUG_TRY(check_outputs(self, s, error));
+  self->next = couplings;
+  couplings = self;
+  self->run_control = run->run_control;
+  set_lists(client);
+  client->wants = TUG_WANT_POSITIONS;
+  client->on_host = true;
+  client->state = &self->kept;
+  client->state_bytes = sizeof self->kept;
+  client->identity = tug_digest(TUG_DIGEST_START, self->input.path, strlen(self->input.path));
+  const tug_plumed_needs *needs = self->needs;
+  tug_note("%s: %d of %d atoms", client->label, needs->steady_count, run->structure->atom_count);
+  if (needs->period)
+    tug_note("%s: %d more every %" PRId64 " steps", client->label,
+             needs->count - needs->steady_count, needs->period);
+  return TUG_OK;
+}
+
+static tug_status start(tug_client *client, const tug_run *run, tug_error *error) {
+  const settings *s = client->settings;
+  coupling *self = client->self;
+  if (self->kept.has_run && s->restart == RESTART_AUTO) {
+    tug_note("%s: this simulation has run %s before, so PLUMED restarts from its files",
+             client->label, self->input.path);
+    self->setup.restart = true;
+    /* A run that waits for a lost sidecar is past being spared, and is not kept waiting. */
+    tug_plumed_needs *needs = NULL;
+    tug_status status = run->resuming ? TUG_OK : try_input(self, true, &needs, error);
+    tug_plumed_needs_free(needs);
+    TUG_TRY(status);
+  }
+  if (s->log && run->stride)
+    TUG_TRY(tug_resumable_back_up(s->log, error));
+  self->setup.log = s->log ? fopen(s->log, "ae") : stderr;
+  if (!self->setup.log)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "cannot open %s: %s", s->log, strerror(errno));
+  return TUG_OK;
+}
+
+static tug_status at_step(const tug_event *event, tug_status status, tug_error *error) {
+  if (status != TUG_OK)
+    tug_error_prefix(error, "at step %" PRId64, event->step);
+  return status;
+}
+
+static tug_status evaluate(tug_client *client, const tug_event *event, tug_error *error) {
+  coupling *self = client->self;
+  if (!self->bias.plumed.instance) {
+    self->setup.dt = event->dt;
+    TUG_TRY(tug_plumed_bias_open(&self->bias, &self->setup, self->needs, error));
+  }
+  return tug_plumed_bias_evaluate(&self->bias, client, event, error);
+}
+
+static tug_status compute(tug_client *client, const tug_event *event, const tug_backend *backend,
+                          tug_error *error) {
+  (void)backend;
+  coupling *self = client->self;
+  TUG_TRY(tug_plumed_input_enter(&self->input, error));
+  tug_status status = at_step(event, evaluate(client, event, error), error);
+  return tug_plumed_input_leave(&self->input, status, error);
+}
+
+/* Flushes, so that a kill loses no committed step. PLUMED's own FLUSH would reopen HILLS each time,
+ * and its checkpoints would write whole grids; this costs nothing when nothing was printed. */
+static tug_status write_with(coupling *self, const char *command, tug_error *error) {
+  TUG_TRY(tug_plumed_input_enter(&self->input, error));
+  tug_plumed_command(&self->bias.plumed, command, NULL);
+  tug_status status = tug_plumed_verdict(&self->bias.plumed, TUG_ERROR_RUNTIME, error);
+  if (fflush(NULL) != 0 && status == TUG_OK)
+    status = TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot write PLUMED's files: %s", strerror(errno));
+  return tug_plumed_input_leave(&self->input, status, error);
+}
+
+static bool needs_all(const coupling *self, int64_t step) {
+  return !self->needs->period || step % self->needs->period == 0;
+}
+
+/* Hills are deposited and lines are printed only here: once a step, and after its forces are known
+ * to be sound. */
+static tug_status finish(tug_client *client, const tug_event *event, tug_error *error) {
+  coupling *self = client->self;
+  /* A new link calls its first step new, though the last link may have ended on it. */
+  if (!(event->flags & TUG_EVENT_NEW_STEP) ||
+      (self->kept.has_run && self->kept.step == event->step))
+    return TUG_OK;
+  if (self->kept.narrow && needs_all(self, event->step))
+    tug_note("warning: %s: the run jumped to step %" PRId64
+             ", so the atoms for its output were not "
+             "fetched; it is biased, but PLUMED writes and deposits nothing at it",
+             client->label, event->step);
+  else
+    TUG_TRY(at_step(event, write_with(self, "update", error), error));
+  /* An engine that does not count in ones cannot be foreseen. */
+  bool in_turn = self->kept.has_run && event->step - 1 == self->kept.step;
+  bool narrow = in_turn && !needs_all(self, event->step + 1);
+  client->lists_changed = narrow != self->kept.narrow;
+  self->kept = (state){.has_run = true, .step = event->step, .narrow = narrow};
+  set_lists(client);
+  if (self->bias.plumed.stop && !client->ends_replay) {
+    tug_note("%s: PLUMED ends the run at step %" PRId64, client->label, event->step);
+    client->ends_replay = true;
+    if (self->run_control)
+      tug_run_control_kill(self->run_control);
+  }
+  return TUG_OK;
+}
+
+static void describe(tug_client *client, tug_report *report) {
+  const coupling *self = client->self;
+  tug_report_text(report, "input", self->input.path);
+  tug_report_integer(report, "atoms", client->lists[TUG_READ].count);
+  tug_report_switch(report, "restart", self->setup.restart);
+  if (self->bias.last.valid)
+    tug_report_number(report, "energy", self->bias.last.energy);
+}
+
+static tug_status stop(tug_client *client, tug_error *error) {
+  coupling *self = client->self;
+  return self->bias.plumed.instance ? write_with(self, "runFinalJobs", error) : TUG_OK;
+}
+
+static void destroy(tug_client *client) {
+  coupling *self = client->self;
+  if (!self)
+    return;
+  for (coupling **link = &couplings; *link; link = &(*link)->next)
+    if (*link == self) {
+      *link = self->next;
+      break;
+    }
+  /* Some actions write as they are destroyed. */
+  if (self->bias.plumed.instance) {
+    tug_plumed_input_enter(&self->input, NULL);
+    tug_plumed_bias_close(&self->bias);
+    tug_plumed_input_leave(&self->input, TUG_OK, NULL);
+  }
+  if (self->setup.log && self->setup.log != stderr)
+    fclose(self->setup.log);
+  tug_plumed_needs_free(self->needs);
+  tug_plumed_input_close(&self->input);
+  free(self);
+}
+
+const tug_client_type tug_plumed_client = {.name = "plumed",
+                                           .keys = keys,
+                                           .settings_size = sizeof(settings),
+                                           .library = library,
+                                           .check = check,
+                                           .create = create,
+                                           .restored = set_lists,
+                                           .start = start,
+                                           .compute = compute,
+                                           .finish = finish,
+                                           .describe = describe,
+                                           .stop = stop,
+                                           .destroy = destroy};

@@ -1,0 +1,41 @@
+#include "hook/sidecar/clients/plumed/log.h"
+
+#include "hook/base/error.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+tug_status tug_plumed_log_refuse(const char *log, tug_error *error) {
+  static const char *const replicas = "replicas that run together, and a sidecar serves one run";
+  const struct {
+    const char *action, *need;
+  } refusals[] = {
+      {"ENERGY", "the potential energy, which the engine does not have when it asks for the bias"},
+      {"EXTRACV", "a variable from the engine, which gives none"},
+      {"EFFECTIVE_ENERGY_DRIFT", "the engine's own forces on all atoms"},
+      {"ENSEMBLE", replicas},
+      {"RANDOM_EXCHANGES", replicas}};
+  for (size_t i = 0; i < sizeof refusals / sizeof *refusals; i++) {
+    char line[64];
+    snprintf(line, sizeof line, "PLUMED: Action %s\n", refusals[i].action);
+    if (strstr(log, line))
+      return TUG_FAIL(error, TUG_ERROR_INPUT, "%s cannot be served: it needs %s",
+                      refusals[i].action, refusals[i].need);
+  }
+  return TUG_OK;
+}
+
+bool tug_plumed_log_is_steady(const char *log) {
+  return !strstr(log, "multiple time step") && !strcasestr(log, "neighbo") &&
+         !strstr(log, "Action LOAD\n");
+}
+
+const char *tug_plumed_log_next_stride(const char *log, int64_t *stride) {
+  static const char words[] = " with stride ";
+  char *end = NULL;
+  log = strstr(log, words);
+  if (log)
+    *stride = strtoll(log + strlen(words), &end, 10);
+  return end;
+}

@@ -1,0 +1,189 @@
+/* A bias that another program computes, in any language and on any host, over ZeroMQ. */
+#include "hook/base/clock.h"
+#include "hook/base/log.h"
+#include "hook/molecule/select/select.h"
+#include "hook/sidecar/clients/remote/talk.h"
+
+/* Room in a frame from the program, beyond twice its forces: a wrong size gets its own message. */
+enum { SPARE_BYTES = 1 << 16 };
+
+typedef struct settings {
+  tug_texts select;
+  const char *address, *secret_key, *allowed_keys;
+  bool velocities, images, total_forces;
+  int64_t stride;
+  double wait_s, deadline_s;
+} settings;
+
+#define AT(member) .offset = offsetof(settings, member)
+static const tug_key keys[] = {
+    {"type", TUG_KEY_OTHER, .required = true},
+    {"select", TUG_KEY_TEXTS, AT(select), .required = true},
+    {"address", TUG_KEY_TEXT, AT(address)},
+    {"secret_key", TUG_KEY_INPUT, AT(secret_key)},
+    {"allowed_keys", TUG_KEY_INPUT, AT(allowed_keys)},
+    {"velocities", TUG_KEY_SWITCH, AT(velocities)},
+    {"images", TUG_KEY_SWITCH, AT(images)},
+    {"total_forces", TUG_KEY_SWITCH, AT(total_forces)},
+    {"stride", TUG_KEY_INTEGER, AT(stride), .fallback = "1", .least = 1},
+    {"wait", TUG_KEY_NUMBER, AT(wait_s), .fallback = "30", .least = 0.001},
+    {"deadline", TUG_KEY_NUMBER, AT(deadline_s), .fallback = "30", .least = 0.001},
+    {0}};
+
+typedef struct remote {
+  tug_remote_talk talk;
+  int32_t *ids, count; /* the groups in turn */
+  double busy_s;
+  bool told; /* the program has had its last message */
+} remote;
+
+static tug_status validate(const void *given, tug_error *error) {
+  const settings *s = given;
+  tug_remote_address address = {0};
+  if (s->address)
+    TUG_TRY(tug_remote_address_parse(s->address, &address, error));
+  if (!s->secret_key != !s->allowed_keys)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "give both 'secret_key' and 'allowed_keys'");
+  if (address.exposed && !s->secret_key)
+    return TUG_FAIL(error, TUG_ERROR_INPUT,
+                    "other hosts can reach %s, so it needs 'secret_key' and 'allowed_keys'; "
+                    "'mdtug keygen' makes keys",
+                    s->address);
+  for (int g = 0; g < s->select.count; g++) {
+    tug_selection *selection = NULL;
+    TUG_TRY(tug_selection_parse(s->select.items[g], &selection, error));
+    tug_selection_destroy(selection);
+  }
+  tug_remote_keys tried;
+  return s->secret_key ? tug_remote_keys_read(s->secret_key, s->allowed_keys, &tried, error)
+                       : TUG_OK;
+}
+
+static tug_status add_group(remote *self, const int32_t *ids, int32_t count, tug_error *error) {
+  if (count >= TUG_MAX_ATOMS - self->count)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "the groups hold more than %d atoms", TUG_MAX_ATOMS);
+  int32_t *all = realloc(self->ids, sizeof(int32_t) * (size_t)(self->count + count));
+  if (!all)
+    return TUG_NO_MEMORY(error);
+  memcpy(all + self->count, ids, sizeof(int32_t) * (size_t)count);
+  self->ids = all;
+  self->count += count;
+  self->talk.group_sizes[self->talk.group_count++] = count;
+  return TUG_OK;
+}
+
+static tug_status create(tug_client *client, const tug_run *run, tug_error *error) {
+  const settings *s = client->settings;
+  remote *self = client->self = calloc(1, sizeof *self);
+  if (!self)
+    return TUG_NO_MEMORY(error);
+  TUG_TRY(tug_structure_need_masses(run->structure, error));
+  for (int g = 0; g < s->select.count; g++) {
+    int32_t *ids, count;
+    TUG_TRY(tug_select_strictly(s->select.items[g], run->structure, &ids, &count, error));
+    tug_status status = add_group(self, ids, count, error);
+    free(ids);
+    TUG_TRY(status);
+  }
+  self->talk.scratch = calloc((size_t)self->count + 1, TUG_REMOTE_BYTES_PER_ATOM);
+  if (!self->talk.scratch)
+    return TUG_NO_MEMORY(error);
+  self->talk.wait_s = s->wait_s;
+  self->talk.deadline_s = s->deadline_s;
+  client->lists[TUG_READ] = client->lists[TUG_PUSH] = (tug_list){self->ids, self->count, 0};
+  if (s->total_forces)
+    client->lists[TUG_TOTAL] = client->lists[TUG_READ];
+  client->wants = TUG_WANT_POSITIONS | (s->velocities ? TUG_WANT_VELOCITIES : 0) |
+                  (s->images ? TUG_WANT_IMAGES : 0);
+  client->on_host = true;
+  client->stride = s->stride;
+  tug_note("%s: %d atoms in %d group%s", client->label, self->count, s->select.count,
+           s->select.count > 1 ? "s" : "");
+  return TUG_OK;
+}
+
+/* Passes a status on, and tells the program of a failure. */
+static tug_status share(remote *self, tug_status status, tug_error *error) {
+  if (status != TUG_OK && self->talk.port.program.size && error) {
+    tug_remote_port_tell(&self->talk.port, TUG_REMOTE_ERROR, error->message, NULL);
+    self->told = true;
+  }
+  return status;
+}
+
+static tug_status start(tug_client *client, const tug_run *run, tug_error *error) {
+  const settings *s = client->settings;
+  remote *self = client->self;
+  tug_remote_port *port = &self->talk.port;
+  const char *name = run->simulation ? run->simulation : "replay";
+  port->label = client->label;
+  TUG_TRY(tug_remote_address_parse(s->address ? s->address : name, &port->address, error));
+  if (s->secret_key)
+    TUG_TRY(tug_remote_keys_read(s->secret_key, s->allowed_keys, &port->keys, error));
+  TUG_TRY(
+      tug_remote_port_open(port, SPARE_BYTES + 6 * (int64_t)sizeof(double) * self->count, error));
+  tug_note("%s: waiting up to %g s for a program at %s", client->label, s->wait_s,
+           port->address.endpoint);
+  TUG_TRY(share(self, tug_remote_greet(&self->talk, client, run, error), error));
+  tug_note("%s: the program is ready", client->label);
+  return TUG_OK;
+}
+
+static tug_status compute(tug_client *client, const tug_event *event, const tug_backend *backend,
+                          tug_error *error) {
+  (void)backend;
+  remote *self = client->self;
+  double since = tug_now();
+  tug_status status = tug_remote_evaluate(&self->talk, client, event, error);
+  self->busy_s += tug_now() - since;
+  return share(self, status, error);
+}
+
+static void describe(tug_client *client, tug_report *report) {
+  const remote *self = client->self;
+  const tug_remote_port *port = &self->talk.port;
+  int64_t evaluations = (int64_t)self->talk.evaluations;
+  tug_report_text(report, "address", port->address.endpoint);
+  tug_report_switch(report, "encrypted", port->zap);
+  tug_report_integer(report, "atoms", self->count);
+  tug_report_integer(report, "stride", client->stride);
+  tug_report_integer(report, "evaluations", evaluations);
+  tug_report_number(report, "round_trip_us",
+                    evaluations ? 1e6 * self->busy_s / (double)evaluations : 0);
+  tug_report_number(report, "energy", client->energy);
+  tug_report_integer(report, "refusals", port->refusals);
+}
+
+/* A program that has gone after its last reply has done no harm. */
+static tug_status stop(tug_client *client, tug_error *error) {
+  (void)error;
+  remote *self = client->self;
+  if (self->talk.port.program.size)
+    tug_remote_port_tell(&self->talk.port, TUG_REMOTE_GOODBYE, NULL, NULL);
+  self->told = true;
+  return TUG_OK;
+}
+
+static void destroy(tug_client *client) {
+  remote *self = client->self;
+  if (!self)
+    return;
+  if (self->talk.port.program.size && !self->told)
+    tug_remote_port_tell(&self->talk.port, TUG_REMOTE_ERROR,
+                         "the sidecar has failed; its messages say why", NULL);
+  tug_remote_port_close(&self->talk.port);
+  free(self->talk.scratch);
+  free(self->ids);
+  free(self);
+}
+
+const tug_client_type tug_remote_client = {.name = "remote",
+                                           .keys = keys,
+                                           .settings_size = sizeof(settings),
+                                           .validate = validate,
+                                           .create = create,
+                                           .start = start,
+                                           .compute = compute,
+                                           .describe = describe,
+                                           .stop = stop,
+                                           .destroy = destroy};

@@ -1,0 +1,32 @@
+/* Frames and step events on a ZeroMQ PUB socket. docs/streams.md has the format. */
+#ifndef TUG_CLIENTS_STREAM_PUBLISHER_H
+#define TUG_CLIENTS_STREAM_PUBLISHER_H
+
+#include "hook/sidecar/clients/client.h"
+
+typedef struct tug_publish_settings {
+  bool given;
+  const char *host;
+  int64_t port;
+} tug_publish_settings;
+
+typedef struct tug_publisher tug_publisher;
+
+/* A frame has up to `most` of the system's `atom_count` atoms. Close `*opened` even if this
+ * fails. */
+tug_status tug_publisher_open(const tug_publish_settings *settings, const char *label,
+                              int32_t atom_count, int32_t most, tug_publisher **opened,
+                              tug_error *error);
+void tug_publisher_close(tug_publisher *publisher);
+
+/* From a frame in host memory. It waits for no subscriber. */
+tug_status tug_publisher_send_frame(tug_publisher *publisher, const tug_snapshot *frame,
+                                    const int32_t *ids, int32_t count, tug_error *error);
+
+/* For the lockstep: it takes no lock and makes no system call. */
+void tug_publisher_note_step(tug_publisher *publisher, const tug_event *event,
+                             const tug_reply *reply);
+
+void tug_publisher_describe(tug_publisher *publisher, tug_report *report);
+
+#endif

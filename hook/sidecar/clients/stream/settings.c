@@ -1,0 +1,74 @@
+#include "hook/sidecar/clients/stream/settings.h"
+
+#include "hook/base/text.h"
+#include "hook/molecule/model/wrapping.h"
+#include "hook/molecule/select/select.h"
+#include "hook/sidecar/clients/address.h"
+
+#define IN(section, member) .offset = offsetof(tug_##section##_settings, member)
+static const tug_key wrap_keys[] = {
+    {"compound", TUG_KEY_CHOICE, IN(wrap, compound), .choices = tug_compound_names},
+    {"center", TUG_KEY_TEXT, IN(wrap, center), .fallback = "0, 0, 0"},
+    {"cell", TUG_KEY_CHOICE, IN(wrap, cell), .choices = tug_shape_names},
+    {"to_origin", TUG_KEY_SWITCH, IN(wrap, to_origin)},
+    {0}};
+
+static const tug_key publish_keys[] = {
+    {"port", TUG_KEY_INTEGER, IN(publish, port), .fallback = "8890"},
+    {"host", TUG_KEY_TEXT, IN(publish, host), .fallback = "127.0.0.1"},
+    {0}};
+
+static const tug_key send_keys[] = {
+    {"energies", TUG_KEY_SWITCH, IN(send, energies), .fallback = "true"},
+    {"velocities", TUG_KEY_SWITCH, IN(send, velocities), .fallback = "true"},
+    {"forces", TUG_KEY_SWITCH, IN(send, forces), .fallback = "true"},
+    {0}};
+
+const tug_key tug_stream_keys[] = {
+    {"type", TUG_KEY_OTHER, .required = true},
+    {"select", TUG_KEY_TEXT, IN(stream, select), .fallback = "all"},
+    {"every", TUG_KEY_INTEGER, IN(stream, every), .least = 1},
+    {"wrap", TUG_KEY_SECTION, IN(stream, wrap), .keys = wrap_keys},
+    {"dcd", TUG_KEY_OUTPUT, IN(stream, dcd)},
+    {"xyz", TUG_KEY_OUTPUT, IN(stream, xyz)},
+    {"psf", TUG_KEY_OUTPUT, IN(stream, psf)},
+    {"pdb", TUG_KEY_OUTPUT, IN(stream, pdb)},
+    {"imd", TUG_KEY_SECTION, IN(stream, imd), .keys = tug_imd_keys},
+    {"publish", TUG_KEY_SECTION, IN(stream, publish), .keys = publish_keys},
+    {"send", TUG_KEY_SECTION, IN(stream, send), .keys = send_keys},
+    {0}};
+
+tug_status tug_stream_is_dynamic(const char *text, bool *dynamic, tug_error *error) {
+  tug_selection *selection = NULL;
+  TUG_TRY(tug_selection_parse(text, &selection, error));
+  *dynamic = tug_selection_is_dynamic(selection);
+  tug_selection_destroy(selection);
+  return TUG_OK;
+}
+
+tug_status tug_stream_validate(const void *settings, tug_error *error) {
+  const tug_stream_settings *s = settings;
+  bool dynamic = false;
+  double point[3];
+  if (!s->dcd && !s->xyz && !s->imd.given && !s->publish.given)
+    return TUG_FAIL(error, TUG_ERROR_INPUT,
+                    "it has no output; give 'dcd', 'xyz', 'imd' or 'publish'");
+  if (s->imd.given)
+    TUG_TRY(tug_imd_validate(&s->imd, error));
+  if (s->publish.given)
+    TUG_TRY(tug_address_parse(s->publish.host, s->publish.port, &(struct sockaddr_in){0}, error));
+  TUG_TRY(tug_stream_is_dynamic(s->select, &dynamic, error));
+  if (dynamic && (s->dcd || s->imd.given || s->psf || s->pdb))
+    return TUG_FAIL(error, TUG_ERROR_INPUT,
+                    "the selection depends on positions, so its atom count changes from frame to "
+                    "frame, and %s cannot; write 'xyz' instead, or 'publish'",
+                    s->dcd         ? "a DCD's"
+                    : s->imd.given ? "IMD's"
+                                   : "a PSF's or PDB's");
+  if (!s->wrap.given || tug_parse_vector(s->wrap.center, point, NULL) == TUG_OK)
+    return TUG_OK;
+  TUG_TRY(tug_stream_is_dynamic(s->wrap.center, &dynamic, error));
+  if (dynamic)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "the centre selection must not depend on positions");
+  return TUG_OK;
+}

@@ -1,0 +1,174 @@
+#include "hook/sidecar/config/config.h"
+
+#include "hook/base/text.h"
+#include "hook/sidecar/config/yaml_load.h"
+#include "ipc/folder.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { CONFIG_VERSION = 1, MOST_TYPES = 32 };
+
+const char *const tug_placement_names[] = {"auto", "in-place", "mailbox", NULL};
+const char *const tug_signal_names[] = {"auto", "zmq", "doorbell", NULL};
+const char *const tug_on_loss_names[] = {"auto", "wait", "continue", "stop", NULL};
+
+#define AT(member) .offset = offsetof(tug_config, member)
+static const tug_key keys[] = {
+    {"version", TUG_KEY_INTEGER, AT(version), .fallback = "1", .least = 1},
+    {"simulation", TUG_KEY_TEXT, AT(simulation)},
+    {"structure", TUG_KEY_INPUT, AT(structure)},
+    {"placement", TUG_KEY_CHOICE, AT(placement), .choices = tug_placement_names},
+    {"signal", TUG_KEY_CHOICE, AT(signal), .choices = tug_signal_names},
+    {"on_loss", TUG_KEY_CHOICE, AT(on_loss), .choices = tug_on_loss_names},
+    {"timeout", TUG_KEY_NUMBER, AT(timeout_s), .least = TUG_LEAST_TIMEOUT_S},
+    {"clients", TUG_KEY_OTHER, .required = true},
+    {0}};
+
+static tug_status read_client(const tug_key_reader *reader, const yaml_node_t *node,
+                              const tug_client_type *const *types, tug_client_config *client,
+                              tug_error *error) {
+  const yaml_node_t *type =
+      node->type == YAML_MAPPING_NODE ? tug_keys_find(reader->document, node, "type") : NULL;
+  if (!type || type->type != YAML_SCALAR_NODE)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "line %zu: a client needs a type, as in '- type: smd'",
+                    tug_keys_line(node));
+  const char *names[MOST_TYPES + 1] = {NULL};
+  for (int i = 0; types[i]; i++)
+    names[i] = types[i]->name;
+  int index = 0;
+  if (tug_parse_choice((const char *)type->data.scalar.value, names, &index, error) != TUG_OK) {
+    tug_error_prefix(error, "line %zu: type", tug_keys_line(type));
+    return TUG_ERROR_INPUT;
+  }
+  client->type = types[index];
+  client->settings = calloc(1, client->type->settings_size);
+  if (!client->settings)
+    return TUG_NO_MEMORY(error);
+  TUG_TRY(tug_keys_read(reader, node, client->type->keys, client->settings, error));
+  tug_status status =
+      client->type->validate ? client->type->validate(client->settings, error) : TUG_OK;
+  if (status != TUG_OK)
+    tug_error_prefix(error, "line %zu: %s", tug_keys_line(node), client->type->name);
+  return status;
+}
+
+static tug_status read_document(const tug_key_reader *reader, const tug_client_type *const *types,
+                                tug_config *config, tug_error *error) {
+  const yaml_node_t *root = yaml_document_get_root_node(reader->document);
+  if (!root)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "it is empty; a config needs 'clients:'");
+  /* The version comes first, since a later one explains any unknown key. */
+  const yaml_node_t *version =
+      root->type == YAML_MAPPING_NODE ? tug_keys_find(reader->document, root, "version") : NULL;
+  if (version && version->type == YAML_SCALAR_NODE)
+    tug_parse_integer((const char *)version->data.scalar.value, &config->version, NULL);
+  if (config->version > CONFIG_VERSION)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "it has version %" PRId64 ", and this mdtug reads %d",
+                    config->version, CONFIG_VERSION);
+  TUG_TRY(tug_keys_read(reader, root, keys, config, error));
+  if (config->simulation)
+    TUG_TRY(tug_folder_check_name(config->simulation, error));
+  const yaml_node_t *list = tug_keys_find(reader->document, root, "clients");
+  const yaml_node_item_t *items = list->data.sequence.items.start;
+  ptrdiff_t count = list->type == YAML_SEQUENCE_NODE ? list->data.sequence.items.top - items : 0;
+  if (count < 1 || count > TUG_MAX_CLIENTS)
+    return TUG_FAIL(error, TUG_ERROR_INPUT,
+                    "line %zu: clients must be a list of 1 to %d items, each starting '- type:'",
+                    tug_keys_line(list), TUG_MAX_CLIENTS);
+  for (ptrdiff_t i = 0; i < count; i++)
+    TUG_TRY(read_client(reader, yaml_document_get_node(reader->document, items[i]), types,
+                        &config->clients[config->client_count++], error));
+  return TUG_OK;
+}
+
+/* Devices such as /dev/null and /dev/stdout may be shared. */
+static bool same_file(const char *a, const char *b) {
+  struct stat first, second;
+  if (stat(a, &first) != 0 || stat(b, &second) != 0)
+    return strcmp(a, b) == 0;
+  return S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+tug_status tug_config_protect(const tug_config *config, const char *path, tug_error *error) {
+  for (const tug_string *output = config->strings; output; output = output->next)
+    if (output->kind == TUG_KEY_OUTPUT && output->text != path && same_file(output->text, path))
+      return TUG_FAIL(error, TUG_ERROR_INPUT,
+                      "%s is also an input or another output; give the output its own name",
+                      output->text);
+  return TUG_OK;
+}
+
+static tug_status check_paths(const tug_config *config, const char *path, tug_error *error) {
+  for (const tug_string *string = config->strings; string; string = string->next) {
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s", string->text);
+    if (string->kind == TUG_KEY_OUTPUT && access(dirname(folder), F_OK) != 0)
+      return TUG_FAIL(error, TUG_ERROR_INPUT, "there is no folder for %s", string->text);
+    if (string->kind != TUG_KEY_TEXT)
+      TUG_TRY(tug_config_protect(config, string->text, error));
+  }
+  return tug_config_protect(config, path, error);
+}
+
+static tug_status read_file(const char *path, const tug_client_type *const *types,
+                            tug_config *config, tug_error *error) {
+  char copy[PATH_MAX], folder[PATH_MAX];
+  snprintf(copy, sizeof copy, "%s", path);
+  if (!realpath(dirname(copy), folder))
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s", strerror(errno));
+  yaml_document_t document;
+  TUG_TRY(tug_yaml_load(path, &document, error));
+  tug_key_reader reader = {&document, folder, &config->strings};
+  tug_status status = read_document(&reader, types, config, error);
+  yaml_document_delete(&document);
+  return status == TUG_OK ? check_paths(config, path, error) : status;
+}
+
+tug_status tug_config_read(const char *path, const tug_client_type *const *types,
+                           tug_config *config, tug_error *error) {
+  *config = (tug_config){.timeout_s = TUG_DEFAULT_TIMEOUT_S};
+  tug_status status = read_file(path, types, config, error);
+  if (status != TUG_OK)
+    tug_error_prefix(error, "%s", path);
+  return status;
+}
+
+void tug_config_free(tug_config *config) {
+  for (int i = 0; i < config->client_count; i++)
+    free(config->clients[i].settings);
+  while (config->strings) {
+    tug_string *string = config->strings;
+    config->strings = string->next;
+    free(string);
+  }
+}
+
+void tug_config_print(const tug_config *config, FILE *to) {
+  yaml_document_t document;
+  yaml_document_initialize(&document, NULL, NULL, NULL, 1, 1);
+  int root = yaml_document_add_mapping(&document, NULL, YAML_BLOCK_MAPPING_STYLE);
+  tug_keys_write(&document, root, keys, config);
+  int list = yaml_document_add_sequence(&document, NULL, YAML_BLOCK_SEQUENCE_STYLE);
+  yaml_document_append_mapping_pair(&document, root, tug_keys_scalar(&document, "clients"), list);
+  for (int i = 0; i < config->client_count; i++) {
+    const tug_client_config *client = &config->clients[i];
+    int item = yaml_document_add_mapping(&document, NULL, YAML_BLOCK_MAPPING_STYLE);
+    yaml_document_append_sequence_item(&document, list, item);
+    int name = tug_keys_scalar(&document, client->type->name);
+    yaml_document_append_mapping_pair(&document, item, tug_keys_scalar(&document, "type"), name);
+    tug_keys_write(&document, item, client->type->keys, client->settings);
+  }
+  yaml_emitter_t emitter;
+  yaml_emitter_initialize(&emitter);
+  yaml_emitter_set_output_file(&emitter, to);
+  yaml_emitter_set_unicode(&emitter, 1);
+  yaml_emitter_set_width(&emitter, -1);
+  yaml_emitter_dump(&emitter, &document); /* which frees the document */
+  yaml_emitter_flush(&emitter);
+  yaml_emitter_delete(&emitter);
+}

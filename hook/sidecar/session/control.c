@@ -1,0 +1,201 @@
+/* Live control: the orders that `mdtug status`, `set` and the like send. They are served on the
+ * steering thread, between evaluations, so no client needs a lock for them. */
+#include "hook/base/clock.h"
+#include "hook/base/log.h"
+#include "hook/base/text.h"
+#include "hook/sidecar/session/session.h"
+
+#include <inttypes.h>
+#include <strings.h>
+
+static const double POLL_S = 0.01;
+static const double WINDOW_S = 1; /* rates are taken over one to two of these */
+
+static tug_sample sample(const tug_session *session) {
+  tug_link_header *header = session->view.header;
+  return (tug_sample){tug_now(), atomic_load(&header->step),
+                      1e-9 * (double)atomic_load(&header->nanoseconds), session->control.busy_s};
+}
+
+static void report_pace(const tug_session *session, tug_report *report) {
+  tug_sample now = sample(session), then = session->control.samples[0];
+  double steps = (double)(now.step - then.step);
+  bool moving = then.time > 0 && steps > 0;
+  tug_report_integer(report, "step", now.step);
+  tug_report_number(report, "steps_per_second", moving ? steps / (now.time - then.time) : 0);
+  tug_report_number(report, "hook_us_per_step",
+                    moving ? 1e6 * (now.hook_s - then.hook_s) / steps : 0);
+  tug_report_number(report, "sidecar_us_per_step",
+                    moving ? 1e6 * (now.sidecar_s - then.sidecar_s) / steps : 0);
+}
+
+static void report_client(const tug_session *session, tug_client *client, tug_report *report) {
+  const tug_frame_ring *ring = session->view.header ? client->pacing.ring : NULL;
+  tug_report_open(report, NULL, '{');
+  tug_report_integer(report, "client", client->number);
+  tug_report_text(report, "type", client->type->name);
+  if (client->type->describe)
+    client->type->describe(client, report);
+  if (client->type->observe) {
+    tug_report_integer(report, "engine_holds", client->engine_holds + (ring ? ring->holds : 0));
+    tug_report_integer(report, "engine_drops", client->engine_drops + (ring ? ring->drops : 0));
+  }
+  tug_report_close(report, '{');
+}
+
+static tug_status status(tug_session *session, const tug_order *order, FILE *to, tug_error *error) {
+  (void)error;
+  tug_link_header *header = session->view.header;
+  tug_report report = {.to = to, .json = order->count > 1 && strcmp(order->words[1], "json") == 0};
+  tug_report_open(&report, NULL, '{');
+  tug_report_text(&report, "simulation", session->connection.name);
+  tug_report_text(&report, "state",
+                  session->control.paused        ? "paused"
+                  : !header                      ? "joining"
+                  : atomic_load(&header->paused) ? "held"
+                                                 : "running");
+  tug_report_integer(&report, "atoms", session->engine.atom_count);
+  tug_report_text(&report, "device", session->engine.space == TUG_HOST ? "cpu" : "cuda");
+  if (header)
+    report_pace(session, &report);
+  tug_report_text(&report, "placement", tug_placement_names[session->plan.placement]);
+  tug_report_text(&report, "signal", tug_signal_names[session->plan.signal]);
+  tug_report_text(&report, "on_loss", tug_on_loss_names[session->plan.on_loss]);
+  tug_report_open(&report, "clients", '[');
+  for (int i = 0; i < session->clients.count; i++)
+    report_client(session, session->clients.all[i], &report);
+  tug_report_close(&report, '[');
+  tug_report_close(&report, '{');
+  return TUG_OK;
+}
+
+/* By its number, or by its type if it is the only one of it. */
+static tug_status find_client(const tug_client_list *clients, const char *word, tug_client **found,
+                              tug_error *error) {
+  int64_t number = 0;
+  int matches = 0;
+  tug_parse_integer(word, &number, NULL);
+  for (int i = 0; i < clients->count; i++)
+    if (clients->all[i]->number == number || strcasecmp(clients->all[i]->type->name, word) == 0) {
+      *found = clients->all[i];
+      matches++;
+    }
+  if (matches == 1)
+    return TUG_OK;
+  return TUG_FAIL(error, TUG_ERROR_INPUT,
+                  "%d clients match '%.40s'; 'mdtug status' shows their numbers", matches, word);
+}
+
+static tug_status set_one(tug_client *client, const char *assignment, bool apply,
+                          tug_error *error) {
+  char key[32];
+  const char *value = strchr(assignment, '=');
+  if (!value)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "'%.40s' is not KEY=VALUE", assignment);
+  if (!client->type->set)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "it has nothing to set");
+  snprintf(key, sizeof key, "%.*s", (int)(value - assignment), assignment);
+  return client->type->set(client, key, value + 1, apply, error);
+}
+
+/* All the values are checked before any is taken. */
+static tug_status set(tug_session *session, const tug_order *order, FILE *to, tug_error *error) {
+  tug_client *client = NULL;
+  TUG_TRY(find_client(&session->clients, order->words[1], &client, error));
+  for (int apply = 0; apply < 2; apply++)
+    for (int i = 2; i < order->count; i++)
+      TUG_TRY(tug_client_blame(client, set_one(client, order->words[i], apply, error), error));
+  fprintf(to, "%s changes at its next step, which the sidecar logs\n", client->label);
+  return TUG_OK;
+}
+
+static tug_status pause_or_resume(tug_session *session, const tug_order *order, FILE *to,
+                                  tug_error *error) {
+  (void)error;
+  tug_link_header *header = session->view.header;
+  bool pause = strcmp(order->words[0], "pause") == 0;
+  if (pause != session->control.paused) {
+    (pause ? tug_run_control_hold : tug_run_control_release)(&session->run_control);
+    tug_note("%s at step %" PRId64, pause ? "paused" : "resumed",
+             header ? atomic_load(&header->step) : 0);
+  }
+  session->control.paused = pause;
+  bool held = !pause && header && atomic_load(&header->paused);
+  fprintf(to, "%s\n",
+          pause  ? "paused"
+          : held ? "resumed, but a stream still holds the run for a viewer"
+                 : "running");
+  return TUG_OK;
+}
+
+static tug_status detach(tug_session *session, const tug_order *order, FILE *to, tug_error *error) {
+  (void)order, (void)to, (void)error;
+  session->connection.dismissed = true;
+  return TUG_OK;
+}
+
+static tug_status add(tug_session *session, const tug_order *order, FILE *to, tug_error *error) {
+  (void)to;
+  return tug_reconfigure_add(session, order->words[1], error);
+}
+
+static tug_status remove_client(tug_session *session, const tug_order *order, FILE *to,
+                                tug_error *error) {
+  (void)to;
+  tug_client *client = NULL;
+  TUG_TRY(find_client(&session->clients, order->words[1], &client, error));
+  return tug_reconfigure_remove(session, client, error);
+}
+
+static tug_status obey(tug_session *session, const tug_order *order, FILE *to, tug_error *error) {
+  static const char *const names[] = {"status", "set", "pause",  "resume",
+                                      "detach", "add", "remove", NULL};
+  static const struct {
+    tug_status (*run)(tug_session *, const tug_order *, FILE *, tug_error *);
+    int arguments;
+  } verbs[] = {{status, 0}, {set, 2}, {pause_or_resume, 0}, {pause_or_resume, 0},
+               {detach, 0}, {add, 1}, {remove_client, 1}};
+  for (int i = 0; names[i]; i++) {
+    if (strcmp(order->words[0], names[i]) != 0)
+      continue;
+    if (order->count <= verbs[i].arguments)
+      return TUG_FAIL(error, TUG_ERROR_INPUT, "'%s' needs %d arguments", names[i],
+                      verbs[i].arguments);
+    return verbs[i].run(session, order, to, error);
+  }
+  return TUG_FAIL(error, TUG_ERROR_INPUT, "this sidecar knows no '%.40s'", order->words[0]);
+}
+
+static void answer(tug_session *session, const tug_order *order) {
+  char *text = NULL;
+  size_t bytes = 0;
+  tug_error error;
+  FILE *to = open_memstream(&text, &bytes);
+  tug_status result = to ? obey(session, order, to, &error) : TUG_NO_MEMORY(&error);
+  if (to)
+    fclose(to);
+  /* A change of clients is answered once it has been made. */
+  if (!session->change.pending)
+    tug_orders_answer(&session->control.channel, result, result == TUG_OK ? text : error.message);
+  free(text);
+}
+
+void tug_control_serve(void *argument) {
+  tug_session *session = argument;
+  tug_control *control = &session->control;
+  double now = tug_now();
+  if (now < control->next_poll)
+    return;
+  control->next_poll = now + POLL_S;
+  tug_link_header *header = session->view.header;
+  if (header)
+    atomic_fetch_add(&header->heartbeat, 1);
+  if (header && atomic_load(&header->nanoseconds) && now - control->samples[1].time > WINDOW_S) {
+    control->samples[0] = control->samples[1];
+    control->samples[1] = sample(session);
+    if (control->samples[0].time == 0)
+      control->samples[0] = control->samples[1];
+  }
+  if (!session->change.pending && tug_orders_take(&control->channel, &control->order))
+    answer(session, &control->order);
+}

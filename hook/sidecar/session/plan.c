@@ -1,0 +1,121 @@
+#include "hook/sidecar/session/plan.h"
+
+#include "hook/sidecar/master/condenser.h"
+
+/* The numbers of atoms from which in-place is the faster placement: of all that are listed, and of
+ * those that a kernel would work on one by one. docs/performance.md has the measurements. */
+typedef struct crossover {
+  int32_t listed, computed;
+} crossover;
+static const crossover WITHOUT_MPS = {16384, 3072}, UNDER_MPS = {2048, 512};
+
+static int64_t computed_atoms(const tug_client_list *clients) {
+  int64_t count = 0;
+  for (int i = 0; i < clients->steering_count; i++) {
+    const tug_client *client = clients->steering[i];
+    if (!client->on_host && !client->group_sizes[0])
+      count += tug_list_room(&client->lists[TUG_READ]);
+  }
+  return count;
+}
+
+static tug_placement choose_placement(const tug_description *engine, const tug_client_list *clients,
+                                      const tug_plan *plan, const char **reason) {
+  bool mps = engine->flags & TUG_ENGINE_MPS, gpu = engine->space != TUG_HOST;
+  crossover from = mps ? UNDER_MPS : WITHOUT_MPS;
+  bool large = plan->capacity >= from.listed || computed_atoms(clients) >= from.computed;
+  const struct {
+    bool applies;
+    tug_placement placement;
+    const char *reason;
+  } rules[] = {
+      {engine->flags & TUG_ENGINE_SEVERAL_GPUS, TUG_MAILBOX, "the domains are on several GPUs"},
+      {!(engine->flags & TUG_ENGINE_EXPORTABLE), TUG_MAILBOX,
+       "the engine's memory cannot be exported, so it makes a staged copy of the listed atoms"},
+      {!gpu, TUG_IN_PLACE, "the engine's arrays are in shared memory"},
+      {!TUG_CUDA, TUG_MAILBOX, "this build has no CUDA"},
+      {plan->center_count, TUG_MAILBOX, "only the groups' mass centres need leave the GPU"},
+      {large, TUG_IN_PLACE, "so many atoms are faster read where they lie"},
+      {mps, TUG_MAILBOX, "so few atoms are faster copied than read by kernels, even under MPS"},
+      {true, TUG_MAILBOX,
+       "without MPS, so few atoms are faster copied than read by a second process's kernels"}};
+  size_t i = 0;
+  while (!rules[i].applies)
+    i++;
+  *reason = rules[i].reason;
+  return rules[i].placement;
+}
+
+static void choose_pair(const tug_config *config, const tug_description *engine,
+                        const tug_client_list *clients, tug_reasoned_plan *choice) {
+  tug_plan *plan = &choice->plan;
+  plan->placement = choose_placement(engine, clients, plan, &choice->placement_reason);
+  plan->signal = TUG_DOORBELL;
+  choice->signal_reason = "it has the shortest delay";
+  if (engine->flags & TUG_ENGINE_WAITING) {
+    plan->placement = engine->plan.placement;
+    plan->signal = engine->plan.signal;
+    choice->placement_reason = choice->signal_reason = "as the lost sidecar had it";
+  }
+  if (config->placement) {
+    plan->placement = (uint32_t)config->placement;
+    choice->placement_reason = "as configured";
+  }
+  if (config->signal) {
+    plan->signal = (uint32_t)config->signal;
+    choice->signal_reason = "as configured";
+  }
+}
+
+static tug_status place_on_device(const tug_client *client, const tug_config *config,
+                                  const tug_description *engine, tug_reasoned_plan *choice,
+                                  tug_error *error) {
+  const char *obstacle =
+      engine->space == TUG_HOST                 ? "the simulation runs on the CPU"
+      : engine->flags & TUG_ENGINE_SEVERAL_GPUS ? "the simulation's domains are on several"
+      : !TUG_CUDA                               ? "this build of mdtug has no CUDA"
+      : config->placement == TUG_MAILBOX        ? "'placement: mailbox' puts the atoms on the host"
+                                                : NULL;
+  if (obstacle)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s computes only on a GPU, but %s", client->label,
+                    obstacle);
+  choice->plan.placement = TUG_IN_PLACE;
+  choice->placement_reason = "a client computes only on the GPU";
+  return TUG_OK;
+}
+
+tug_status tug_plan_make(const tug_config *config, const tug_description *engine,
+                         const tug_client_list *clients, const tug_roster *roster,
+                         tug_reasoned_plan *choice, tug_error *error) {
+  tug_plan *plan = &choice->plan;
+  *plan = (tug_plan){.on_loss = (uint32_t)config->on_loss,
+                     .capacity = roster->capacity,
+                     .state_bytes = tug_client_list_state_bytes(clients),
+                     .stream_count = (uint32_t)clients->observer_count,
+                     .timeout_s = config->timeout_s};
+  TUG_TRY(tug_client_list_fields(clients, engine->fields, &plan->fields, error));
+  if (plan->state_bytes > TUG_MAX_STATE_BYTES)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "the clients keep more than %d bytes of state",
+                    TUG_MAX_STATE_BYTES);
+  if (!plan->on_loss)
+    plan->on_loss = plan->fields & TUG_FIELD_BIAS ? TUG_LOSS_WAIT : TUG_LOSS_CONTINUE;
+  for (int s = 0; s < clients->observer_count; s++)
+    plan->frame_fields[s] = clients->observers[s]->frame_fields & engine->fields;
+  for (int i = 0; i < clients->steering_count; i++)
+    for (int l = 0; l < TUG_LIST_COUNT; l++)
+      plan->relists |= clients->steering[i]->lists[l].capacity > 0;
+  plan->center_count = tug_condenser_count(clients, roster);
+  choose_pair(config, engine, clients, choice);
+  const tug_client *on_device = tug_client_list_on_device(clients);
+  if (on_device)
+    TUG_TRY(place_on_device(on_device, config, engine, choice, error));
+  plan->center_count *= plan->placement == TUG_MAILBOX;
+  plan->centers_digest = plan->center_count ? tug_condenser_digest(clients) : 0;
+  bool several = engine->flags & TUG_ENGINE_SEVERAL_GPUS;
+  if (several && plan->placement == TUG_IN_PLACE)
+    return TUG_FAIL(error, TUG_ERROR_INPUT,
+                    "in-place needs all domains on one GPU; use 'placement: mailbox'");
+  bool on_host = several || !TUG_CUDA || config->placement == TUG_MAILBOX || !plan->stream_count;
+  plan->snapshot_space = on_host ? TUG_HOST : engine->space;
+  return TUG_OK;
+}

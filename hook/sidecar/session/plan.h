@@ -1,0 +1,16 @@
+/* Turns the config's `auto`s into a plan. */
+#ifndef TUG_SESSION_PLAN_H
+#define TUG_SESSION_PLAN_H
+
+#include "hook/sidecar/master/roster.h"
+
+typedef struct tug_reasoned_plan {
+  tug_plan plan;
+  const char *placement_reason, *signal_reason;
+} tug_reasoned_plan;
+
+tug_status tug_plan_make(const tug_config *config, const tug_description *engine,
+                         const tug_client_list *clients, const tug_roster *roster,
+                         tug_reasoned_plan *choice, tug_error *error);
+
+#endif

@@ -1,0 +1,135 @@
+/* Adding and removing clients in the middle of a run. The engine is held between two evaluations
+ * while the link is replaced by one for the new clients, so the other clients miss no step. */
+#include "hook/base/clock.h"
+#include "hook/sidecar/session/session.h"
+
+/* How long the engine may take to come to the end of its evaluation. */
+static const double PATIENCE_S = 30;
+
+static tug_status begin(tug_session *session, tug_error *error) {
+  if (!session->view.header)
+    return TUG_FAIL(error, TUG_ERROR_RUNTIME,
+                    "clients can change again once the simulation has made its next step");
+  session->change.pending = true;
+  session->change.deadline = tug_now() + PATIENCE_S;
+  session->change.first_added = session->clients.count;
+  session->change.removed = NULL;
+  tug_run_control_hold(&session->run_control);
+  session->run_control.leaving = true;
+  return TUG_OK;
+}
+
+static tug_status check_files(const tug_session *session, const tug_config *config,
+                              tug_error *error) {
+  if (session->config->structure)
+    TUG_TRY(tug_config_protect(config, session->config->structure, error));
+  for (int i = 0; i < session->clients.count; i++) {
+    const tug_client *client = session->clients.all[i];
+    for (const tug_key *key = client->type->keys; key->name; key++) {
+      bool file = key->kind == TUG_KEY_INPUT || key->kind == TUG_KEY_OUTPUT;
+      const char *path =
+          file ? *(const char *const *)((const char *)client->settings + key->offset) : NULL;
+      if (path)
+        TUG_TRY(tug_config_protect(config, path, error));
+    }
+  }
+  return TUG_OK;
+}
+
+static void drop_config(tug_reconfiguration *change) {
+  tug_added_config *added = change->configs;
+  change->configs = added->next;
+  tug_config_free(&added->config);
+  free(added);
+}
+
+tug_status tug_reconfigure_add(tug_session *session, const char *path, tug_error *error) {
+  tug_added_config *added = malloc(sizeof *added);
+  if (!added)
+    return TUG_NO_MEMORY(error);
+  added->next = session->change.configs;
+  session->change.configs = added;
+  tug_status status = tug_config_read(path, tug_client_types, &added->config, error);
+  if (status == TUG_OK)
+    status = check_files(session, &added->config, error);
+  if (status == TUG_OK)
+    status = begin(session, error);
+  if (status != TUG_OK)
+    drop_config(&session->change);
+  return status;
+}
+
+tug_status tug_reconfigure_remove(tug_session *session, tug_client *client, tug_error *error) {
+  if (session->clients.count == 1)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s is the last; 'mdtug detach' ends the sidecar",
+                    client->label);
+  TUG_TRY(begin(session, error));
+  session->change.removed = client;
+  return TUG_OK;
+}
+
+static bool is_quiet(const tug_session *session) {
+  tug_link_header *header = session->view.header;
+  return !atomic_load(&header->busy) && atomic_load(&header->posted) == session->answered;
+}
+
+bool tug_reconfigure_is_due(const tug_session *session) {
+  return session->change.pending && (is_quiet(session) || tug_now() > session->change.deadline);
+}
+
+static tug_status add_clients(tug_session *session, tug_error *error) {
+  tug_client_list *clients = &session->clients;
+  tug_roster roster = {0};
+  tug_reasoned_plan choice;
+  tug_status status =
+      tug_client_list_add(clients, &session->change.configs->config, &session->run, error);
+  if (status == TUG_OK)
+    status = tug_roster_create(clients, session->engine.atom_count, &roster, error);
+  if (status == TUG_OK)
+    status = tug_plan_make(session->config, &session->engine, clients, &roster, &choice, error);
+  if (status == TUG_OK)
+    status = tug_client_list_start(clients, session->change.first_added, &session->run, error);
+  tug_roster_destroy(&roster);
+  while (status != TUG_OK && clients->count > session->change.first_added)
+    tug_client_list_remove(clients, clients->all[clients->count - 1]);
+  return status;
+}
+
+static tug_status change_list(tug_session *session, FILE *news, tug_error *error) {
+  tug_client *removed = session->change.removed;
+  /* The deadline, not the quiet, may be why it is due. Quiet that was seen once stays. */
+  if (tug_now() > session->change.deadline && !is_quiet(session))
+    return TUG_FAIL(error, TUG_ERROR_RUNTIME,
+                    "the simulation did not finish its step; nothing was changed");
+  if (!removed) {
+    TUG_TRY(add_clients(session, error));
+    for (int i = session->change.first_added; i < session->clients.count; i++)
+      fprintf(news, "added %s\n", session->clients.all[i]->label);
+    return TUG_OK;
+  }
+  if (removed->type->stop)
+    TUG_TRY(tug_client_blame(removed, removed->type->stop(removed, error), error));
+  fprintf(news, "removed %s\n", removed->label);
+  tug_client_list_remove(&session->clients, removed);
+  return TUG_OK;
+}
+
+bool tug_reconfigure_make(tug_session *session) {
+  char text[TUG_MAX_CLIENTS * 64] = "";
+  tug_error error;
+  bool adding = !session->change.removed;
+  FILE *news = fmemopen(text, sizeof text, "w");
+  tug_status status = news ? change_list(session, news, &error) : TUG_NO_MEMORY(&error);
+  if (news)
+    fclose(news);
+  if (status != TUG_OK && adding)
+    drop_config(&session->change);
+  tug_orders_answer(&session->control.channel, status, status == TUG_OK ? text : error.message);
+  session->change.pending = session->run_control.leaving = false;
+  return status == TUG_OK;
+}
+
+void tug_reconfigure_free(tug_reconfiguration *change) {
+  while (change->configs)
+    drop_config(change);
+}

@@ -1,0 +1,294 @@
+/* All that can be wrong with a config is found before ATTACH, while the simulation is untouched. */
+#include "hook/sidecar/session/session.h"
+
+#include "hook/base/log.h"
+#include "hook/sidecar/session/engine_topology.h"
+
+#include <inttypes.h>
+
+static tug_status greet(tug_session *session, const tug_config *config, double wait_s,
+                        const _Atomic bool *interrupted, tug_error *error) {
+  tug_connection *connection = &session->connection;
+  if (!config->simulation)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "the config needs 'simulation: NAME' to attach");
+  TUG_TRY(tug_connection_open(connection, config->simulation, wait_s, interrupted, error));
+  TUG_TRY(tug_connection_ask(connection, TUG_HELLO, NULL, error));
+  const tug_description *engine = &session->engine;
+  session->engine = connection->message.body.description;
+  if (engine->atom_count < 1 || engine->atom_count > TUG_MAX_ATOMS || engine->domain_count < 1 ||
+      engine->domain_count > TUG_MAX_DOMAINS || engine->space > TUG_CUDA_DEVICE)
+    return TUG_FAIL(error, TUG_ERROR_RUNTIME, "'%s' sent an impossible description",
+                    config->simulation);
+  return tug_engine_topology_merge(&connection->folder, engine, &session->structure, error);
+}
+
+static tug_status restore(tug_session *session, uint64_t *roster_digest, tug_error *error) {
+  const tug_handle *handle = &session->engine.state;
+  if (handle->kind != TUG_SHARED_FILE)
+    return TUG_OK;
+  tug_mappings mappings = {0};
+  void *page;
+  tug_status status =
+      tug_mappings_open(&mappings, &session->connection.folder, handle, 1, &page, error);
+  if (status == TUG_OK)
+    status = tug_client_list_restore(&session->clients, page, handle->length, roster_digest, error);
+  tug_mappings_close(&mappings);
+  return status;
+}
+
+static tug_status make_plan(tug_session *session, tug_error *error) {
+  const tug_config *config = session->config;
+  const tug_description *engine = &session->engine;
+  TUG_TRY(tug_roster_create(&session->clients, engine->atom_count, &session->roster, error));
+  tug_reasoned_plan choice;
+  TUG_TRY(tug_plan_make(config, engine, &session->clients, &session->roster, &choice, error));
+  tug_plan *plan = &session->plan;
+  *plan = choice.plan;
+  if (plan->capacity) {
+    tug_note("placement %s: %s", tug_placement_names[plan->placement], choice.placement_reason);
+    tug_note("signal %s: %s", tug_signal_names[plan->signal], choice.signal_reason);
+  }
+  if (plan->center_count)
+    tug_note("the engine sums %d mass centre%s, and sends no atoms", plan->center_count,
+             plan->center_count > 1 ? "s" : "");
+  if (plan->stream_count)
+    tug_note("frames are read %s", plan->snapshot_space == TUG_HOST
+                                       ? "from shared memory, on the CPU"
+                                       : "over CUDA IPC, and wrapped in place on the GPU");
+  return TUG_OK;
+}
+
+/* Making a CUDA context is slow, so it is done while the engine still runs freely. */
+static tug_status make_master(tug_session *session, tug_error *error) {
+  const tug_plan *plan = &session->plan;
+  tug_space space =
+      plan->placement == TUG_IN_PLACE && plan->capacity ? session->engine.space : TUG_HOST;
+  if (!session->stream && (space != TUG_HOST || plan->snapshot_space != TUG_HOST)) {
+    const tug_gpu *gpu;
+    TUG_TRY(tug_gpu_get(&gpu, error));
+    TUG_TRY(gpu->open(session->engine.gpu_uuid, &session->stream, error));
+  }
+  if (!plan->capacity)
+    return TUG_OK;
+  return tug_master_create(&session->clients, &session->roster, session->structure, space,
+                           space == TUG_HOST ? NULL : session->stream, &session->master, error);
+}
+
+static tug_status map_link(tug_session *session, const tug_layout *layout, tug_error *error) {
+  const tug_folder *folder = &session->connection.folder;
+  tug_mappings *mappings = &session->link_mappings;
+  int32_t atom_count = session->engine.atom_count;
+  tug_link_sizes sizes = tug_link_lay_out(&session->plan, atom_count, NULL, NULL, &session->view);
+  void *link, *exchange;
+  TUG_TRY(tug_mappings_open(mappings, folder, &layout->link, sizes.link, &link, error));
+  TUG_TRY(tug_mappings_open(mappings, folder, &layout->exchange, sizes.exchange, &exchange, error));
+  TUG_TRY(tug_mappings_open(mappings, folder, &layout->snapshots, sizes.snapshots,
+                            &session->snapshots, error));
+  tug_link_lay_out(&session->plan, atom_count, link, exchange, &session->view);
+  if (layout->staged)
+    tug_note("%u of the engine's arrays cannot be exported, so it makes a staged copy of them at "
+             "each step; 'placement: mailbox' would copy only the listed atoms",
+             layout->staged);
+  return session->plan.capacity ? tug_lockstep_connect(session, layout, error) : TUG_OK;
+}
+
+static void connect_run_control(tug_session *session, tug_link_header *header) {
+  for (int s = 0; s < session->clients.observer_count; s++) {
+    tug_client *client = session->clients.observers[s];
+    if (client->pacing.ring) {
+      client->engine_holds += atomic_load(&client->pacing.ring->holds);
+      client->engine_drops += atomic_load(&client->pacing.ring->drops);
+    }
+    tug_run_control_connect_pacing(&session->run_control, &client->pacing,
+                                   header ? &header->frames[s] : NULL);
+  }
+  tug_run_control_connect(&session->run_control, header);
+}
+
+static void leave_link(tug_session *session) {
+  connect_run_control(session, NULL);
+  tug_master_destroy(session->master);
+  tug_mappings_close(&session->array_mappings);
+  tug_mappings_close(&session->link_mappings);
+  tug_roster_destroy(&session->roster);
+  session->master = NULL;
+  session->view = (tug_link_view){0};
+  session->connected = false;
+  session->answered = 0;
+  memset(session->control.samples, 0, sizeof session->control.samples);
+}
+
+static tug_status begin(tug_session *session, tug_error *error) {
+  tug_link_header *header = session->view.header;
+  if (session->plan.capacity) {
+    memcpy(session->view.roster, session->roster.ids,
+           sizeof(int32_t) * (size_t)session->plan.capacity);
+    tug_client_list_save(&session->clients, session->roster.digest, session->view.state[0]);
+  }
+  for (int s = 0; s < session->clients.observer_count; s++)
+    memcpy(header->frames[s].marks[0], session->clients.observers[s]->marks,
+           sizeof header->frames[s].marks[0]);
+  session->connection.heard = 0;
+  connect_run_control(session, header);
+  atomic_store(&header->started, 1);
+  if (atomic_load(&header->closure) == TUG_LATE)
+    return TUG_FAIL(error, TUG_ERROR_LOST,
+                    "the simulation gave up waiting for this sidecar to start");
+  return TUG_OK;
+}
+
+static tug_status take_over(tug_session *session, const tug_acceptance *acceptance,
+                            tug_error *error) {
+  tug_link_header *header = session->view.header;
+  session->answered = acceptance->answered;
+  if (session->connection.heard < acceptance->posted)
+    session->connection.heard = acceptance->posted;
+  for (int s = 0; s < session->clients.observer_count; s++) {
+    tug_frame_ring *ring = &header->frames[s];
+    memcpy(session->clients.observers[s]->marks, ring->marks[atomic_load(&ring->taken) % 2],
+           sizeof ring->marks[0]);
+  }
+  session->run.resuming = true;
+  TUG_TRY(tug_client_list_start(&session->clients, 0, &session->run, error));
+  session->run.resuming = false;
+  connect_run_control(session, header);
+  return TUG_OK;
+}
+
+/* The hook builds a link at its next post, which may be long in coming. */
+static tug_status enter_link(tug_session *session, const tug_acceptance *acceptance,
+                             tug_error *error) {
+  tug_connection *connection = &session->connection;
+  tug_status status = tug_connection_ask(connection, TUG_LAYOUT, NULL, error);
+  if (status == TUG_ERROR_UNAVAILABLE && tug_connection_is_ending(connection))
+    return TUG_OK;
+  TUG_TRY(status);
+  TUG_TRY(map_link(session, &connection->message.body.layout, error));
+  return acceptance->resumed ? take_over(session, acceptance, error) : begin(session, error);
+}
+
+static tug_status join(tug_session *session, tug_error *error) {
+  tug_connection *connection = &session->connection;
+  tug_plan *plan = &session->plan;
+  uint64_t last_digest = 0;
+  TUG_TRY(restore(session, &last_digest, error));
+  TUG_TRY(make_plan(session, error));
+  TUG_TRY(make_master(session, error));
+  plan->resume = (session->engine.flags & TUG_ENGINE_WAITING) &&
+                 (!plan->capacity || last_digest == session->roster.digest);
+  session->engine.flags &= ~(uint32_t)TUG_ENGINE_WAITING;
+  /* A lost sidecar's files are opened only once the link says how far they were committed. */
+  if (!plan->resume)
+    TUG_TRY(tug_client_list_start(&session->clients, 0, &session->run, error));
+  TUG_TRY(tug_orders_listen(&connection->folder, &session->control.channel, error));
+  TUG_TRY(tug_connection_ask(connection, TUG_ATTACH, plan, error));
+  tug_acceptance acceptance = connection->message.body.acceptance;
+  if (plan->resume && !acceptance.resumed)
+    TUG_TRY(tug_client_list_start(&session->clients, 0, &session->run, error));
+  tug_note("%s '%s' (%d atoms on the %s)", acceptance.resumed ? "taking over" : "joining",
+           connection->name, session->engine.atom_count,
+           session->engine.space == TUG_HOST ? "CPU" : "GPU");
+  connection->idle = tug_control_serve;
+  connection->idle_user = session;
+  return enter_link(session, &acceptance, error);
+}
+
+/* The old link stays paused, and so holds the engine until the hook has closed it. */
+static tug_status change_clients(tug_session *session, tug_error *error) {
+  TUG_TRY(tug_observers_stop(session, true, error));
+  bool changed = tug_reconfigure_make(session);
+  if (changed)
+    leave_link(session);
+  tug_run_control_release(&session->run_control);
+  if (!changed)
+    return TUG_OK;
+  TUG_TRY(make_plan(session, error));
+  TUG_TRY(make_master(session, error));
+  TUG_TRY(tug_connection_ask(&session->connection, TUG_REPLACE, &session->plan, error));
+  return enter_link(session, &(tug_acceptance){0}, error);
+}
+
+static tug_closure closure_of(const tug_session *session) {
+  return session->view.header ? atomic_load(&session->view.header->closure) : TUG_OPEN;
+}
+
+static tug_status report_end(tug_session *session, tug_error *error) {
+  tug_closure closure = closure_of(session);
+  connect_run_control(session, NULL);
+  for (int s = 0; s < session->clients.observer_count; s++) {
+    const tug_client *client = session->clients.observers[s];
+    if (client->engine_holds)
+      tug_note("%s held the engine back at %" PRId64 " frames, so as to lose none", client->label,
+               client->engine_holds);
+    if (client->engine_drops)
+      tug_note("%s was behind at %" PRId64 " frames, which the engine dropped", client->label,
+               client->engine_drops);
+  }
+  if (closure == TUG_LATE)
+    return TUG_FAIL(error, TUG_ERROR_LOST,
+                    "this sidecar missed the simulation's deadline of %g s, and was dropped",
+                    session->plan.timeout_s);
+  if (closure == TUG_DIED)
+    return TUG_FAIL(error, TUG_ERROR_LOST,
+                    "the simulation closed the link after an error of its own");
+  TUG_TRY(tug_client_list_stop(&session->clients, error));
+  tug_note("%s",
+           closure == TUG_ENDED ? "the simulation has ended" : "detached; the simulation runs on");
+  return TUG_OK;
+}
+
+static tug_status serve(tug_session *session, tug_error *error) {
+  while (session->view.header) {
+    TUG_TRY(tug_observers_start(session, error));
+    TUG_TRY(tug_lockstep_run(session, error));
+    if (!session->change.pending || closure_of(session) != TUG_OPEN || session->observers_failed ||
+        tug_connection_is_ending(&session->connection))
+      break;
+    TUG_TRY(change_clients(session, error));
+  }
+  /* Only the user's wish is a clean detach. After a failure the run's on_loss applies. */
+  if (!session->observers_failed && closure_of(session) == TUG_OPEN)
+    TUG_TRY(tug_connection_ask(&session->connection, TUG_DETACH, NULL, error));
+  TUG_TRY(tug_observers_stop(session, true, error));
+  return report_end(session, error);
+}
+
+static tug_status run_session(tug_session *session, double wait_s, const _Atomic bool *interrupted,
+                              tug_error *error) {
+  TUG_TRY(greet(session, session->config, wait_s, interrupted, error));
+  session->run = (tug_run){.structure = session->structure,
+                           .whole = session->engine.flags & TUG_ENGINE_WHOLE,
+                           .fields = session->engine.fields,
+                           .run_control = &session->run_control,
+                           .simulation = session->config->simulation,
+                           .interrupted = interrupted};
+  TUG_TRY(tug_client_list_add(&session->clients, session->config, &session->run, error));
+  TUG_TRY(join(session, error));
+  return serve(session, error);
+}
+
+tug_status tug_attach(const tug_config *config, tug_structure **structure, double wait_s,
+                      const _Atomic bool *interrupted, tug_error *error) {
+  tug_session *session = calloc(1, sizeof *session);
+  if (!session)
+    return TUG_NO_MEMORY(error);
+  session->config = config;
+  session->connection.folder.lock = -1;
+  session->structure = *structure;
+  pthread_mutex_init(&session->run_control.mutex, NULL);
+  tug_status status = run_session(session, wait_s, interrupted, error);
+  tug_observers_stop(session, false, NULL);
+  leave_link(session);
+  tug_client_list_destroy(&session->clients);
+  tug_reconfigure_free(&session->change);
+  const tug_gpu *gpu;
+  if (session->stream && tug_gpu_get(&gpu, NULL) == TUG_OK)
+    gpu->close(session->stream);
+  tug_channel_close(&session->control.channel);
+  /* Last, for the engine frees the memory once the lock is released. */
+  tug_connection_close(&session->connection);
+  pthread_mutex_destroy(&session->run_control.mutex);
+  *structure = session->structure;
+  free(session);
+  return status;
+}

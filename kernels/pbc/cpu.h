@@ -1,0 +1,31 @@
+/* What the files of the periodic-boundary CPU back end share. */
+#ifndef TUG_KERNELS_PBC_CPU_H
+#define TUG_KERNELS_PBC_CPU_H
+
+#include "kernels/pbc/backend.h"
+
+/* One copy for each instruction set, picked when the program loads, with all calls inlined.
+ * ThreadSanitizer has not started by then, and would crash. */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define VECTORISED                                                                                 \
+  __attribute__((flatten, target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#else
+#define VECTORISED __attribute__((flatten))
+#endif
+
+enum { BLOCK = TUG_TILE_ATOMS, ATOMS_PER_THREAD = 1 << 14 };
+
+/* Waking a thread, and its spinning afterwards, cost more than a small share is worth. */
+static inline int team(tug_queue queue, int64_t atom_count) {
+  int64_t worthwhile = atom_count / ATOMS_PER_THREAD;
+  return worthwhile < 1 ? 1 : worthwhile < queue.threads ? (int)worthwhile : queue.threads;
+}
+
+static inline bool is_single(const tug_array *array) {
+  return array->type == TUG_F32;
+}
+
+tug_status tug_gather_on_cpu(tug_queue queue, const tug_pass *pass, const tug_gathering *gathering,
+                             double *copy, tug_error *error);
+
+#endif

@@ -1,0 +1,119 @@
+/* The centre selection's mass centre on the GPU: one kernel for the reference, one for the sum. */
+#include "kernels/pbc/cuda.h"
+
+#include <algorithm>
+#include <cub/block/block_reduce.cuh>
+
+namespace {
+
+constexpr int SUM_THREADS = 128, PIECES_EACH = 4;
+constexpr unsigned MOST_SUM_BLOCKS = 4224; /* each ends in atomics on the same few words */
+
+template <int count> struct sums {
+  int64_t part[count];
+
+  __device__ sums operator+(sums other) const {
+    for (int i = 0; i < count; i++)
+      other.part[i] += part[i];
+    return other;
+  }
+};
+
+/* For one thread of each block. True for the last to get here, which then sees the others' work. */
+__device__ bool finishes_last(tug_center_state *state) {
+  __threadfence();
+  bool last = atomicInc(&state->blocks_done, gridDim.x - 1) == gridDim.x - 1;
+  __threadfence();
+  return last;
+}
+
+/* A block for each start, and a thread for each sample. */
+template <bool single>
+__global__ void __launch_bounds__(TUG_SAMPLES)
+    seek_reference(const __grid_constant__ tug_pass pass,
+                   const __grid_constant__ tug_gathering gathering) {
+  using reduce = cub::BlockReduce<sums<4>, TUG_SAMPLES>;
+  __shared__ reduce::TempStorage storage;
+  __shared__ sums<4> total;
+  const int thread = (int)threadIdx.x;
+  const tug_sample sample = gathering.samples[min(thread, gathering.sample_count - 1)];
+  tug_candidate candidate;
+  double p[3];
+  tug_candidate_start(&pass, single, &gathering, (int)blockIdx.x, &candidate);
+  tug_piece_load(single, &gathering, sample.piece, p);
+  for (int refinement = 0; refinement < TUG_REFINEMENTS; refinement++) {
+    sums<4> sum = {};
+    if (thread < gathering.sample_count)
+      tug_candidate_weigh(&pass.lattice, &candidate, p, sample.weight, sum.part);
+    sum = reduce(storage).Sum(sum);
+    if (thread == 0)
+      total = sum;
+    __syncthreads();
+    tug_candidate_refine(total.part, &candidate);
+    __syncthreads();
+  }
+  if (thread != 0)
+    return;
+  gathering.state->candidates[blockIdx.x] = candidate;
+  if (finishes_last(gathering.state))
+    tug_candidates_choose(&pass, single, &gathering);
+}
+
+template <bool single, bool remembers>
+__global__ void __launch_bounds__(SUM_THREADS)
+    weigh_pieces(const __grid_constant__ tug_pass pass,
+                 const __grid_constant__ tug_gathering gathering, double *copy) {
+  using reduce = cub::BlockReduce<sums<3>, SUM_THREADS>;
+  __shared__ reduce::TempStorage storage;
+  constexpr int span = SUM_THREADS * PIECES_EACH;
+  const double *found = gathering.state->center, reference[3] = {found[0], found[1], found[2]};
+  sums<3> sum = {};
+  for (int32_t first = (int32_t)(blockIdx.x * span + threadIdx.x); first < gathering.count;
+       first += (int32_t)gridDim.x * span) {
+    int32_t slots[PIECES_EACH];
+    float weights[PIECES_EACH];
+    double p[PIECES_EACH][3];
+#pragma unroll
+    for (int k = 0; k < PIECES_EACH; k++) {
+      int32_t piece = min(first + k * SUM_THREADS, gathering.count - 1);
+      slots[k] = tug_piece_slot(&gathering, piece);
+      weights[k] = gathering.weights[piece];
+    }
+#pragma unroll
+    for (int k = 0; k < PIECES_EACH; k++)
+      tug_slot_load(&gathering.points, single, slots[k], p[k]);
+#pragma unroll
+    for (int k = 0; k < PIECES_EACH; k++)
+      if (first + k * SUM_THREADS < gathering.count)
+        tug_piece_weigh(&pass, remembers, &gathering, first + k * SUM_THREADS, reference, p[k],
+                        weights[k], sum.part);
+  }
+  sum = reduce(storage).Sum(sum);
+  if (threadIdx.x != 0)
+    return;
+  for (int c = 0; c < 3; c++)
+    atomicAdd((unsigned long long *)&gathering.state->sum[c], (unsigned long long)sum.part[c]);
+  if (finishes_last(gathering.state))
+    tug_gathering_finish(gathering.state, copy);
+}
+
+template <bool single>
+void launch(cudaStream_t stream, const tug_pass &pass, const tug_gathering &gathering,
+            double *copy) {
+  if (!tug_gathering_follows(&pass, &gathering))
+    seek_reference<single><<<TUG_STARTS, TUG_SAMPLES, 0, stream>>>(pass, gathering);
+  unsigned blocks =
+      std::min(tug_blocks_for(gathering.count, SUM_THREADS * PIECES_EACH), MOST_SUM_BLOCKS);
+  auto weigh =
+      gathering.unwrapped.axis[0] ? weigh_pieces<single, true> : weigh_pieces<single, false>;
+  weigh<<<blocks, SUM_THREADS, 0, stream>>>(pass, gathering, copy);
+}
+
+} // namespace
+
+tug_status tug_gather_launch(tug_queue queue, const tug_pass *pass, const tug_gathering *gathering,
+                             double *copy, tug_error *error) {
+  auto launcher = gathering->points.type == TUG_F32 ? launch<true> : launch<false>;
+  launcher((cudaStream_t)queue.stream, *pass, *gathering, copy);
+  return tug_cuda_check(cudaGetLastError(), "finding the centre", error);
+}

@@ -1,0 +1,205 @@
+/* Making compounds whole along a spanning tree of their bonds, and moving them as one.
+ *
+ * An atom's images are the sum of the bonds' images on the way from the tree's root. Small
+ * compounds are packed into tiles, which are read once into fast memory and walked there. Large
+ * ones share one tour that goes down and up every bond, so that a running sum over it gives every
+ * atom's images, whatever the depth of the tree. */
+#ifndef TUG_KERNELS_PBC_MATH_COMPOUNDS_H
+#define TUG_KERNELS_PBC_MATH_COMPOUNDS_H
+
+#include "kernels/pbc/math/placing.h"
+
+enum {
+  TUG_SMALL_COMPOUND = 256, /* the most atoms that a link can name */
+  TUG_TILE_ATOMS = 384
+};
+
+/* A small compound has one link for each atom, parents before children. Atoms and links count from
+ * the compound's root. The root needs no link, so the first one's `atom` is the last atom. */
+typedef union tug_link {
+  struct {
+    uint8_t atom, parent_link;
+  } to;
+  uint16_t aligned; /* so that a link is one load */
+} tug_link;
+
+typedef struct tug_tile {
+  int32_t first_entry, first_compound;
+  int32_t first_id; /* if the ids follow on from it and all may move; otherwise -1 */
+  int16_t entry_count, compound_count;
+} tug_tile;
+
+/* One bond of the tour, by atom id. On the way back up, `child` is complemented. */
+typedef struct tug_leg {
+  int32_t parent, child;
+} tug_leg;
+
+/* n[0] + 2^21 n[1] + 2^42 n[2], so that one integer addition adds all three. It is exact while no
+ * atom lies a million cells from its root. */
+typedef uint64_t tug_packed_images;
+
+/* In `ids`, an atom that only lies on the way to others, and never moves, is complemented.
+ * `weights` are the shares of their compound's mass. A compound's first entry is its root. */
+typedef struct tug_small_compounds {
+  int32_t count, tile_count;
+  const tug_tile *tiles;
+  const uint16_t *starts; /* of each compound, within its tile */
+  const int32_t *ids;
+  const float *weights;
+  const tug_link *links;
+} tug_small_compounds;
+
+typedef struct tug_large_compounds {
+  int32_t count, entry_count;
+  int32_t first_point;   /* they are numbered after the small ones */
+  const int32_t *starts; /* count + 1 entries; a compound's legs start at twice that */
+  const int32_t *ids, *owners;
+  const int32_t *arrivals; /* the leg that leads down to each entry */
+  const float *weights;
+  const tug_leg *legs;
+  /* Scratch. `sums` is zero between passes. */
+  tug_packed_images *images; /* after each leg */
+  int64_t *sums;             /* 3 for each compound */
+  tug_placement *placements;
+  void *scan_memory;
+  size_t scan_bytes;
+} tug_large_compounds;
+
+/* Atoms that are each on their own. */
+typedef struct tug_atom_list {
+  int32_t count;
+  int32_t first_id; /* the ids follow on from it if `ids` is NULL */
+  const int32_t *ids;
+} tug_atom_list;
+
+/* Either `atoms` or the compounds are empty. */
+typedef struct tug_layout {
+  tug_atom_list atoms;
+  tug_small_compounds small;
+  tug_large_compounds large;
+} tug_layout;
+
+typedef struct tug_tile_data {
+  double x[3][TUG_TILE_ATOMS];
+  int32_t n[3][TUG_TILE_ATOMS];
+  float weights[TUG_TILE_ATOMS];
+  tug_link links[TUG_TILE_ATOMS];
+} tug_tile_data;
+
+TUG_INLINE int32_t tug_plain_id(int32_t id) {
+  return id < 0 ? ~id : id;
+}
+
+TUG_INLINE int32_t tug_list_id(const tug_atom_list *list, int32_t index) {
+  return list->ids ? list->ids[index] : list->first_id + index;
+}
+
+/* Image counts as integers. Those of nonsense positions wrap around. */
+TUG_INLINE int32_t tug_images_whole(double n) {
+  return (int32_t)(uint32_t)(int64_t)n;
+}
+
+TUG_INLINE int32_t tug_images_sum(int32_t a, int32_t b) {
+  return (int32_t)((uint32_t)a + (uint32_t)b);
+}
+
+/* Adds the share of a joined atom in its compound's mass centre, measured from the root. */
+TUG_INLINE void tug_moment_add(double weight, const double x[3], const double root[3],
+                               int64_t moment[3]) {
+  for (int c = 0; c < 3; c++)
+    moment[c] += tug_fixed_term(weight, x[c] - root[c]);
+}
+
+/* Turns the root's position into the mass centre. */
+TUG_INLINE void tug_moment_center(const int64_t moment[3], double p[3]) {
+  for (int c = 0; c < 3; c++)
+    p[c] += tug_fixed_value(moment[c]);
+}
+
+/* Below, `start` is a compound's first place in the tile, and `link` counts from it. */
+TUG_INLINE int tug_tile_size(const tug_tile_data *tile, int start) {
+  return tile->links[start].to.atom + 1;
+}
+
+TUG_INLINE int tug_tile_atom(const tug_tile_data *tile, int start, int link) {
+  return link ? start + tile->links[start + link].to.atom : start;
+}
+
+/* Reads the root, and gives it no images. */
+TUG_INLINE void tug_tile_root(tug_tile_data *tile, int start, double root[3]) {
+  for (int c = 0; c < 3; c++) {
+    root[c] = tile->x[c][start];
+    tile->n[c][start] = 0;
+  }
+}
+
+/* The images that bring `child` next to where `parent` now is. */
+TUG_INLINE void tug_tile_bond(const tug_lattice *lattice, const tug_tile_data *tile, int child,
+                              int parent, int32_t images[3]) {
+  double bond[3], n[3];
+  for (int c = 0; c < 3; c++) {
+    bond[c] = tile->x[c][child] - tile->x[c][parent];
+    images[c] = 0;
+  }
+  if (tug_lattice_nearest(lattice, bond, n))
+    for (int c = 0; c < 3; c++)
+      images[c] = tug_images_whole(n[c]);
+}
+
+/* Gives an atom its images relative to the root, and adds its share of the moment if `weigh`. */
+TUG_INLINE void tug_tile_settle(const tug_lattice *lattice, bool weigh, tug_tile_data *tile,
+                                int atom, const int32_t images[3], const double root[3],
+                                int64_t moment[3]) {
+  double x[3];
+  for (int c = 0; c < 3; c++) {
+    x[c] = tile->x[c][atom];
+    tile->n[c][atom] = images[c];
+  }
+  if (!weigh)
+    return;
+  if (images[0] | images[1] | images[2]) {
+    double n[3] = {(double)images[0], (double)images[1], (double)images[2]};
+    tug_images_add(&lattice->cell, n, x);
+  }
+  tug_moment_add(tile->weights[atom], x, root, moment);
+}
+
+/* Leaves a joined atom as tug_pass_store wants it. */
+TUG_INLINE void tug_tile_move(const tug_pass *pass, const tug_placement *placement,
+                              tug_tile_data *tile, int atom) {
+  for (int c = 0; c < 3; c++) {
+    tile->n[c][atom] = tug_images_sum(tile->n[c][atom], tug_images_whole(placement->n[c]));
+    if (pass->translates)
+      tile->x[c][atom] += placement->offset[c];
+  }
+}
+
+/* Joins a compound link by link, and gives its mass centre if `weigh`. */
+TUG_INLINE void tug_tile_join(const tug_lattice *lattice, bool weigh, int start,
+                              tug_tile_data *tile, double p[3]) {
+  const int size = tug_tile_size(tile, start);
+  int64_t moment[3] = {0, 0, 0};
+  tug_tile_root(tile, start, p);
+  for (int link = 1; link < size; link++) {
+    int child = tug_tile_atom(tile, start, link);
+    int parent = tug_tile_atom(tile, start, tile->links[start + link].to.parent_link);
+    int32_t images[3];
+    tug_tile_bond(lattice, tile, child, parent, images);
+    for (int c = 0; c < 3; c++)
+      images[c] = tug_images_sum(images[c], tile->n[c][parent]);
+    tug_tile_settle(lattice, weigh, tile, child, images, p, moment);
+  }
+  tug_moment_center(moment, p);
+}
+
+TUG_INLINE void tug_tile_store(const tug_pass *pass, bool single, const tug_tile_data *tile, int k,
+                               int32_t slot) {
+  double x[3], n[3];
+  for (int c = 0; c < 3; c++) {
+    x[c] = tile->x[c][k];
+    n[c] = tile->n[c][k];
+  }
+  tug_pass_store(pass, single, slot, x, n);
+}
+
+#endif

@@ -1,0 +1,38 @@
+/* The kernels that the sidecar runs for each force evaluation. On CUDA they are queued on the
+ * queue's stream. Sums are in double, in an order that depends on the count alone. */
+#ifndef TUG_KERNELS_STEERING_BACKEND_H
+#define TUG_KERNELS_STEERING_BACKEND_H
+
+#include "kernels/steering/math/master.h"
+#include "kernels/steering/math/restraint.h"
+#include "kernels/steering/math/smd.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { TUG_SCRATCH_BYTES = 1 << 16 };
+
+typedef struct tug_queue {
+  void *stream;
+  void *scratch; /* TUG_SCRATCH_BYTES in the kernels' space, zeroed once */
+} tug_queue;
+
+typedef struct tug_steering_kernels {
+  tug_status (*find)(const tug_master_job *job, tug_queue queue, tug_error *error);
+  tug_status (*copy)(const tug_master_job *job, tug_queue queue, tug_error *error);
+  tug_status (*add)(const tug_master_job *job, tug_queue queue, tug_error *error);
+  tug_status (*smd)(const tug_smd_job *job, tug_queue queue, tug_error *error);
+  tug_status (*centers)(const tug_centers_job *job, tug_queue queue, tug_error *error);
+  tug_status (*tethers)(const tug_tethers_job *job, tug_queue queue, tug_error *error);
+} tug_steering_kernels;
+
+extern const tug_steering_kernels tug_steering_cpu, tug_steering_cuda;
+
+/* NULL for a back end that was not built. */
+const tug_steering_kernels *tug_steering_kernels_of(tug_space space);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

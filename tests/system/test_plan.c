@@ -1,0 +1,35 @@
+/* What `placement: auto` picks for an engine on a GPU. */
+#include "hook/sidecar/session/plan.h"
+#include "tests/support/support.h"
+
+typedef enum kind { EACH_ATOM, CENTER, HOST_ONLY } kind;
+
+static tug_placement choose(uint32_t flags, kind acts, int32_t atoms) {
+  tug_client client = {.on_host = acts == HOST_ONLY, .group_sizes = {acts == CENTER ? atoms : 0}};
+  client.lists[TUG_READ].count = atoms;
+  tug_client_list clients = {.count = 1, .steering_count = 1, .steering = {&client}};
+  tug_roster roster = {.count = atoms, .capacity = atoms};
+  tug_description engine = {.space = TUG_CUDA_DEVICE, .flags = flags};
+  static const tug_config config;
+  tug_reasoned_plan choice;
+  assert_ok(tug_plan_make(&config, &engine, &clients, &roster, &choice, &test_error));
+  return (tug_placement)choice.plan.placement;
+}
+
+static void it_is_the_faster_of_the_two(void **state) {
+  (void)state;
+  const uint32_t plain = TUG_ENGINE_EXPORTABLE, mps = plain | TUG_ENGINE_MPS;
+  const tug_placement in_place = TUG_CUDA ? TUG_IN_PLACE : TUG_MAILBOX;
+  assert_int_equal(choose(plain, EACH_ATOM, 1024), TUG_MAILBOX);
+  assert_int_equal(choose(plain, EACH_ATOM, 4096), in_place);
+  assert_int_equal(choose(mps, EACH_ATOM, 256), TUG_MAILBOX);
+  assert_int_equal(choose(mps, EACH_ATOM, 1024), in_place);
+  assert_int_equal(choose(plain, HOST_ONLY, 4096), TUG_MAILBOX);
+  assert_int_equal(choose(plain, CENTER, 1000000), TUG_MAILBOX);
+  assert_int_equal(choose(0, EACH_ATOM, 1000000), TUG_MAILBOX);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {cmocka_unit_test(it_is_the_faster_of_the_two)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
