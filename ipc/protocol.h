@@ -152,7 +152,11 @@ typedef struct tug_event {
   int64_t step, totals_step;
   uint64_t order; /* grows when atoms change slots */
   double time, dt, cell[9];
-  uint32_t flags, reserved;
+  uint32_t flags;
+  /* With TUG_EVENT_FIRST: how many steps the engine made just before this one with no link serving
+   * them. It is a difference of step numbers, stops at UINT32_MAX, and starts again when the step
+   * goes back. It is 0 if the engine waited for the sidecar, and from a hook of release 0.1. */
+  uint32_t missed_steps;
 } tug_event;
 
 typedef struct tug_reply {

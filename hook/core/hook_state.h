@@ -73,6 +73,26 @@ typedef struct tug_allocation {
   tug_block block;
 } tug_allocation;
 
+/* The latest run of steps that no link served. Trial evaluations are not steps. */
+typedef struct tug_gap {
+  bool open;
+  int64_t first, last;
+} tug_gap;
+
+static inline void tug_gap_extend(tug_gap *gap, int64_t step) {
+  if (!gap->open || step < gap->last)
+    gap->first = step;
+  gap->open = true;
+  gap->last = step;
+}
+
+/* Ends the gap at a step that is served, and gives its length. */
+static inline uint32_t tug_gap_end(tug_gap *gap, int64_t step) {
+  uint64_t length = gap->open && step >= gap->last ? (uint64_t)step - (uint64_t)gap->first : 0;
+  gap->open = false;
+  return length < UINT32_MAX ? (uint32_t)length : UINT32_MAX;
+}
+
 typedef enum tug_phase { TUG_BETWEEN, TUG_POSTED_ALONE, TUG_POSTED } tug_phase;
 
 struct tug_hook {
@@ -108,6 +128,7 @@ struct tug_hook {
   bool prepared;   /* the next post's evaluation is already open */
   int32_t *listed; /* room for all ids, from the first prepare on */
   tug_needs needs;
+  tug_gap gap;
 };
 
 /* hook.c */

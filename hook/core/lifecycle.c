@@ -77,6 +77,11 @@ tug_status tug_lifecycle_report(tug_hook *hook, int64_t step, tug_error *error) 
     expect_successor(hook, step);
   if (!attachment->started || closure == TUG_REPLACED)
     return TUG_OK;
+  for (uint64_t sequence = attachment->applied + 1; sequence <= attachment->posted; sequence++) {
+    const tug_event *skipped = &tug_link_slot(attachment->view.header, sequence)->event;
+    if (skipped->flags & TUG_EVENT_NEW_STEP)
+      tug_gap_extend(&hook->gap, skipped->step);
+  }
   if (attachment->applied < attachment->posted)
     step = tug_link_slot(attachment->view.header, attachment->applied + 1)->event.step;
   tug_error news;

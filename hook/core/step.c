@@ -120,11 +120,13 @@ static void describe_event(tug_hook *hook, const tug_step *step) {
   /* A client anchors itself at its first step and when the step goes back, and needs atoms then. */
   bool onward = attachment->stepped && step->step >= attachment->last_step;
   event->flags = attachment->plan.center_count && onward ? TUG_EVENT_CONDENSED : 0;
+  event->missed_steps = 0;
   if ((step->flags & TUG_STEP_TRIAL) ||
       (attachment->stepped && step->step == attachment->last_step))
     return;
   event->flags |= TUG_EVENT_NEW_STEP | (attachment->stepped ? 0 : TUG_EVENT_FIRST) |
                   (attachment->has_totals ? TUG_EVENT_TOTALS : 0);
+  event->missed_steps = tug_gap_end(&hook->gap, step->step);
   event->totals_step = attachment->last_step;
   attachment->stepped = true;
   attachment->has_totals = false;
@@ -140,6 +142,8 @@ static tug_status post(tug_hook *hook, tug_error *error) {
     tug_lifecycle_close(hook, TUG_DIED);
   else if (hook->phase != TUG_POSTED)
     status = tug_lifecycle_report(hook, attachment->event.step, error);
+  if (attachment->reported && (attachment->event.flags & TUG_EVENT_NEW_STEP))
+    tug_gap_extend(&hook->gap, attachment->event.step);
   return status;
 }
 
@@ -180,6 +184,8 @@ tug_status tug_step_open(tug_hook *hook, const char *call, const tug_step *given
     describe_event(hook, &step);
     tug_frames_choose(hook);
     account(hook, since, true);
+  } else if (!(step.flags & TUG_STEP_TRIAL)) {
+    tug_gap_extend(&hook->gap, step.step);
   }
   hook->step_flags = step.flags;
   return TUG_OK;

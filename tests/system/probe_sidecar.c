@@ -95,6 +95,8 @@ static tug_status finish(tug_client *client, const tug_event *event, tug_error *
   probe *self = client->self;
   if (!(event->flags & TUG_EVENT_NEW_STEP))
     return TUG_OK;
+  if (event->flags & TUG_EVENT_FIRST)
+    tug_note("missed steps: %u.", event->missed_steps);
   self->last_step = event->step;
   client->lists_changed = ++self->steps % 2 == 0 && s->push < 0;
   if (client->lists_changed)
