@@ -34,6 +34,21 @@ static tug_status check_complete(const tug_arguments *arguments, tug_error *erro
   return TUG_OK;
 }
 
+static tug_status keep_value(tug_arguments *arguments, int index, const char *value,
+                             tug_error *error) {
+  const tug_flag *flag = &arguments->command->flags[index];
+  bool repeats = flag->value && strstr(flag->value, "...");
+  if (arguments->values[index] && !repeats)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "--%s is given twice", flag->name);
+  if (repeats && arguments->repeat_count == TUG_MAX_REPEATS)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "--%s is given more than %d times", flag->name,
+                    TUG_MAX_REPEATS);
+  if (repeats)
+    arguments->repeats[arguments->repeat_count++] = value;
+  arguments->values[index] = flag->value ? value : "";
+  return TUG_OK;
+}
+
 tug_status tug_arguments_parse(const tug_command *command, int argc, char **argv,
                                tug_arguments *arguments, bool *help, tug_error *error) {
   struct option options[TUG_MAX_FLAGS + 2] = {{"help", no_argument, NULL, 'h'}};
@@ -59,13 +74,9 @@ tug_status tug_arguments_parse(const tug_command *command, int argc, char **argv
       return TUG_FAIL(error, TUG_ERROR_INPUT, "unknown flag -%c", optopt);
     if (code == '?')
       return TUG_FAIL(error, TUG_ERROR_INPUT, "unknown flag %s", argv[optind - 1]);
-    for (int i = 0; command->flags[i].name; i++) {
-      if (code != flag_code(command, i))
-        continue;
-      if (arguments->values[i])
-        return TUG_FAIL(error, TUG_ERROR_INPUT, "--%s is given twice", command->flags[i].name);
-      arguments->values[i] = command->flags[i].value ? optarg : "";
-    }
+    for (int i = 0; command->flags[i].name; i++)
+      if (code == flag_code(command, i))
+        TUG_TRY(keep_value(arguments, i, optarg, error));
   }
   arguments->operands = argv + optind;
   arguments->operand_count = argc - optind;

@@ -10,12 +10,12 @@
 typedef struct tug_flag {
   const char *name;  /* without the dashes; NULL ends a table */
   char letter;       /* the short form, or 0 */
-  const char *value; /* what the value is called in the help; NULL for a switch */
+  const char *value; /* what the help calls the value; NULL for a switch; "A..." may be repeated */
   const char *help;
   bool required;
 } tug_flag;
 
-enum { TUG_MAX_FLAGS = 24 };
+enum { TUG_MAX_FLAGS = 24, TUG_MAX_REPEATS = 256 };
 
 typedef struct tug_command tug_command;
 
@@ -25,7 +25,9 @@ typedef struct tug_arguments {
   const char *operand; /* the first, or NULL */
   char *const *operands;
   int operand_count;
-  const char *values[TUG_MAX_FLAGS]; /* in the order of the command's flags */
+  const char *values[TUG_MAX_FLAGS];    /* in the order of the command's flags */
+  const char *repeats[TUG_MAX_REPEATS]; /* each value of the command's one repeatable flag */
+  int repeat_count;
 } tug_arguments;
 
 struct tug_command {

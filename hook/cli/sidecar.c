@@ -34,7 +34,10 @@ typedef tug_status config_work(const tug_arguments *arguments, const tug_config 
 static tug_status with_config(const tug_arguments *arguments, config_work *work, tug_error *error) {
   tug_config config;
   tug_structure *structure = NULL;
-  tug_status status = tug_config_read(arguments->operand, tug_client_types, &config, error);
+  tug_overrides overrides = {tug_argument(arguments, "simulation"), arguments->repeats,
+                             arguments->repeat_count};
+  tug_status status =
+      tug_config_read_overridden(arguments->operand, &overrides, tug_client_types, &config, error);
   if (status == TUG_OK)
     tug_preload(&config, arguments->line);
   const char *override = tug_argument(arguments, "structure");
@@ -107,17 +110,23 @@ static tug_status run_check(const tug_arguments *arguments, tug_error *error) {
 
 #define STRUCTURE_FLAG                                                                             \
   { "structure", 's', "FILE", "names, masses and bonds, in place of the config's", false }
+#define OVERRIDE_FLAGS                                                                             \
+  {"simulation", 0, "NAME", "the simulation's name, in place of the config's", false}, {           \
+    "set", 0, "KEY=VALUE...", "change the config, as in smd.k=7; may be repeated", false           \
+  }
 
 static const tug_flag attach_flags[] = {
+    OVERRIDE_FLAGS,
     {"wait", 0, "SECONDS", "how long to wait for the simulation to appear (default 5)", false},
     {0}};
 static const tug_flag replay_flags[] = {
     STRUCTURE_FLAG,
+    OVERRIDE_FLAGS,
     {"trajectory", 'f', "FILE", "the frames", true},
     {"first-step", 0, "N", "the step of the first frame (default 0)", false},
     {"stride", 0, "N", "the steps from one frame to the next (default 1)", false},
     {0}};
-static const tug_flag check_flags[] = {STRUCTURE_FLAG, {0}};
+static const tug_flag check_flags[] = {STRUCTURE_FLAG, OVERRIDE_FLAGS, {0}};
 
 const tug_command tug_attach_command = {"attach", "Steer and stream a running simulation.",
                                         "CONF.yaml", attach_flags, run_attach};

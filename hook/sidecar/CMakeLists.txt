@@ -43,6 +43,7 @@ add_library(tug_sidecar STATIC
   clients/stream/view.c
   config/config.c
   config/keys.c
+  config/overrides.c
   config/yaml_load.c
   master/client_list.c
   master/condenser.c

@@ -115,8 +115,9 @@ static tug_status check_paths(const tug_config *config, const char *path, tug_er
   return tug_config_protect(config, path, error);
 }
 
-static tug_status read_file(const char *path, const tug_client_type *const *types,
-                            tug_config *config, tug_error *error) {
+static tug_status read_file(const char *path, const tug_overrides *overrides,
+                            const tug_client_type *const *types, tug_config *config,
+                            tug_error *error) {
   char copy[PATH_MAX], folder[PATH_MAX];
   snprintf(copy, sizeof copy, "%s", path);
   if (!realpath(dirname(copy), folder))
@@ -124,17 +125,25 @@ static tug_status read_file(const char *path, const tug_client_type *const *type
   yaml_document_t document;
   TUG_TRY(tug_yaml_load(path, &document, error));
   tug_key_reader reader = {&document, folder, &config->strings};
-  tug_status status = read_document(&reader, types, config, error);
+  tug_status status = tug_overrides_apply(overrides, keys, types, &document, error);
+  if (status == TUG_OK)
+    status = read_document(&reader, types, config, error);
   yaml_document_delete(&document);
   return status == TUG_OK ? check_paths(config, path, error) : status;
 }
 
 tug_status tug_config_read(const char *path, const tug_client_type *const *types,
                            tug_config *config, tug_error *error) {
+  return tug_config_read_overridden(path, NULL, types, config, error);
+}
+
+tug_status tug_config_read_overridden(const char *path, const tug_overrides *overrides,
+                                      const tug_client_type *const *types, tug_config *config,
+                                      tug_error *error) {
   *config = (tug_config){.timeout_s = TUG_DEFAULT_TIMEOUT_S};
-  tug_status status = read_file(path, types, config, error);
+  tug_status status = read_file(path, overrides, types, config, error);
   if (status != TUG_OK)
-    tug_error_prefix(error, "%s", path);
+    tug_overrides_blame(overrides, path, error);
   return status;
 }
 

@@ -3,6 +3,7 @@
 #define TUG_CONFIG_CONFIG_H
 
 #include "hook/sidecar/clients/client.h"
+#include "hook/sidecar/config/overrides.h"
 
 enum { TUG_MAX_CLIENTS = 256 };
 
@@ -30,6 +31,9 @@ extern const char *const tug_placement_names[], *const tug_signal_names[],
 /* `types` ends with NULL. Free the config even if this fails. */
 tug_status tug_config_read(const char *path, const tug_client_type *const *types,
                            tug_config *config, tug_error *error);
+tug_status tug_config_read_overridden(const char *path, const tug_overrides *overrides,
+                                      const tug_client_type *const *types, tug_config *config,
+                                      tug_error *error);
 void tug_config_free(tug_config *config);
 
 /* Fails if one of the config's outputs is this file. */

@@ -208,11 +208,7 @@ static tug_status settle(yaml_document_t *document, int index, tally *so_far, tu
   return TUG_OK;
 }
 
-static tug_status read_document(FILE *file, char *text, yaml_document_t *document,
-                                tug_error *error) {
-  source from = {text, fread(text, 1, TUG_MAX_CONFIG_BYTES + 1, file)};
-  if (ferror(file))
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "cannot read it; is it a folder?");
+static tug_status load_source(source from, yaml_document_t *document, tug_error *error) {
   if (from.bytes > TUG_MAX_CONFIG_BYTES)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "larger than %d bytes", TUG_MAX_CONFIG_BYTES);
   yaml_parser_t scanner = {0}, loader = {0};
@@ -225,6 +221,18 @@ static tug_status read_document(FILE *file, char *text, yaml_document_t *documen
   if (status != TUG_OK)
     yaml_document_delete(document);
   return status;
+}
+
+static tug_status read_document(FILE *file, char *text, yaml_document_t *document,
+                                tug_error *error) {
+  source from = {text, fread(text, 1, TUG_MAX_CONFIG_BYTES + 1, file)};
+  if (ferror(file))
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "cannot read it; is it a folder?");
+  return load_source(from, document, error);
+}
+
+tug_status tug_yaml_parse(const char *text, yaml_document_t *document, tug_error *error) {
+  return load_source((source){text, strlen(text)}, document, error);
 }
 
 tug_status tug_yaml_load(const char *path, yaml_document_t *document, tug_error *error) {

@@ -11,5 +11,6 @@ enum { TUG_MAX_CONFIG_BYTES = 1 << 22, TUG_MAX_CONFIG_DEPTH = 16, TUG_MAX_CONFIG
 
 /* If this succeeds, the caller deletes the document. An error leaves out the path. */
 tug_status tug_yaml_load(const char *path, yaml_document_t *document, tug_error *error);
+tug_status tug_yaml_parse(const char *text, yaml_document_t *document, tug_error *error);
 
 #endif

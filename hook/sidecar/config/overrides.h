@@ -1,0 +1,21 @@
+/* The command line's changes to a config, made to its YAML document before any key is read. */
+#ifndef TUG_CONFIG_OVERRIDES_H
+#define TUG_CONFIG_OVERRIDES_H
+
+#include "hook/sidecar/clients/client.h"
+
+typedef struct tug_overrides {
+  const char *simulation;  /* of --simulation, or NULL */
+  const char *const *sets; /* each KEY=VALUE of --set, in order */
+  int set_count;
+} tug_overrides;
+
+/* `keys` are those of the config's top level. `overrides` may be NULL. */
+tug_status tug_overrides_apply(const tug_overrides *overrides, const tug_key *keys,
+                               const tug_client_type *const *types, yaml_document_t *document,
+                               tug_error *error);
+
+/* Says where an error from reading the config at `path` lies: in the file, or in which --set. */
+void tug_overrides_blame(const tug_overrides *overrides, const char *path, tug_error *error);
+
+#endif
