@@ -42,8 +42,18 @@ static tug_status adopt_options(const tug_hook_options *given, tug_hook_options 
   return TUG_OK;
 }
 
+/* `mdtug run` names the simulation, and has it wait for the sidecar, whatever the engine asked. */
+static void adopt_environment(tug_hook_options *options) {
+  const char *name = getenv("MDTUG_SIMULATION"), *wait = getenv("MDTUG_WAIT");
+  if (name && *name)
+    options->name = name;
+  if (wait)
+    options->wait_s = fmax(options->wait_s, (double)strtol(wait, NULL, 10));
+}
+
 static tug_status start(tug_hook *hook, const tug_hook_options *options, tug_error *error) {
   TUG_TRY(adopt_options(options, &hook->options, error));
+  adopt_environment(&hook->options);
   TUG_TRY(tug_folder_claim(hook->options.name, &hook->folder, error));
   snprintf(hook->name, sizeof hook->name, "%s", hook->options.name);
   TUG_TRY(tug_topology_publish(hook, error));
