@@ -10,7 +10,7 @@
 static const tug_flag flags[] = {
     {"structure", 's', "FILE", "PSF, PDB, GRO or TPR", true},
     {"trajectory", 'f', "FILE", "DCD, XTC, TRR, PDB or GRO", true},
-    {"output", 'o', "FILE", "the DCD to write", true},
+    {"output", 'o', "FILE", "the DCD or XYZ to write", true},
     {"select", 0, "EXPR", "the atoms that move (default all)", false},
     {"compound", 0, "WHAT", "atom (default), residue or fragment (join's default)", false},
     {"center", 0, "X,Y,Z", "wrap around this point (default 0,0,0)", false},

@@ -27,7 +27,8 @@ typedef struct job {
   bool noted_not_finite;
   tug_pbc *plan;
   void *device_xyz;
-  tug_dcd_writer *output;
+  const tug_frame_writer *writer;
+  void *output; /* the writer's state */
 } job;
 
 static bool has_cell(const double cell[9]) {
@@ -97,7 +98,7 @@ static tug_status move_atoms(void *context, tug_snapshot *frame, tug_error *erro
 
 static tug_status write_frame(void *context, tug_snapshot *frame, tug_error *error) {
   const job *work = context;
-  return tug_dcd_write(work->output, frame->xyz, frame->cell, error);
+  return work->writer->write(work->output, frame->xyz, frame->cell, error);
 }
 
 static tug_status choose_frames(job *work, tug_error *error) {
@@ -120,8 +121,7 @@ static tug_status choose_frames(job *work, tug_error *error) {
 static tug_status adopt_first_frame(job *work, tug_error *error) {
   const tug_rewriting *request = work->request;
   tug_structure *structure = work->structure;
-  const tug_format *format = tug_format_named(request->trajectory);
-  if (format && format->frames == &tug_pdb_frames)
+  if (tug_format_named(request->trajectory) == &tug_pdb_format)
     return tug_structure_load_frame(structure, request->trajectory, request->first, error);
   size_t count = (size_t)structure->atom_count;
   free(structure->positions);
@@ -191,20 +191,27 @@ static tug_status run(job *work, tug_error *error) {
   wrapping.center_selection = work->center_selection;
   TUG_TRY(tug_wrapping_plan(&wrapping, work->structure, NULL, NULL, request->space, &work->plan,
                             error));
-  tug_structure_destroy(work->structure);
-  work->structure = NULL;
 
+  const tug_format *format = tug_format_for_output(request->output);
+  work->writer = format->writer;
   tug_pipeline_catch_signals();
-  TUG_TRY(tug_dcd_create(request->output, TUG_DCD_WHOLE, &work->info, &work->output, error));
+  TUG_TRY(work->writer->create(
+      &(tug_trajectory_request){format, request->output, work->structure, work->info},
+      &work->output, error));
+  if (!format->print) { /* the structure takes more memory than the frames in flight */
+    tug_structure_destroy(work->structure);
+    work->structure = NULL;
+  }
   tug_stage *const stages[] = {read_frame, move_atoms, write_frame};
   TUG_TRY(tug_pipeline_run(stages, work, work->info.atom_count, work->info.frame_count, error));
-  return tug_dcd_finish(work->output, error);
+  return work->writer->finish(work->output, error);
 }
 
 tug_status tug_rewrite(const tug_rewriting *request, tug_error *error) {
   job work = {.request = request};
   tug_status status = run(&work, error);
-  tug_dcd_destroy(work.output);
+  if (work.output)
+    work.writer->destroy(work.output);
   tug_pipeline_pass_on_signal();
 #if TUG_CUDA
   if (work.device_xyz)

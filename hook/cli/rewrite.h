@@ -1,4 +1,4 @@
-/* Copies a trajectory to a DCD, through a periodic-boundary operation. */
+/* Copies a trajectory through a periodic-boundary operation. */
 #ifndef TUG_CLI_REWRITE_H
 #define TUG_CLI_REWRITE_H
 

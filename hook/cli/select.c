@@ -3,6 +3,7 @@
 #include "hook/base/error.h"
 #include "hook/cli/command.h"
 #include "hook/molecule/formats/coordinates.h"
+#include "hook/molecule/formats/formats.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,6 +3,7 @@
 #include "hook/base/text.h"
 #include "hook/cli/command.h"
 #include "hook/cli/preload.h"
+#include "hook/molecule/formats/formats.h"
 #include "hook/sidecar/session/replay.h"
 #include "hook/sidecar/session/session.h"
 

@@ -1,20 +1,6 @@
+file(GLOB formats CONFIGURE_DEPENDS formats/*.c)
 add_library(tug_molecule STATIC
-  formats/chemfiles.c
-  formats/coordinates.c
-  formats/dcd_header.c
-  formats/dcd_read.c
-  formats/dcd_write.c
-  formats/formats.c
-  formats/gro.c
-  formats/lines.c
-  formats/output.c
-  formats/pdb.c
-  formats/pdb_record.c
-  formats/psf.c
-  formats/text_frames.c
-  formats/tpr.c
-  formats/trajectory.c
-  formats/xdr_frames.c
+  ${formats}
   model/bonds.c
   model/cell_parameters.c
   model/elements.c
@@ -22,7 +8,6 @@ add_library(tug_molecule STATIC
   model/residues.c
   model/roles.c
   model/structure.c
-  model/subset.c
   select/evaluate.c
   select/keywords.c
   select/match.c

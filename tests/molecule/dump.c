@@ -1,6 +1,7 @@
 /* For the oracle tests: `dump structure FILE` prints what was read as text, with derived masses and
  * bonds; `dump frames FILE OUT.dcd` copies a trajectory and prints its steps. */
 #include "hook/base/error.h"
+#include "hook/molecule/formats/formats.h"
 #include "hook/molecule/formats/trajectory.h"
 #include "hook/molecule/model/structure.h"
 

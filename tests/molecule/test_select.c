@@ -1,4 +1,5 @@
 /* The selection language, on a system small enough to work by hand. */
+#include "hook/molecule/formats/formats.h"
 #include "hook/molecule/select/select.h"
 #include "tests/support/support.h"
 

@@ -1,4 +1,5 @@
 /* PSF, PDB and GRO as programs write them, and what is derived from them. */
+#include "hook/molecule/formats/formats.h"
 #include "hook/molecule/formats/trajectory.h"
 #include "hook/molecule/model/structure.h"
 #include "tests/support/support.h"

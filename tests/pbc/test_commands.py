@@ -34,6 +34,19 @@ def test_wrap_defaults_to_atoms_around_the_origin(toy: Toy) -> None:
     assert toy.xs("wrap", "--select", "index 2") == [[4, 6, 3]]
 
 
+def test_the_suffix_chooses_the_writer(toy: Toy) -> None:
+    toy.make([[4, 6], [14, -7]], 10)
+    toy.output = toy.folder / "o.XYZ"
+    mdtug(*toy.arguments("wrap"))
+    lines = toy.output.read_text().splitlines()
+    assert lines[::4] == ["2", "2"]
+    assert 'Lattice="10 0 0 0 10 0 0 0 10"' in lines[1]
+    assert " step=100 " in lines[1] and " step=110 " in lines[5]
+    assert [line.split()[:2] for line in lines[6:]] == [["C", "4.0000"], ["C", "3.0000"]]
+    toy.output = toy.folder / "o.pdb"
+    assert "not a PDB file" in toy.refusal("wrap")
+
+
 def test_cell_shapes(toy: Toy) -> None:
     toy.make([[(13.5, 7.2, 0), (2, 12, 0)]], SKEWED)
     assert toy.points("wrap") == [[(13.5, 7.2, 0), (-8, -4, 0)]]
@@ -171,13 +184,14 @@ def test_an_input_is_never_the_output(toy: Toy) -> None:
         assert name in toy.refusal("wrap")
 
 
-def test_a_failed_write_leaves_nothing(toy: Toy) -> None:
+@pytest.mark.parametrize("name", ["o.dcd", "o.xyz"])
+def test_a_failed_write_leaves_nothing(toy: Toy, name: str) -> None:
     def limit_files() -> None:
         resource.setrlimit(resource.RLIMIT_FSIZE, (50000, 50000))
 
-    toy.make([[6] * 1000] * 10, 10)
+    toy.make([[6] * 1000] * 10, 10).output = toy.folder / name
     message = toy.refusal("wrap", status=1, preexec_fn=limit_files, restore_signals=False)
-    assert "o.dcd" in message
+    assert name in message
 
 
 def test_ctrl_c_leaves_nothing(toy: Toy) -> None:

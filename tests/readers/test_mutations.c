@@ -1,5 +1,6 @@
 /* Damaged copies of good inputs: a reader must give something sound, or refuse with a message.
  * TUG_MUTATIONS and TUG_SEED make a longer or another run, best in a build with sanitizers. */
+#include "hook/molecule/formats/formats.h"
 #include "hook/molecule/formats/trajectory.h"
 #include "hook/molecule/select/select.h"
 #include "hook/sidecar/master/client_list.h"

@@ -24,7 +24,7 @@ static tug_status adopt_positions(tug_structure *structure, tug_trajectory *traj
 static tug_status adopt_columns(tug_structure *structure, const char *path, tug_error *error) {
   const tug_format *format;
   TUG_TRY(tug_format_of(path, &format, error));
-  if (structure->has & TUG_HAS_BETA || format->frames != &tug_pdb_frames)
+  if (structure->has & TUG_HAS_BETA || format != &tug_pdb_format)
     return TUG_OK;
   tug_structure *pdb;
   TUG_TRY(tug_structure_read(path, &pdb, error));

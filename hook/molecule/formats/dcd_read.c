@@ -144,4 +144,5 @@ static void close_frames(void *state) {
   free(reader);
 }
 
-const tug_frame_reader tug_dcd_frames = {open_frames, read_frame, close_frames};
+static const tug_frame_reader frame_reader = {open_frames, read_frame, close_frames};
+const tug_format tug_dcd_format = {"DCD", .reader = &frame_reader, .writer = &tug_dcd_frame_writer};

@@ -25,25 +25,6 @@ struct tug_dcd_writer {
   float *rotated;
 };
 
-/* Only a DCD is ever replaced, and never one that is being read. */
-static tug_status check_target(const char *path, tug_error *error) {
-  struct stat file;
-  bool exists = stat(path, &file) == 0;
-  if (exists && !S_ISREG(file.st_mode))
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "not a regular file");
-  if (tug_trajectory_is_open(path))
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "the output is also an input: choose another name");
-  char target[PATH_MAX];
-  const tug_format *format = tug_format_named(realpath(path, target) ? target : path);
-  if (format && format->frames != &tug_dcd_frames)
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "the output is a DCD, not a %s file: name it .dcd",
-                    format->name);
-  if (exists && file.st_size > 0 && !format &&
-      (tug_format_of(path, &format, NULL) != TUG_OK || format->frames != &tug_dcd_frames))
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "exists and is not a DCD file: choose another name");
-  return TUG_OK;
-}
-
 static tug_status check_continuable(const tug_dcd_layout *old, const tug_trajectory_info *info,
                                     tug_error *error) {
   if (old->info.atom_count != info->atom_count || old->info.stride != info->stride)
@@ -100,7 +81,7 @@ static tug_status start(tug_dcd_writer *writer, const char *path, const tug_traj
   writer->path = strdup(path);
   if (!writer->path)
     return TUG_NO_MEMORY(error);
-  TUG_TRY(check_target(path, error));
+  TUG_TRY(tug_format_check_output(&tug_dcd_format, path, error));
   if (writer->mode == TUG_DCD_CONTINUE)
     return open_to_continue(writer, &wanted, error);
   TUG_TRY(tug_output_open(&writer->output, path, error));
@@ -197,7 +178,7 @@ tug_status tug_dcd_write(tug_dcd_writer *writer, const float *xyz, const double 
 
 static tug_status commit(tug_dcd_writer *writer, tug_error *error) {
   TUG_TRY(tug_dcd_write_count(writer->output.fd, &writer->layout.info, error));
-  TUG_TRY(check_target(writer->path, error));
+  TUG_TRY(tug_format_check_output(&tug_dcd_format, writer->path, error));
   return tug_output_commit(&writer->output, error);
 }
 
@@ -222,3 +203,27 @@ void tug_dcd_destroy(tug_dcd_writer *writer) {
   free(writer->path);
   free(writer);
 }
+
+static tug_status create_whole(const tug_trajectory_request *request, void **state,
+                               tug_error *error) {
+  tug_dcd_writer *writer;
+  TUG_TRY(tug_dcd_create(request->path, TUG_DCD_WHOLE, &request->info, &writer, error));
+  *state = writer;
+  return TUG_OK;
+}
+
+static tug_status write_whole(void *state, const float *xyz, const double cell[9],
+                              tug_error *error) {
+  return tug_dcd_write(state, xyz, cell, error);
+}
+
+static tug_status finish_whole(void *state, tug_error *error) {
+  return tug_dcd_finish(state, error);
+}
+
+static void destroy_whole(void *state) {
+  tug_dcd_destroy(state);
+}
+
+const tug_frame_writer tug_dcd_frame_writer = {create_whole, write_whole, finish_whole,
+                                               destroy_whole};

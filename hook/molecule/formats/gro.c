@@ -96,7 +96,7 @@ static tug_status read_block(tug_lines *lines, tug_text_frame *frame, tug_builde
   return frame->torn ? TUG_OK : status;
 }
 
-tug_status tug_gro_read(const char *path, tug_builder *builder, tug_error *error) {
+static tug_status read_structure(const char *path, tug_builder *builder, tug_error *error) {
   tug_lines *lines;
   tug_text_frame frame = {0};
   TUG_TRY(tug_lines_open(path, &lines, error));
@@ -118,4 +118,6 @@ static tug_status open_frames(const char *path, void **state, tug_trajectory_inf
   return tug_text_frames_open(path, read_next, state, info, error);
 }
 
-const tug_frame_reader tug_gro_frames = {open_frames, tug_text_frames_read, tug_text_frames_close};
+static const tug_frame_reader frame_reader = {open_frames, tug_text_frames_read,
+                                              tug_text_frames_close};
+const tug_format tug_gro_format = {"GRO", read_structure, .reader = &frame_reader};

@@ -46,6 +46,14 @@ tug_status tug_output_open(tug_output *output, const char *path, tug_error *erro
   return TUG_OK;
 }
 
+FILE *tug_output_text(const tug_output *output) {
+  int copy = fcntl(output->fd, F_DUPFD_CLOEXEC, 0);
+  FILE *file = copy < 0 ? NULL : fdopen(copy, "w");
+  if (!file && copy >= 0)
+    close(copy);
+  return file;
+}
+
 tug_status tug_output_commit(tug_output *output, tug_error *error) {
   if (!output->draft[0]) {
     char handle[32];

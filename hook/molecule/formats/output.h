@@ -6,6 +6,7 @@
 
 #include <limits.h>
 #include <stdbool.h>
+#include <stdio.h>
 
 typedef struct tug_output {
   int fd;
@@ -15,6 +16,9 @@ typedef struct tug_output {
 
 /* tug_output_close takes `output` even if this fails. */
 tug_status tug_output_open(tug_output *output, const char *path, tug_error *error);
+
+/* The file for stdio, or NULL with errno set. Close it before committing. */
+FILE *tug_output_text(const tug_output *output);
 tug_status tug_output_commit(tug_output *output, tug_error *error);
 
 /* Leaves nothing behind unless it was committed. */

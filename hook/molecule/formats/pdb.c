@@ -114,7 +114,7 @@ static tug_status read_records(const char *path, structure_reader *reader, tug_e
   return structure->bond_count && !reader->lost_bonds ? judge_bonds(structure, error) : TUG_OK;
 }
 
-tug_status tug_pdb_read(const char *path, tug_builder *builder, tug_error *error) {
+static tug_status read_structure(const char *path, tug_builder *builder, tug_error *error) {
   structure_reader reader = {.builder = builder};
   TUG_TRY(tug_lines_open(path, &reader.lines, error));
   tug_status status = read_records(path, &reader, error);
@@ -154,4 +154,6 @@ static tug_status open_frames(const char *path, void **state, tug_trajectory_inf
   return tug_text_frames_open(path, read_model, state, info, error);
 }
 
-const tug_frame_reader tug_pdb_frames = {open_frames, tug_text_frames_read, tug_text_frames_close};
+static const tug_frame_reader frame_reader = {open_frames, tug_text_frames_read,
+                                              tug_text_frames_close};
+const tug_format tug_pdb_format = {"PDB", read_structure, &frame_reader, .print = tug_pdb_print};

@@ -142,10 +142,12 @@ static tug_status read_sections(tug_lines *lines, tug_builder *builder, tug_erro
   return read_bonds(lines, builder, error);
 }
 
-tug_status tug_psf_read(const char *path, tug_builder *builder, tug_error *error) {
+static tug_status read_structure(const char *path, tug_builder *builder, tug_error *error) {
   tug_lines *lines;
   TUG_TRY(tug_lines_open(path, &lines, error));
   tug_status status = read_sections(lines, builder, error);
   tug_lines_close(lines);
   return status;
 }
+
+const tug_format tug_psf_format = {"PSF", read_structure, .print = tug_psf_print};

@@ -94,7 +94,7 @@ static tug_status add_topology(const tug_chemfile *file, const void *topology, t
   return renumber(structure, (int32_t)file->atom_count, error);
 }
 
-tug_status tug_tpr_read(const char *path, tug_builder *builder, tug_error *error) {
+static tug_status read_structure(const char *path, tug_builder *builder, tug_error *error) {
   tug_chemfile file = {0};
   tug_status status = tug_chemfile_open(&file, path, "TPR", error);
   if (status == TUG_OK)
@@ -110,3 +110,5 @@ tug_status tug_tpr_read(const char *path, tug_builder *builder, tug_error *error
   tug_chemfile_close(&file);
   return status;
 }
+
+const tug_format tug_tpr_format = {"TPR", .read_structure = read_structure};

@@ -38,16 +38,15 @@ static tug_status start(tug_trajectory *trajectory, const char *path, tug_trajec
                         tug_error *error) {
   const tug_format *format;
   TUG_TRY(tug_format_of(path, &format, error));
-  if (!format->frames)
-    return TUG_FAIL(error, TUG_ERROR_INPUT,
-                    "a %s file holds no frames: give a DCD, PDB, GRO, XTC or TRR file",
-                    format->name);
+  if (!format->reader)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "a %s file holds no frames: give a %s file",
+                    format->name, tug_formats_for(TUG_READ_FRAMES).text);
   trajectory->path = strdup(path);
   if (!trajectory->path)
     return TUG_NO_MEMORY(error);
-  trajectory->reader = format->frames;
+  trajectory->reader = format->reader;
   *info = (tug_trajectory_info){.stride = 1};
-  TUG_TRY(format->frames->open(path, &trajectory->state, info, error));
+  TUG_TRY(format->reader->open(path, &trajectory->state, info, error));
   trajectory->frame_count = info->frame_count;
   stat(path, &trajectory->identity);
   return TUG_OK;

@@ -168,5 +168,7 @@ static void close_frames(void *state) {
   free(reader);
 }
 
-const tug_frame_reader tug_xtc_frames = {open_xtc, read_frame, close_frames};
-const tug_frame_reader tug_trr_frames = {open_trr, read_frame, close_frames};
+static const tug_frame_reader xtc_reader = {open_xtc, read_frame, close_frames};
+static const tug_frame_reader trr_reader = {open_trr, read_frame, close_frames};
+const tug_format tug_xtc_format = {"XTC", .reader = &xtc_reader};
+const tug_format tug_trr_format = {"TRR", .reader = &trr_reader};

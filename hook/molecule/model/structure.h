@@ -46,9 +46,6 @@ typedef struct tug_structure {
 tug_status tug_structure_create(int32_t atom_count, tug_structure **structure, tug_error *error);
 void tug_structure_destroy(tug_structure *structure);
 
-/* Reads any supported format, and indexes the result. */
-tug_status tug_structure_read(const char *path, tug_structure **structure, tug_error *error);
-
 /* Numbers residues and fragments. Call it again after changing any atom or bond. Without names each
  * atom is a residue, and without bonds each is a fragment. A massless site that has no bond gets
  * one, so that it stays with its molecule. */

@@ -5,6 +5,7 @@
  *
  * With `scale`, x0_i keeps its fractions of the cell H as that changes. */
 #include "hook/base/log.h"
+#include "hook/molecule/formats/formats.h"
 #include "hook/sidecar/biases/restraint.h"
 
 #include <inttypes.h>

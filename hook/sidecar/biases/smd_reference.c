@@ -1,4 +1,5 @@
 #include "hook/sidecar/biases/smd_reference.h"
+#include "hook/molecule/formats/formats.h"
 
 static tug_status take_marked(const char *path, const tug_structure *file, const tug_run *run,
                               tug_group *group, tug_smd_reference *reference, tug_error *error) {

@@ -1,5 +1,6 @@
 /* libmdtug_sidecar: a config that a program fills in, and the two ways to run one. */
 #include "hook/base/text.h"
+#include "hook/molecule/formats/formats.h"
 #include "hook/sidecar/clients/plugin/plugin.h"
 #include "hook/sidecar/session/replay.h"
 #include "hook/sidecar/session/session.h"

@@ -1,6 +1,7 @@
 #include "hook/sidecar/clients/plumed/trial.h"
 
 #include "hook/base/error.h"
+#include "hook/base/integers.h"
 #include "hook/sidecar/clients/plumed/dry.h"
 #include "hook/sidecar/clients/plumed/log.h"
 
@@ -55,10 +56,6 @@ static void list_step(tug_plumed *plumed, int64_t step, int32_t atom_count, bool
     }
 }
 
-static int64_t common_divisor(int64_t a, int64_t b) {
-  return b ? common_divisor(b, a % b) : a;
-}
-
 /* Step 1 needs what every step does. Step 0 is a multiple of every stride and rebuilds every
  * neighbour list, so it needs all that any step does. */
 static tug_status list_atoms(tug_plumed *plumed, int32_t atom_count, const char *log,
@@ -78,7 +75,7 @@ static tug_status list_atoms(tug_plumed *plumed, int32_t atom_count, const char 
   int64_t stride = 0;
   for (const char *at = log; (at = tug_plumed_log_next_stride(at, &stride));)
     if (tug_plumed_prepare(plumed, stride, &ids) > usual)
-      found->period = common_divisor(stride, found->period);
+      found->period = tug_gcd(stride, found->period);
   if (found->period < LEAST_PERIOD || found->count - found->steady_count < LEAST_SAVING ||
       !tug_plumed_log_is_steady(log)) {
     found->period = 0;

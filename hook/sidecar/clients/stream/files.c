@@ -1,17 +1,18 @@
 #include "hook/sidecar/clients/stream/files.h"
 
+#include "hook/base/integers.h"
 #include "hook/base/log.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
 enum { DCD_MARK, XYZ_MARK }; /* frames, and the out's mark */
 
-static int64_t least_common_multiple(int64_t a, int64_t b) {
-  int64_t divisor = a, multiple;
-  for (int64_t rest = b, next; rest; divisor = rest, rest = next)
-    next = divisor % rest;
-  return __builtin_mul_overflow(a / divisor, b, &multiple) ? a : multiple;
+/* A format prints to a FILE. This one passes the text on to the resumable file, which counts the
+ * bytes for the next sidecar. */
+static ssize_t pass_on_xyz(void *cookie, const char *text, size_t bytes) {
+  tug_stream_files *files = cookie;
+  return tug_resumable_write(&files->xyz, text, bytes, &files->xyz_error) == TUG_OK ? (ssize_t)bytes
+                                                                                    : 0;
 }
 
 tug_status tug_stream_files_open(tug_stream_files *files, tug_client *client, const tug_run *run,
@@ -22,6 +23,11 @@ tug_status tug_stream_files_open(tug_stream_files *files, tug_client *client, co
   if (xyz && (run->structure->has & (TUG_HAS_NAMES | TUG_HAS_MASSES)))
     TUG_TRY(tug_structure_need_elements(run->structure, error));
   TUG_TRY(tug_resumable_open(&files->xyz, xyz, run, &client->marks[XYZ_MARK], error));
+  if (xyz) {
+    files->xyz_text = fopencookie(files, "w", (cookie_io_functions_t){.write = pass_on_xyz});
+    if (!files->xyz_text)
+      return TUG_NO_MEMORY(error);
+  }
   if (!dcd)
     return TUG_OK;
   if (count < run->structure->atom_count) {
@@ -29,9 +35,9 @@ tug_status tug_stream_files_open(tug_stream_files *files, tug_client *client, co
     if (!files->subset)
       return TUG_NO_MEMORY(error);
   }
-  tug_trajectory_info info = {.atom_count = count,
-                              .stride = least_common_multiple(client->pacing.paces[0].every,
-                                                              run->stride ? run->stride : 1)};
+  tug_trajectory_info info = {
+      .atom_count = count,
+      .stride = tug_lcm(client->pacing.paces[0].every, run->stride ? run->stride : 1)};
   TUG_TRY(tug_dcd_create(dcd, files->replay ? TUG_DCD_WHOLE : TUG_DCD_CONTINUE, &info, &files->dcd,
                          error));
   if (!run->resuming)
@@ -65,26 +71,11 @@ static tug_status write_dcd(tug_stream_files *files, const tug_event *event, con
 
 static tug_status write_xyz(tug_stream_files *files, const tug_event *event, const float *frame,
                             const int32_t *ids, int32_t count, tug_error *error) {
-  const double *h = event->cell;
-  TUG_TRY(tug_resumable_print(
-      &files->xyz, error,
-      "%d\nLattice=\"%.9g %.9g %.9g %.9g %.9g %.9g %.9g %.9g %.9g\" "
-      "Properties=species:S:1:pos:R:3:index:I:1 step=%" PRId64 " time=%.12g\n",
-      count, h[0], h[1], h[2], h[3], h[4], h[5], h[6], h[7], h[8], event->step, event->time));
-  size_t all = (size_t)files->structure->atom_count, used = 0;
-  char text[1 << 15];
-  for (int32_t j = 0; j < count; j++) {
-    const char *element = files->structure->atoms[ids[j]].element;
-    const float *x = &frame[ids[j]];
-    int letters = isalpha((unsigned char)element[0]) ? 1 + !!isalpha((unsigned char)element[1]) : 0;
-    used += (size_t)snprintf(text + used, sizeof text - used, "%.*s %.4f %.4f %.4f %d\n",
-                             letters ? letters : 1, letters ? element : "X", x[0], x[all],
-                             x[2 * all], ids[j]);
-    if (j == count - 1 || used > sizeof text - 256) {
-      TUG_TRY(tug_resumable_write(&files->xyz, text, used, error));
-      used = 0;
-    }
-  }
+  tug_xyz_format.print(&(tug_subset){files->structure, ids, count, ""},
+                       &(tug_coordinates){frame, event->cell, event->step, event->time},
+                       files->xyz_text);
+  if (fflush(files->xyz_text) != 0 || ferror(files->xyz_text))
+    return TUG_FAIL(error, TUG_ERROR_RUNTIME, "%s", files->xyz_error.message);
   return TUG_OK;
 }
 
@@ -111,6 +102,8 @@ tug_status tug_stream_files_finish(tug_stream_files *files, tug_error *error) {
 
 void tug_stream_files_close(tug_stream_files *files) {
   tug_dcd_destroy(files->dcd);
+  if (files->xyz_text)
+    fclose(files->xyz_text);
   tug_resumable_close(&files->xyz);
   free(files->subset);
 }

@@ -2,7 +2,7 @@
 #ifndef TUG_CLIENTS_STREAM_FILES_H
 #define TUG_CLIENTS_STREAM_FILES_H
 
-#include "hook/molecule/formats/trajectory.h"
+#include "hook/molecule/formats/formats.h"
 #include "hook/sidecar/clients/resumable_file.h"
 
 /* Start it zeroed. */
@@ -15,6 +15,8 @@ typedef struct tug_stream_files {
   float *subset;
   int64_t written; /* by this process */
   tug_resumable_file xyz;
+  FILE *xyz_text;
+  tug_error xyz_error;
 } tug_stream_files;
 
 /* Either path may be NULL. `count` is the DCD's atom count. */

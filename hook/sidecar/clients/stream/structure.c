@@ -73,7 +73,7 @@ static tug_status commit(const tug_stream_structure *files, tug_structure_file *
   return TUG_OK;
 }
 
-/* The PDB is the one with a frame. */
+/* `frame` is NULL for the PSF, which holds no coordinates. */
 static tug_status write_file(tug_stream_structure *files, tug_structure_file *file,
                              const tug_snapshot *frame, bool first, tug_error *error) {
   if (!file->wanted)
@@ -81,12 +81,13 @@ static tug_status write_file(tug_stream_structure *files, tug_structure_file *fi
   discard(file);
   file->drafted = true;
   TUG_TRY(tug_output_open(&file->output, file->path, error));
-  int copy = dup(file->output.fd);
-  FILE *to = copy < 0 ? NULL : fdopen(copy, "w");
-  if (to && frame)
-    tug_subset_write_pdb(&files->subset, frame->positions, frame->event->cell, to);
-  else if (to)
-    tug_subset_write_psf(&files->subset, to);
+  FILE *to = tug_output_text(&file->output);
+  tug_coordinates coordinates = {0};
+  if (frame)
+    coordinates = (tug_coordinates){frame->positions, frame->event->cell, frame->event->step,
+                                    frame->event->time};
+  if (to)
+    file->format->print(&files->subset, frame ? &coordinates : NULL, to);
   bool failed = !to || ferror(to);
   if ((to && fclose(to) != 0) || failed)
     return TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot write: %s", strerror(errno));
@@ -114,6 +115,8 @@ static tug_status choose(tug_stream_structure *files, tug_structure_file *file,
 tug_status tug_stream_structure_open(tug_stream_structure *files, const tug_client *client,
                                      const tug_run *run, const int32_t *ids, int32_t count,
                                      tug_error *error) {
+  files->psf.format = &tug_psf_format;
+  files->pdb.format = &tug_pdb_format;
   files->label = client->label;
   files->replay = run->stride;
   files->subset = (tug_subset){run->structure, ids, count, files->remark};

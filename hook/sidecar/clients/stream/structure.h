@@ -3,11 +3,12 @@
 #ifndef TUG_CLIENTS_STREAM_STRUCTURE_H
 #define TUG_CLIENTS_STREAM_STRUCTURE_H
 
+#include "hook/molecule/formats/formats.h"
 #include "hook/molecule/formats/output.h"
-#include "hook/molecule/model/subset.h"
 #include "hook/sidecar/clients/stream/settings.h"
 
 typedef struct tug_structure_file {
+  const tug_format *format;
   char path[PATH_MAX];
   bool named;  /* by the user, so a failure is an error and not a warning */
   bool wanted; /* it is ours to write */

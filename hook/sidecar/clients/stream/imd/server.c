@@ -1,6 +1,7 @@
 /* The network thread. Each turn it serves the sockets, then makes the run's holds, pace and forces
  * agree with the viewers that are left, so nothing that a viewer asked for can outlast it. */
 #include "hook/base/clock.h"
+#include "hook/base/integers.h"
 #include "hook/base/log.h"
 #include "hook/sidecar/clients/address.h"
 #include "hook/sidecar/clients/stream/imd/state.h"
@@ -105,12 +106,6 @@ static void check_progress(tug_imd *server, tug_viewer *viewer, bool ending) {
     TUG_EXPEL(server, viewer, "it left a message unfinished for %g s", patience);
 }
 
-static int64_t common_divisor(int64_t a, int64_t b) {
-  for (int64_t rest; b; a = b, b = rest)
-    rest = a % b;
-  return a;
-}
-
 /* A hold comes before, and a release after, the changes that go with it. A run that was told to
  * stop is not held: it may evaluate forces again as it saves its state. */
 static void steer(tug_imd *server, bool ending) {
@@ -121,7 +116,7 @@ static void steer(tug_imd *server, bool ending) {
   EACH_VIEWER(viewer, server) {
     viewer->every = !viewer->going ? 0 : viewer->rate ? viewer->rate : server->every;
     viewer->muted = viewer->paused && !tug_imd_may_hold(server);
-    pace = common_divisor(pace, viewer->every);
+    pace = tug_gcd(pace, viewer->every);
     watching += viewer->going;
     pausing += viewer->paused && !viewer->muted;
   }

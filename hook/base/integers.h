@@ -1,0 +1,22 @@
+#ifndef TUG_BASE_INTEGERS_H
+#define TUG_BASE_INTEGERS_H
+
+#include <stdint.h>
+
+/* The greatest common divisor of two numbers that are not negative. That of 0 and n is n. */
+static inline int64_t tug_gcd(int64_t a, int64_t b) {
+  while (b) {
+    int64_t rest = a % b;
+    a = b;
+    b = rest;
+  }
+  return a;
+}
+
+/* The least common multiple of two positive numbers, or `a` if that would overflow. */
+static inline int64_t tug_lcm(int64_t a, int64_t b) {
+  int64_t multiple;
+  return __builtin_mul_overflow(a / tug_gcd(a, b), b, &multiple) ? a : multiple;
+}
+
+#endif
