@@ -29,9 +29,11 @@ need_packages() {
 # shellcheck disable=SC2034
 build_packages=(build-essential cmake pkg-config libzmq3-dev libyaml-dev)
 
-# Builds the given targets into build/. TUG_PYTHON names the Python that has OpenMM.
+# Builds the given targets into build/. TUG_PYTHON names the Python that has OpenMM, and TUG_LAMMPS
+# the LAMMPS program.
 build() {
-  cmake -B build ${TUG_PYTHON:+"-DTUG_PYTHON=$TUG_PYTHON"} >&2
+  cmake -B build ${TUG_PYTHON:+"-DTUG_PYTHON=$TUG_PYTHON"} \
+    ${TUG_LAMMPS:+"-DTUG_LAMMPS=$TUG_LAMMPS"} >&2
   cmake --build build --parallel "$(nproc)" --target "$@" >&2
   if nvidia-smi -L >/dev/null 2>&1 && [[ $(build/bin/mdtug --version) != *CUDA* ]]; then
     echo "This build cannot use the GPU. For one that can, install the CUDA toolkit (12 or later)," \

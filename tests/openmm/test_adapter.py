@@ -11,7 +11,7 @@ from product import BACKEND, BUILD, MDTUG, attached
 
 mm = pytest.importorskip("openmm")
 np = pytest.importorskip("numpy")
-adapter = pytest.importorskip("mdtug.openmm", exc_type=ImportError)
+adapter = pytest.importorskip("openmm_adapter").adapter
 proteins = pytest.importorskip("proteins")
 app, unit = mm.app, mm.unit
 

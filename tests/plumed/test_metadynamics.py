@@ -12,7 +12,7 @@ from product import MDTUG, ROOT, attached, mdtug
 mm = pytest.importorskip("openmm")
 np = pytest.importorskip("numpy")
 app = pytest.importorskip("openmm.app")
-adapter = pytest.importorskip("mdtug.openmm", exc_type=ImportError)
+adapter = pytest.importorskip("openmm_adapter").adapter
 
 EXAMPLE = ROOT / "examples" / "plumed"
 CONFIG = "simulation: alanine\nclients:\n- {type: plumed, input: plumed.dat}\n"

@@ -10,7 +10,7 @@ from product import BACKEND, attached
 
 mm = pytest.importorskip("openmm")
 np = pytest.importorskip("numpy")
-adapter = pytest.importorskip("mdtug.openmm", exc_type=ImportError)
+adapter = pytest.importorskip("openmm_adapter").adapter
 
 MASSES = [10, 20, 30, 40, 50]
 DT = 0.002

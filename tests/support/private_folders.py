@@ -1,3 +1,9 @@
+"""A fixture for every test, which pyproject.toml loads as a plugin.
+
+As tests/conftest.py it would make pytest put tests/ on the import path, and a folder such as
+tests/openmm would then be imported in place of a package that is not installed.
+"""
+
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
