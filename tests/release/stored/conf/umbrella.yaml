@@ -1,0 +1,11 @@
+# One umbrella window on the end-to-end distance of the bundled engine's peptide. Copy it for each
+# window, with another target and table.
+simulation: demo
+clients:
+  - type: distance
+    select: protein and residue 0
+    from: protein and residue 7
+    k: 5
+    target: 12
+    output_every: 10
+    table: window-12.dat
