@@ -28,7 +28,8 @@ tug_add_kernels(tug_steering CPU steering/cpu.c CUDA steering/cuda.cu)
 tug_add_kernels(tug_constraints PUBLIC CPU constraints/api.c constraints/cpu.c
                 CUDA constraints/cuda.cu)
 tug_add_kernels(tug_pbc PUBLIC
-  CPU pbc/api.c pbc/cpu.c pbc/cpu_center.c pbc/forest.c pbc/geometry.c pbc/layout.c pbc/validate.c
+  CPU common/lattice.c pbc/api.c pbc/box.c pbc/cpu.c pbc/cpu_center.c pbc/forest.c
+      pbc/layout.c pbc/validate.c
   CUDA pbc/cuda.cu pbc/cuda_center.cu pbc/cuda_large.cu)
 # Both back ends must round alike. Without trapping, floor() vectorises. Loops are worth
 # vectorising, but packing one atom's x and y costs more than it saves.

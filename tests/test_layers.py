@@ -6,18 +6,23 @@ import pytest
 from product import ROOT
 
 BASE = ["hook/base"]
+KERNEL_FAMILIES = sorted({p.name for p in (ROOT / "kernels").iterdir() if p.is_dir()} - {"common"})
+MODEL = [*BASE, "kernels/common", "hook/molecule/model"]
 # Everyone may use the public headers, and the folder itself.
 MAY_INCLUDE = {
     "hook/base": [],
     "hook/include": [],
-    "kernels": BASE,
+    "kernels/common": BASE,
+    **{f"kernels/{family}": [*BASE, "kernels/common"] for family in KERNEL_FAMILIES},
     "ipc": BASE,
     "hook/core": [*BASE, "ipc", "kernels"],
-    "hook/molecule": [*BASE, "ipc/memory.h", "kernels"],
+    "hook/molecule/model": MODEL,
+    "hook/molecule/select": MODEL,
+    "hook/molecule/formats": MODEL,
     "hook/analysis": [*BASE, "hook/molecule"],
     "hook/sidecar": [*BASE, "hook/molecule", "ipc", "kernels"],
     "hook/cli": [*BASE, "hook/molecule", "hook/analysis", "hook/sidecar", "ipc", "kernels"],
-    "hook/adapters": [],
+    "hook/adapters": ["kernels/common/images.h"],
     "examples": [],
 }
 SUFFIXES = {".c", ".h", ".cu", ".cuh", ".cpp", ".hpp"}
@@ -33,6 +38,14 @@ def test_a_folder_includes_only_what_it_may(folder: str) -> None:
         if not header.startswith((folder, *MAY_INCLUDE[folder]))
     ]
     assert sources and not strays
+
+
+@pytest.mark.parametrize("family", KERNEL_FAMILIES)
+def test_every_kernel_family_has_the_same_parts(family: str) -> None:
+    folder = ROOT / "kernels" / family
+    assert {"backend.h", "cpu.c", "cuda.cu", "math"} <= {path.name for path in folder.iterdir()}
+    assert all(path.match("cuda*.cu") for path in folder.rglob("*.cu"))
+    assert {path.suffix for path in (folder / "math").iterdir()} == {".h"}
 
 
 def test_public_headers_expose_no_other_library() -> None:

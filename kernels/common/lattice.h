@@ -7,6 +7,8 @@
 
 #include "kernels/common/cell.h"
 
+#include <mdtug/base.h>
+
 enum { TUG_FACE_PAIRS = 7 }; /* the most that the region nearest to a lattice point can have */
 
 /* A lattice vector to a neighbour that shares a face of that region. */
@@ -22,6 +24,9 @@ typedef struct tug_lattice {
   bool skewed;          /* if not, rounding fractions finds the nearest image */
   tug_neighbor neighbors[TUG_FACE_PAIRS];
 } tug_lattice;
+
+/* For the host. Fails if the cell is flat or not finite. */
+tug_status tug_lattice_make(const double vectors[9], tug_lattice *lattice, tug_error *error);
 
 /* A box that tiles space. Along c, then b, then a, it takes off rnd(axis . d) cell vectors; `lean`
  * is what a step along c does to axis 1 and to axis 0, and a step along b to axis 0. */

@@ -1,5 +1,6 @@
 /* mdtug/pbc.h: which passes an operation takes, and what they remember between frames. */
-#include "kernels/pbc/geometry.h"
+#include "kernels/common/images.h"
+#include "kernels/pbc/box.h"
 #include "kernels/pbc/layout.h"
 #include "kernels/pbc/validate.h"
 
@@ -7,7 +8,7 @@
 #include <stdlib.h>
 
 struct tug_pbc {
-  tug_arena memory;
+  tug_pbc_memory memory;
   tug_pbc_shape shape;
   int32_t atom_count, threads;
   bool remembers;
@@ -25,7 +26,7 @@ static tug_action action_of(const tug_pbc_options *options) {
   return wraps ? TUG_WRAP : TUG_STAY;
 }
 
-static tug_status plan_selection(const tug_pbc_options *options, tug_arena *scratch,
+static tug_status plan_selection(const tug_pbc_options *options, tug_pbc_memory *scratch,
                                  tug_pbc *plan) {
   tug_grouping grouping = {options->compounds != NULL, options->flags & TUG_PBC_FRAGMENTS};
   tug_forest forest;
@@ -33,11 +34,11 @@ static tug_status plan_selection(const tug_pbc_options *options, tug_arena *scra
                           &forest));
   TUG_TRY(tug_layout_make(options, &forest, scratch, &plan->memory, &plan->selected));
   if (tug_action_follows(plan->pass.action))
-    plan->pass.points = tug_arena_vectors(&plan->memory, forest.tree_count);
+    plan->pass.points = tug_pbc_allocate_vectors(&plan->memory, forest.tree_count);
   if (plan->pass.action == TUG_FOLLOW_TORUS)
-    plan->pass.offsets = tug_arena_vectors(&plan->memory, forest.tree_count);
+    plan->pass.offsets = tug_pbc_allocate_vectors(&plan->memory, forest.tree_count);
   if (plan->pass.to_origin) {
-    int32_t count = 0, *others = TUG_ARENA_ZEROS(scratch, options->atom_count, int32_t);
+    int32_t count = 0, *others = TUG_PBC_ZEROS(scratch, options->atom_count, int32_t);
     TUG_TRY(scratch->status);
     for (int32_t id = 0; id < options->atom_count; id++)
       if (!forest.chosen[id])
@@ -47,7 +48,8 @@ static tug_status plan_selection(const tug_pbc_options *options, tug_arena *scra
   return plan->memory.status;
 }
 
-static tug_status plan_center(const tug_pbc_options *options, tug_arena *scratch, tug_pbc *plan) {
+static tug_status plan_center(const tug_pbc_options *options, tug_pbc_memory *scratch,
+                              tug_pbc *plan) {
   tug_grouping grouping = {options->compounds != NULL, true};
   tug_forest forest;
   TUG_TRY(tug_forest_grow(options, grouping, options->center_selection, options->center_count,
@@ -72,16 +74,16 @@ static tug_status fill_plan(const tug_pbc_options *options, tug_pbc *plan, tug_e
   plan->threads = options->threads ? options->threads : omp_get_max_threads();
   plan->remembers = tug_action_follows(pass->action) ||
                     (options->operation == TUG_PBC_RECENTER && options->center_selection);
-  plan->slots = TUG_ARENA_ZEROS(&plan->memory, options->atom_count, int32_t);
+  plan->slots = TUG_PBC_ZEROS(&plan->memory, options->atom_count, int32_t);
 
-  tug_arena scratch = {.backend = tug_pbc_cpu(), .error = error};
+  tug_pbc_memory scratch = {.backend = tug_pbc_cpu(), .error = error};
   tug_status status = plan->memory.status;
   if (status == TUG_OK && options->operation != TUG_PBC_CENTER)
     status = plan_selection(options, &scratch, plan);
-  tug_arena_release(&scratch);
+  tug_arena_free(&scratch.arena);
   if (status == TUG_OK && options->center_selection)
     status = plan_center(options, &scratch, plan);
-  tug_arena_release(&scratch);
+  tug_arena_free(&scratch.arena);
   return status;
 }
 
@@ -97,7 +99,7 @@ tug_status tug_pbc_create(const tug_pbc_options *options, tug_pbc **plan, tug_er
   tug_pbc *made = calloc(1, sizeof *made);
   if (!made)
     return TUG_NO_MEMORY(error);
-  made->memory = (tug_arena){.backend = backend, .error = error};
+  made->memory = (tug_pbc_memory){.backend = backend, .error = error};
   tug_status status = fill_plan(&adopted, made, error);
   made->memory.error = NULL;
   if (status == TUG_OK)
@@ -109,7 +111,7 @@ tug_status tug_pbc_create(const tug_pbc_options *options, tug_pbc **plan, tug_er
 
 void tug_pbc_destroy(tug_pbc *plan) {
   if (plan)
-    tug_arena_release(&plan->memory);
+    tug_arena_free(&plan->memory.arena);
   free(plan);
 }
 
@@ -179,6 +181,7 @@ tug_status tug_pbc_apply(tug_pbc *plan, const tug_pbc_frame *frame, tug_error *e
   TUG_TRY(tug_pbc_frame_adopt(frame, &adopted, error));
   TUG_TRY(tug_lattice_make(adopted.cell, &pass.lattice, error));
   TUG_TRY(check_fit(plan, &adopted, &pass.lattice.cell, error));
+  pass.cell_before = tug_cell_compare(&pass.cell_before, &pass.lattice.cell).before;
   pass.box = tug_box_make(&pass.lattice.cell, plan->shape);
   pass.positions = adopted.positions;
   pass.images = adopted.images;

@@ -102,17 +102,17 @@ static int32_t grow_tree(builder *b, int32_t root, int32_t start) {
 }
 
 tug_status tug_forest_grow(const tug_pbc_options *options, tug_grouping grouping,
-                           const int32_t *ids, int32_t id_count, tug_arena *scratch,
+                           const int32_t *ids, int32_t id_count, tug_pbc_memory *scratch,
                            tug_forest *forest) {
   size_t count = (size_t)options->atom_count;
   builder b = {.options = options};
   int32_t **by_atom[] = {&b.leader, &b.next, &b.parent, &b.starts, &b.walk, &b.atoms};
   for (size_t i = 0; i < sizeof by_atom / sizeof *by_atom; i++)
-    *by_atom[i] = TUG_ARENA_ZEROS(scratch, count + 1, int32_t);
-  b.chosen = TUG_ARENA_ZEROS(scratch, count, bool);
-  b.kept = TUG_ARENA_ZEROS(scratch, count, bool);
-  b.neighbor_starts = TUG_ARENA_ZEROS(scratch, count + 1, size_t);
-  b.neighbors = TUG_ARENA_ZEROS(scratch, 2 * (size_t)options->bond_count, int32_t);
+    *by_atom[i] = TUG_PBC_ZEROS(scratch, count + 1, int32_t);
+  b.chosen = TUG_PBC_ZEROS(scratch, count, bool);
+  b.kept = TUG_PBC_ZEROS(scratch, count, bool);
+  b.neighbor_starts = TUG_PBC_ZEROS(scratch, count + 1, size_t);
+  b.neighbors = TUG_PBC_ZEROS(scratch, 2 * (size_t)options->bond_count, int32_t);
   TUG_TRY(scratch->status);
 
   for (int32_t id = 0; id < options->atom_count; id++) {

@@ -43,10 +43,10 @@ static bool follow_on(const int32_t *ids, int32_t count) {
   return true;
 }
 
-tug_atom_list tug_atom_list_make(const int32_t *ids, int32_t count, tug_arena *kept) {
+tug_atom_list tug_atom_list_make(const int32_t *ids, int32_t count, tug_pbc_memory *kept) {
   if (follow_on(ids, count))
     return (tug_atom_list){.count = count, .first_id = count ? ids[0] : 0};
-  return (tug_atom_list){.count = count, .ids = TUG_ARENA_COPY(kept, ids, count)};
+  return (tug_atom_list){.count = count, .ids = TUG_PBC_COPY(kept, ids, count)};
 }
 
 static void link_tree(const tug_forest *forest, int32_t tree, const int32_t *place_of,
@@ -62,14 +62,14 @@ static void link_tree(const tug_forest *forest, int32_t tree, const int32_t *pla
 }
 
 static tug_status pack_small(const tug_forest *forest, const double *masses, int32_t entry_count,
-                             int32_t *place_of, tug_arena *scratch, tug_arena *kept,
+                             int32_t *place_of, tug_pbc_memory *scratch, tug_pbc_memory *kept,
                              tug_small_compounds *small) {
   /* Any two tiles in a row hold more than one could. */
-  tug_tile *tiles = TUG_ARENA_ZEROS(scratch, 2 * (entry_count / TUG_TILE_ATOMS) + 2, tug_tile);
-  uint16_t *starts = TUG_ARENA_ZEROS(scratch, small->count, uint16_t);
-  int32_t *ids = TUG_ARENA_ZEROS(scratch, entry_count, int32_t);
-  float *weights = TUG_ARENA_ZEROS(scratch, entry_count, float);
-  tug_link *links = TUG_ARENA_ZEROS(scratch, entry_count, tug_link);
+  tug_tile *tiles = TUG_PBC_ZEROS(scratch, 2 * (entry_count / TUG_TILE_ATOMS) + 2, tug_tile);
+  uint16_t *starts = TUG_PBC_ZEROS(scratch, small->count, uint16_t);
+  int32_t *ids = TUG_PBC_ZEROS(scratch, entry_count, int32_t);
+  float *weights = TUG_PBC_ZEROS(scratch, entry_count, float);
+  tug_link *links = TUG_PBC_ZEROS(scratch, entry_count, tug_link);
   TUG_TRY(scratch->status);
 
   tug_tile *tile = tiles;
@@ -90,11 +90,11 @@ static tug_status pack_small(const tug_forest *forest, const double *masses, int
   for (; tile >= tiles; tile--)
     tile->first_id =
         follow_on(ids + tile->first_entry, tile->entry_count) ? ids[tile->first_entry] : -1;
-  small->tiles = TUG_ARENA_COPY(kept, tiles, small->tile_count);
-  small->starts = TUG_ARENA_COPY(kept, starts, small->count);
-  small->ids = TUG_ARENA_COPY(kept, ids, entry_count);
-  small->weights = TUG_ARENA_COPY(kept, weights, entry_count);
-  small->links = TUG_ARENA_COPY(kept, links, entry_count);
+  small->tiles = TUG_PBC_COPY(kept, tiles, small->tile_count);
+  small->starts = TUG_PBC_COPY(kept, starts, small->count);
+  small->ids = TUG_PBC_COPY(kept, ids, entry_count);
+  small->weights = TUG_PBC_COPY(kept, weights, entry_count);
+  small->links = TUG_PBC_COPY(kept, links, entry_count);
   return kept->status;
 }
 
@@ -121,15 +121,16 @@ static void tour_tree(const tug_forest *forest, int32_t tree, const int32_t *pla
 }
 
 static tug_status tour_large(const tug_forest *forest, const double *masses, int32_t *place_of,
-                             tug_arena *scratch, tug_arena *kept, tug_large_compounds *large) {
+                             tug_pbc_memory *scratch, tug_pbc_memory *kept,
+                             tug_large_compounds *large) {
   size_t count = (size_t)large->count, entry_count = (size_t)large->entry_count;
-  int32_t *starts = TUG_ARENA_ZEROS(scratch, count + 1, int32_t);
-  int32_t *ids = TUG_ARENA_ZEROS(scratch, entry_count, int32_t);
-  int32_t *owners = TUG_ARENA_ZEROS(scratch, entry_count, int32_t);
-  int32_t *arrivals = TUG_ARENA_ZEROS(scratch, entry_count, int32_t);
-  int32_t *room = TUG_ARENA_ZEROS(scratch, entry_count, int32_t);
-  float *weights = TUG_ARENA_ZEROS(scratch, entry_count, float);
-  tug_leg *legs = TUG_ARENA_ZEROS(scratch, 2 * entry_count, tug_leg);
+  int32_t *starts = TUG_PBC_ZEROS(scratch, count + 1, int32_t);
+  int32_t *ids = TUG_PBC_ZEROS(scratch, entry_count, int32_t);
+  int32_t *owners = TUG_PBC_ZEROS(scratch, entry_count, int32_t);
+  int32_t *arrivals = TUG_PBC_ZEROS(scratch, entry_count, int32_t);
+  int32_t *room = TUG_PBC_ZEROS(scratch, entry_count, int32_t);
+  float *weights = TUG_PBC_ZEROS(scratch, entry_count, float);
+  tug_leg *legs = TUG_PBC_ZEROS(scratch, 2 * entry_count, tug_leg);
   TUG_TRY(scratch->status);
 
   for (int32_t tree = 0, compound = 0; tree < forest->tree_count; tree++) {
@@ -143,21 +144,21 @@ static tug_status tour_large(const tug_forest *forest, const double *masses, int
     starts[++compound] = end;
   }
   TUG_TRY(kept->backend->scan_bytes(2 * large->entry_count, &large->scan_bytes, kept->error));
-  large->starts = TUG_ARENA_COPY(kept, starts, count + 1);
-  large->ids = TUG_ARENA_COPY(kept, ids, entry_count);
-  large->owners = TUG_ARENA_COPY(kept, owners, entry_count);
-  large->arrivals = TUG_ARENA_COPY(kept, arrivals, entry_count);
-  large->weights = TUG_ARENA_COPY(kept, weights, entry_count);
-  large->legs = TUG_ARENA_COPY(kept, legs, 2 * entry_count);
-  large->images = TUG_ARENA_ZEROS(kept, 2 * entry_count, tug_packed_images);
-  large->sums = TUG_ARENA_ZEROS(kept, 3 * count, int64_t);
-  large->placements = TUG_ARENA_ZEROS(kept, count, tug_placement);
-  large->scan_memory = TUG_ARENA_ZEROS(kept, large->scan_bytes, char);
+  large->starts = TUG_PBC_COPY(kept, starts, count + 1);
+  large->ids = TUG_PBC_COPY(kept, ids, entry_count);
+  large->owners = TUG_PBC_COPY(kept, owners, entry_count);
+  large->arrivals = TUG_PBC_COPY(kept, arrivals, entry_count);
+  large->weights = TUG_PBC_COPY(kept, weights, entry_count);
+  large->legs = TUG_PBC_COPY(kept, legs, 2 * entry_count);
+  large->images = TUG_PBC_ZEROS(kept, 2 * entry_count, tug_packed_images);
+  large->sums = TUG_PBC_ZEROS(kept, 3 * count, int64_t);
+  large->placements = TUG_PBC_ZEROS(kept, count, tug_placement);
+  large->scan_memory = TUG_PBC_ZEROS(kept, large->scan_bytes, char);
   return kept->status;
 }
 
 tug_status tug_layout_make(const tug_pbc_options *options, const tug_forest *forest,
-                           tug_arena *scratch, tug_arena *kept, tug_layout *layout) {
+                           tug_pbc_memory *scratch, tug_pbc_memory *kept, tug_layout *layout) {
   *layout = (tug_layout){0};
   int32_t entry_count = forest->starts[forest->tree_count];
   if (entry_count == forest->tree_count) {
@@ -171,7 +172,7 @@ tug_status tug_layout_make(const tug_pbc_options *options, const tug_forest *for
       large->entry_count += tree_size(forest, tree);
     }
   large->first_point = layout->small.count = forest->tree_count - large->count;
-  int32_t *place_of = TUG_ARENA_ZEROS(scratch, options->atom_count, int32_t);
+  int32_t *place_of = TUG_PBC_ZEROS(scratch, options->atom_count, int32_t);
   TUG_TRY(scratch->status);
   if (layout->small.count)
     TUG_TRY(pack_small(forest, options->masses, entry_count - large->entry_count, place_of, scratch,
@@ -199,10 +200,10 @@ static int32_t take_samples(const float *weights, int32_t count, tug_sample samp
 }
 
 tug_status tug_gathering_make(const tug_pbc_options *options, const tug_forest *forest,
-                              const tug_layout *layout, tug_arena *scratch, tug_arena *kept,
-                              tug_gathering *gathering) {
+                              const tug_layout *layout, tug_pbc_memory *scratch,
+                              tug_pbc_memory *kept, tug_gathering *gathering) {
   int32_t count = forest->tree_count;
-  float *weights = TUG_ARENA_ZEROS(scratch, count, float);
+  float *weights = TUG_PBC_ZEROS(scratch, count, float);
   TUG_TRY(scratch->status);
   const double *masses = total_mass(forest, options->masses, 0, count) > 0 ? options->masses : NULL;
   double total = total_mass(forest, masses, 0, count), most = 0;
@@ -220,14 +221,14 @@ tug_status tug_gathering_make(const tug_pbc_options *options, const tug_forest *
   }
   tug_sample samples[TUG_SAMPLES];
   gathering->sample_count = take_samples(weights, count, samples);
-  gathering->samples = TUG_ARENA_COPY(kept, samples, gathering->sample_count);
-  gathering->weights = TUG_ARENA_COPY(kept, weights, count);
-  gathering->state = TUG_ARENA_ZEROS(kept, 1, tug_center_state);
+  gathering->samples = TUG_PBC_COPY(kept, samples, gathering->sample_count);
+  gathering->weights = TUG_PBC_COPY(kept, weights, count);
+  gathering->state = TUG_PBC_ZEROS(kept, 1, tug_center_state);
   if (!layout->atoms.count) {
     gathering->list.count = count;
-    gathering->points = tug_arena_vectors(kept, count);
+    gathering->points = tug_pbc_allocate_vectors(kept, count);
   }
   if (options->operation == TUG_PBC_RECENTER)
-    gathering->unwrapped = tug_arena_vectors(kept, count);
+    gathering->unwrapped = tug_pbc_allocate_vectors(kept, count);
   return kept->status;
 }

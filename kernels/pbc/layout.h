@@ -6,14 +6,14 @@
 #include "kernels/pbc/forest.h"
 
 /* `ids` must ascend. */
-tug_atom_list tug_atom_list_make(const int32_t *ids, int32_t count, tug_arena *kept);
+tug_atom_list tug_atom_list_make(const int32_t *ids, int32_t count, tug_pbc_memory *kept);
 
 tug_status tug_layout_make(const tug_pbc_options *options, const tug_forest *forest,
-                           tug_arena *scratch, tug_arena *kept, tug_layout *layout);
+                           tug_pbc_memory *scratch, tug_pbc_memory *kept, tug_layout *layout);
 
 /* The pieces are the forest's trees, as `layout` has them. */
 tug_status tug_gathering_make(const tug_pbc_options *options, const tug_forest *forest,
-                              const tug_layout *layout, tug_arena *scratch, tug_arena *kept,
-                              tug_gathering *gathering);
+                              const tug_layout *layout, tug_pbc_memory *scratch,
+                              tug_pbc_memory *kept, tug_gathering *gathering);
 
 #endif

@@ -1,9 +1,11 @@
 """`mdtug replay`, against values worked by hand from SMD's formulas."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
 import pytest
+import smallfiles
 from product import Done, mdtug
 from systems import Frame, numbers, write_dcd, write_pdb, write_psf
 
@@ -43,6 +45,19 @@ def test_the_formula_and_namds_lines() -> None:
     )
     assert table()[0]["energy"] == pytest.approx(1.31)
     assert table()[0]["time"] == pytest.approx(2)
+
+
+def test_an_atom_keeps_its_image_through_a_flip_of_the_cell() -> None:
+    """b goes from (10, 16, 0) to (-10, 16, 0), while the atom, three cells up, stays."""
+    b, gamma = math.hypot(10, 16), math.degrees(math.atan2(16, 10))
+    cells = [(20, b, 30, 90, 90, gamma)] * 10 + [(20, b, 30, 90, 90, 180 - gamma)] * 2
+    climb = [(1 - 10 * (y // 16), y % 16, 0) for y in range(0, 55, 6)]
+    write_psf("s.psf", [12], [])
+    smallfiles.write_dcd("t.dcd", [[x] for x in [*climb, (11, 6, 0), (-9, 6, 0)]], cells)
+    pull = "type: smd, table: pull.dat, select: all, k: 1, direction: [1, 1, 0]"
+    Path("c.yaml").write_text(f"clients:\n- {{{pull}}}\n")
+    mdtug("replay", "c.yaml", "-s", "s.psf", "-f", "t.dcd")
+    assert [row["position"] for row in table()[-3:]] == pytest.approx([54 / math.sqrt(2)] * 3)
 
 
 def test_lines_and_titles_keep_their_rhythm() -> None:

@@ -47,6 +47,14 @@ def test_the_suffix_chooses_the_writer(toy: Toy) -> None:
     assert "not a PDB file" in toy.refusal("wrap")
 
 
+def test_unwrapping_follows_a_flip_of_the_cell(toy: Toy) -> None:
+    """b goes from (10, 16, 0) to (-10, 16, 0), while the atom, three cells up, stays."""
+    flipped = (*SKEWED[:5], 180 - SKEWED[5])
+    climb = [(1 - 10 * (y // 16), y % 16, 0) for y in range(0, 55, 6)]
+    toy.make([[x] for x in [*climb, (11, 6, 0), (-9, 6, 0)]], [SKEWED] * 10 + [flipped] * 2)
+    assert toy.points("unwrap")[-3:] == [[(1, 54, 0)]] * 3
+
+
 def test_cell_shapes(toy: Toy) -> None:
     toy.make([[(13.5, 7.2, 0), (2, 12, 0)]], SKEWED)
     assert toy.points("wrap") == [[(13.5, 7.2, 0), (-8, -4, 0)]]

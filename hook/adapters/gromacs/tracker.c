@@ -98,59 +98,13 @@ tug_status tug_tracker_order(tug_tracker *self, const int *ids, int first_id, in
   return TUG_OK;
 }
 
-static double dot(const double a[3], const double b[3]) {
-  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
-/* Rows that turn a position into fractions of the cell; zero along an axis that is not periodic.
- * They come from the inverse of the vectors' Gram matrix, which serves slabs and wires too. */
-static void invert(double cell[3][3], double reciprocal[3][3]) {
-  double gram[3][3], cofactor[3][3];
-  for (int i = 0; i < 3; i++)
-    for (int j = 0; j < 3; j++)
-      gram[i][j] = dot(cell[i], cell[j]) + (i == j && dot(cell[i], cell[i]) == 0);
-  for (int i = 0; i < 3; i++)
-    for (int j = 0; j < 3; j++)
-      cofactor[i][j] = gram[(i + 1) % 3][(j + 1) % 3] * gram[(i + 2) % 3][(j + 2) % 3] -
-                       gram[(i + 1) % 3][(j + 2) % 3] * gram[(i + 2) % 3][(j + 1) % 3];
-  double determinant = dot(gram[0], cofactor[0]);
+/* An atom that moves less than this along each axis has crossed no boundary, since 0.2 sqrt(3) of
+ * the cell's least width is less than half of it. */
+static double safe_move(const tug_cell *cell) {
+  double most = 0;
   for (int k = 0; k < 3; k++)
-    for (int c = 0; c < 3; c++) {
-      double column[3] = {cell[0][c], cell[1][c], cell[2][c]};
-      reciprocal[k][c] = determinant > 0 ? dot(cofactor[k], column) / determinant : 0;
-    }
-}
-
-/* The nearest whole number; 0 for what a run that has blown up gives. */
-static int32_t whole(double value) {
-  return fabs(value) < 1e9 ? (int32_t)floor(value + 0.5) : 0;
-}
-
-typedef struct transition {
-  double before[3][3], after[3][3]; /* reciprocal rows, both for the new choice of vectors */
-  double basis[3][3];               /* [k][i]: how many of new vector k make old vector i */
-  bool rebased;
-  double near; /* an atom that moves less along each axis has crossed nothing */
-} transition;
-
-/* When the cell gets too skewed, engines add one of its vectors to another. */
-static transition compare_cells(double old_cell[3][3], double new_cell[3][3]) {
-  transition change = {.near = HUGE_VAL};
-  double old_rows[3][3];
-  invert(old_cell, old_rows);
-  invert(new_cell, change.after);
-  for (int k = 0; k < 3; k++) {
-    double density = sqrt(dot(change.after[k], change.after[k]));
-    if (density > 0)
-      change.near = fmin(change.near, 0.2 / density);
-    for (int i = 0; i < 3; i++) {
-      change.basis[k][i] = i == k && density == 0 ? 1 : whole(dot(change.after[k], old_cell[i]));
-      change.rebased |= change.basis[k][i] != (i == k);
-      for (int c = 0; c < 3; c++)
-        change.before[k][c] += change.basis[k][i] * old_rows[i][c];
-    }
-  }
-  return change;
+    most = fmax(most, tug_dot(cell->reciprocal[k], cell->reciprocal[k]));
+  return most > 0 ? 0.2 / sqrt(most) : HUGE_VAL;
 }
 
 static bool stays_near(const tug_tracker *self, const void *positions, size_t from, size_t to,
@@ -169,27 +123,26 @@ static bool stays_near(const tug_tracker *self, const void *positions, size_t fr
 }
 
 static void count_crossings(tug_tracker *self, const void *positions, size_t slot,
-                            const transition *change) {
-  double now[3], then[3], images[3];
+                            const tug_cell_change *change) {
+  double now[3], then[3];
   for (size_t c = 0; c < 3; c++) {
     now[c] = tug_real_at(positions, self->real_bytes, 3 * slot + c);
     then[c] = tug_real_at(self->positions, self->real_bytes, 3 * slot + c);
-    images[c] = self->images[3 * slot + c];
   }
-  for (size_t k = 0; k < 3; k++)
-    self->images[3 * slot + k] = whole(dot(change->basis[k], images)) -
-                                 whole(dot(change->after[k], now) - dot(change->before[k], then));
+  tug_images_track(change, then, now, &self->images[3 * slot]);
 }
 
-void tug_tracker_advance(tug_tracker *self, const void *positions, const double cell[9]) {
-  double old_cell[3][3];
-  memcpy(old_cell, self->cell, sizeof old_cell);
-  memcpy(self->cell, cell, sizeof self->cell);
-  transition change = compare_cells(old_cell, self->cell);
+void tug_tracker_advance(tug_tracker *self, const void *positions, const double vectors[9]) {
+  tug_cell cell;
+  if (!tug_cell_make(vectors, &cell))
+    cell = (tug_cell){0}; /* no crossing can be counted in a cell that is flat or not finite */
+  tug_cell_change change = tug_cell_compare(&self->cell, &cell);
+  self->cell = cell;
+  double near = safe_move(&cell);
   size_t bytes = 3 * self->real_bytes, count = (size_t)self->count;
   for (size_t from = 0; from < count; from += BLOCK) {
     size_t to = from + BLOCK < count ? from + BLOCK : count;
-    if (self->started && (change.rebased || !stays_near(self, positions, from, to, change.near)))
+    if (self->started && (change.flipped || !stays_near(self, positions, from, to, near)))
       for (size_t slot = from; slot < to; slot++)
         count_crossings(self, positions, slot, &change);
     memcpy((char *)self->positions + bytes * from, (const char *)positions + bytes * from,

@@ -4,6 +4,8 @@
 #ifndef TUG_ADAPTERS_GROMACS_TRACKER_H
 #define TUG_ADAPTERS_GROMACS_TRACKER_H
 
+#include "kernels/common/images.h"
+
 #include <mdtug/base.h>
 
 #include <stdbool.h>
@@ -19,7 +21,7 @@ typedef struct tug_tracker {
 
   struct tug_tracked_atom *by_id; /* scratch for a change of order */
   bool started;
-  double cell[3][3];
+  tug_cell cell;
 } tug_tracker;
 
 static inline double tug_real_at(const void *reals, size_t real_bytes, size_t index) {
@@ -32,7 +34,7 @@ tug_status tug_tracker_order(tug_tracker *self, const int *ids, int first_id, in
                              bool *changed, tug_error *error);
 
 /* Takes the next positions. A zero cell vector is not periodic. */
-void tug_tracker_advance(tug_tracker *self, const void *positions, const double cell[9]);
+void tug_tracker_advance(tug_tracker *self, const void *positions, const double vectors[9]);
 
 void tug_tracker_free(tug_tracker *self);
 

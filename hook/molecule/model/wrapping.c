@@ -2,7 +2,7 @@
 
 #include "hook/base/error.h"
 #include "hook/base/log.h"
-#include "kernels/pbc/geometry.h"
+#include "kernels/common/lattice.h"
 
 #include <stdlib.h>
 #include <string.h>

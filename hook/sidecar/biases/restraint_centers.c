@@ -2,7 +2,7 @@
 #include "hook/base/log.h"
 #include "hook/molecule/select/select.h"
 #include "hook/sidecar/biases/restraint.h"
-#include "kernels/pbc/geometry.h"
+#include "kernels/common/lattice.h"
 
 #include <inttypes.h>
 

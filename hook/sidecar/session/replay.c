@@ -2,6 +2,7 @@
 
 #include "hook/molecule/formats/trajectory.h"
 #include "hook/sidecar/master/master.h"
+#include "kernels/common/images.h"
 
 #include <inttypes.h>
 
@@ -15,7 +16,8 @@ typedef struct replay {
   tug_master *master;
   float *frame, *snapshot;
   int32_t *images;
-  double *fractions; /* of each atom in the frame before */
+  float *frame_before;
+  tug_cell cell_before;
   tug_arena store;
   /* Only if a client needs a GPU, which then has these copies of the master's sources. */
   const tug_gpu *gpu;
@@ -29,16 +31,17 @@ static tug_status count_images(replay *self, const tug_event *event, tug_error *
   if (!tug_cell_make(event->cell, &cell))
     return TUG_FAIL(error, TUG_ERROR_INPUT, "the cell at step %" PRId64 " is flat or not finite",
                     event->step);
-  for (size_t j = 0; j < count; j++) {
-    const double x[3] = {self->frame[j], self->frame[j + count], self->frame[j + 2 * count]};
-    for (size_t k = 0; k < 3; k++) {
-      double fraction = tug_dot(cell.reciprocal[k], x), *before = &self->fractions[j + k * count];
-      double images = self->images[j + k * count] - tug_round(fraction - *before);
-      if (event->sequence > 1 && fabs(images) < INT32_MAX)
-        self->images[j + k * count] = (int32_t)images;
-      *before = fraction;
-    }
+  tug_cell_change change = tug_cell_compare(&self->cell_before, &cell);
+  for (size_t j = 0; event->sequence > 1 && j < count; j++) {
+    const float *x = &self->frame[j], *before = &self->frame_before[j];
+    int32_t *images = &self->images[j], n[3] = {images[0], images[count], images[2 * count]};
+    tug_images_track(&change, (double[]){before[0], before[count], before[2 * count]},
+                     (double[]){x[0], x[count], x[2 * count]}, n);
+    for (size_t k = 0; k < 3; k++)
+      images[k * count] = n[k];
   }
+  memcpy(self->frame_before, self->frame, 3 * sizeof(float) * count);
+  self->cell_before = cell;
   return TUG_OK;
 }
 
@@ -79,8 +82,8 @@ static tug_status prepare_steering(replay *self, const tug_structure *structure,
   TUG_TRY(tug_client_list_fields(&self->clients, FIELDS, &fields, error));
   TUG_TRY(tug_roster_create(&self->clients, count, &self->roster, error));
   self->images = calloc(3 * (size_t)count, sizeof(int32_t));
-  self->fractions = calloc(3 * (size_t)count, sizeof(double));
-  if (!self->images || !self->fractions)
+  self->frame_before = calloc(3 * (size_t)count, sizeof(float));
+  if (!self->images || !self->frame_before)
     return TUG_NO_MEMORY(error);
   TUG_TRY(open_gpu(self, error));
   const tug_gpu *gpu = self->gpu;
@@ -201,7 +204,7 @@ tug_status tug_replay(const tug_config *config, tug_structure *structure, const 
   free(self.frame);
   free(self.snapshot);
   free(self.images);
-  free(self.fractions);
+  free(self.frame_before);
   tug_arena_free(&self.store);
   if (self.stream)
     self.gpu->close(self.stream);

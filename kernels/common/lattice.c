@@ -1,4 +1,4 @@
-#include "kernels/pbc/geometry.h"
+#include "kernels/common/lattice.h"
 
 #include "hook/base/error.h"
 
@@ -84,26 +84,4 @@ tug_status tug_lattice_make(const double vectors[9], tug_lattice *lattice, tug_e
     lattice->inner_radius2 = fmin(lattice->inner_radius2, 0.2499 * length2(neighbor));
   }
   return TUG_OK;
-}
-
-tug_box tug_box_make(const tug_cell *cell, tug_pbc_shape shape) {
-  tug_box box = {0};
-  if (shape == TUG_PBC_PARALLELEPIPED) {
-    memcpy(box.axis, cell->reciprocal, sizeof box.axis);
-    return box;
-  }
-  double edges[3][3]; /* Gram-Schmidt */
-  for (int k = 0; k < 3; k++) {
-    memcpy(edges[k], cell->vector[k], sizeof edges[k]);
-    for (int before = 0; before < k; before++)
-      for (int c = 0; c < 3; c++)
-        edges[k][c] -= tug_dot(box.axis[before], cell->vector[k]) * edges[before][c];
-    double edge2 = tug_dot(edges[k], edges[k]);
-    for (int c = 0; edge2 > 0 && c < 3; c++)
-      box.axis[k][c] = edges[k][c] / edge2;
-  }
-  box.lean[0] = tug_dot(box.axis[1], cell->vector[2]);
-  box.lean[1] = tug_dot(box.axis[0], cell->vector[2]);
-  box.lean[2] = tug_dot(box.axis[0], cell->vector[1]);
-  return box;
 }
