@@ -3,7 +3,6 @@
 #include "hook/base/clock.h"
 
 #include <linux/futex.h>
-#include <math.h>
 #include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -22,12 +21,4 @@ void tug_bell_wait(tug_bell *bell, uint32_t seen, double spin_s, double sleep_s)
   atomic_store(&bell->sleeping, 1);
   syscall(SYS_futex, &bell->rings, FUTEX_WAIT, seen, &limit, NULL, 0);
   atomic_store(&bell->sleeping, 0);
-}
-
-void tug_pause(double since) {
-  double waited = tug_now() - since;
-  if (waited < 3e-3)
-    sched_yield();
-  else
-    tug_sleep(fmin(waited / 100, 5e-3));
 }

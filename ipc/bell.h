@@ -21,8 +21,4 @@ static inline uint32_t tug_bell_read(tug_bell *bell) {
 /* Spins for up to `spin_s`, then sleeps for up to `sleep_s`. */
 void tug_bell_wait(tug_bell *bell, uint32_t seen, double spin_s, double sleep_s);
 
-/* One pause in a wait, begun at `since`, for a word that a GPU writes and so rings no bell. The
- * pauses grow with the wait, which keeps the delay a small share of it. */
-void tug_pause(double since);
-
 #endif

@@ -27,7 +27,7 @@ tug_status tug_folder_check_name(const char *name, tug_error *error) {
 
 tug_status tug_folder_locate(const char *name, tug_side side, tug_folder *folder,
                              tug_error *error) {
-  *folder = (tug_folder){.lock = -1, .side = side};
+  *folder = (tug_folder){.lock = -1, .side = side, .process = getpid()};
   TUG_TRY(tug_folder_check_name(name, error));
   char standard[40];
   snprintf(standard, sizeof standard, "/dev/shm/mdtug-%u", (unsigned)geteuid());

@@ -14,6 +14,7 @@ typedef struct tug_folder {
   char path[100]; /* with "/control" it must fit a Unix socket's address */
   int lock;       /* -1 if not open */
   tug_side side;
+  int process; /* the one that opened it */
 } tug_folder;
 
 tug_status tug_folder_check_name(const char *name, tug_error *error);

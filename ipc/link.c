@@ -10,7 +10,7 @@ static void *take(char *block, size_t *used, bool wanted, size_t bytes) {
 }
 
 static size_t vectors_in(uint32_t fields) {
-  return 1 + !!(fields & TUG_FIELD_VELOCITIES) + !!(fields & TUG_FIELD_TOTALS);
+  return 1 + (fields & TUG_FIELD_VELOCITIES ? 1 : 0) + (fields & TUG_FIELD_TOTALS ? 1 : 0);
 }
 
 static size_t vectors_before(const tug_plan *plan, uint32_t stream) {
@@ -25,6 +25,7 @@ tug_link_sizes tug_link_lay_out(const tug_plan *plan, int32_t atom_count, void *
   tug_link_sizes sizes = {0};
   size_t words = sizeof(int32_t) * (size_t)plan->capacity;
   size_t vectors = 3 * sizeof(double) * (size_t)plan->capacity;
+  /* The fields that go through the mailbox: in place, none. */
   uint32_t mailbox = plan->placement == TUG_MAILBOX ? plan->fields : 0;
   view->header = take(link, &sizes.link, true, sizeof(tug_link_header));
   view->roster = take(link, &sizes.link, true, words);
@@ -72,6 +73,7 @@ bool tug_link_commit(tug_link_header *header, uint64_t sequence) {
 }
 
 bool tug_link_ready(tug_ready *ready, int32_t domain_count, uint64_t count) {
+  /* The counters wrap, so they are compared by the sign of their difference. */
   for (int32_t d = 0; d < domain_count; d++)
     if ((int32_t)(atomic_load(&ready[d].count) - (uint32_t)count) < 0)
       return false;

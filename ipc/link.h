@@ -20,6 +20,9 @@ enum {
   TUG_LINK_CENTER_SUMS = 8
 };
 
+/* How long a held engine waits for a sidecar that is setting up clients, whatever its time-out. */
+enum { TUG_LONGEST_SETUP_S = 600 };
+
 /* An event's verdict word is sequence * 4 + verdict. The engine's stream waits for it to leave
  * PENDING, and only a compare-and-swap moves it, so a late reply cannot land. */
 typedef enum tug_verdict { TUG_PENDING, TUG_SKIP, TUG_APPLY, TUG_APPLY_AND_RELIST } tug_verdict;
@@ -90,6 +93,7 @@ typedef struct tug_link_view {
   tug_link_header *header;
   int32_t *roster;
   char *state[2]; /* event n commits page n % 2; page 0 starts with the state carried over */
+  /* One of each is enough for the whole ring of events: hook/core/events.c says why. */
   double *bias, *totals, *positions, *velocities;
   int32_t *images, *fixed;
   uint32_t *stamps;

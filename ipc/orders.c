@@ -1,13 +1,13 @@
 #include "ipc/orders.h"
 
-#include "hook/base/clock.h"
 #include "hook/base/error.h"
+#include "hook/base/wait.h"
 
 #include <string.h>
 #include <zmq.h>
 
 static const char GREETING[] = "mdtug-control 1";
-static const double ANSWER_S = 60, SLICE_S = 0.1;
+static const double ANSWER_S = 60;
 
 tug_status tug_orders_listen(const tug_folder *folder, tug_channel *channel, tug_error *error) {
   return tug_channel_open_as(folder, "control", ZMQ_REP, channel, error);
@@ -26,11 +26,15 @@ bool tug_orders_take(tug_channel *channel, tug_order *order) {
   if (bytes < 0)
     return false;
   bool known = bytes == (int)strlen(GREETING) && memcmp(greeting, GREETING, strlen(GREETING)) == 0;
-  for (order->count = 0; more; order->count += fits) {
+  /* Every frame is taken off the socket, even of a request that is too long. */
+  for (order->count = 0; more;) {
     char *word = order->words[order->count % TUG_MAX_ORDER_WORDS];
     bytes = tug_channel_receive_frame(channel, word, TUG_MAX_ORDER_WORD_BYTES, &more);
     fits &= order->count < TUG_MAX_ORDER_WORDS && bytes >= 0 && bytes < TUG_MAX_ORDER_WORD_BYTES;
-    word[fits ? bytes : 0] = 0;
+    if (fits) {
+      word[bytes] = 0;
+      order->count++;
+    }
   }
   if (known && fits && order->count)
     return true;
@@ -42,12 +46,13 @@ bool tug_orders_take(tug_channel *channel, tug_order *order) {
 
 static tug_status await_answer(const tug_folder *folder, tug_channel *channel, FILE *to,
                                tug_error *error) {
-  /* The sidecar is looked for before the wait, so that its last words are still heard. */
-  for (double since = tug_now();;) {
+  /* The sidecar is looked for before the wait, so that an answer which it sent as it ended is
+   * still received. */
+  for (tug_stopwatch watch = {0};;) {
     bool alive = tug_folder_has_sidecar(folder);
-    if (tug_channel_poll(channel, SLICE_S))
+    if (tug_channel_poll(channel, TUG_WAIT_SLICE_S))
       break;
-    if (!alive || tug_now() - since > ANSWER_S)
+    if (!alive || tug_stopwatch_read(&watch) > ANSWER_S)
       return TUG_FAIL(error, TUG_ERROR_LOST, "the sidecar %s",
                       alive ? "does not answer" : "is gone");
   }

@@ -1,6 +1,7 @@
 """Each folder includes only the folders below it."""
 
 import re
+from pathlib import Path
 
 import pytest
 from product import ROOT
@@ -52,3 +53,33 @@ def test_public_headers_expose_no_other_library() -> None:
     text = "".join(path.read_text() for path in (ROOT / "hook/include").rglob("*.h"))
     included = set(re.findall(r"#include <(?!mdtug/)(.*)>", text))
     assert included and included <= {"math.h", "stdbool.h", "stddef.h", "stdint.h"}
+
+
+def code_of(path: Path) -> str:
+    return re.sub(r"/\*.*?\*/", "", path.read_text(), flags=re.DOTALL) if path.exists() else ""
+
+
+@pytest.mark.parametrize("folder", ["hook/core", "ipc"])
+def test_each_file_calls_only_those_listed_before_it(folder: str) -> None:
+    order = re.findall(r"\b(\w+)\.c\b", (ROOT / folder / "CMakeLists.txt").read_text())
+    assert sorted(order) == sorted(path.stem for path in (ROOT / folder).glob("*.c"))
+    code = {
+        name: code_of(ROOT / folder / f"{name}.h") + code_of(ROOT / folder / f"{name}.c")
+        for name in order
+    }
+    # A function that either of two files defines, depending on the build, counts as the lower's.
+    definition = r"^(?:static inline |(?!static))\w[^(\n]*\b(tug_\w+)\([^;{]*\{"
+    home = {
+        function: name
+        for name in reversed(order)
+        for function in re.findall(definition, code[name], re.MULTILINE)
+    }
+    assert set(home.values()) >= set(order) - {"gpu"}
+    upward = [
+        f"{name} uses {used}, of {home.get(used, used)}"
+        for place, name in enumerate(order)
+        for used in re.findall(r"\btug_\w+", code[name])
+        + re.findall(rf'#include "{folder}/(\w+)\.h"', code[name])
+        if home.get(used, used) in order[place + 1 :]
+    ]
+    assert not upward

@@ -1,6 +1,23 @@
+# From the bottom up: a file includes and calls only those before it. tests/test_layers.py checks.
 add_library(mdtug SHARED
-  attachment.c domain.c frames.c hook.c lifecycle.c loss.c needs.c pause.c service.c step.c
-  topology.c)
+  log.c
+  hook_state.c
+  allocation.c
+  topology.c
+  domain.c
+  placement.c
+  attachment.c
+  link_state.c
+  requests.c
+  service.c
+  waits.c
+  lifecycle.c
+  frames.c
+  events.c
+  step.c
+  needs.c
+  hook.c
+)
 target_link_libraries(mdtug PUBLIC tug_public PRIVATE tug_ipc tug_exchange)
 # The engine may have its own CUDA runtime, so ours stays hidden.
 target_link_options(mdtug PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)

@@ -1,5 +1,6 @@
-/* Checks the engine's description of its arrays, and puts it into the kernels' terms. */
-#include "hook/core/hook_state.h"
+#include "hook/core/domain.h"
+
+#include "hook/core/allocation.h"
 
 #include <string.h>
 
@@ -21,17 +22,6 @@ typedef struct array_rule {
 size_t tug_array_span(const tug_array *array, int32_t capacity) {
   return capacity ? (size_t)(capacity - 1) * (size_t)array->stride + tug_element_size(array->type)
                   : 0;
-}
-
-tug_status tug_domain_each(tug_hook *hook, tug_domain_work *work, void *argument,
-                           tug_error *error) {
-  for (int32_t d = 0; d < hook->options.domain_count; d++) {
-    hook->memory->enter(hook->domains[d].gpu.context);
-    tug_status status = work(hook, d, argument, error);
-    hook->memory->leave();
-    TUG_TRY(status);
-  }
-  return TUG_OK;
 }
 
 static tug_status adopt_array(const array_rule *rule, tug_error *error) {
@@ -67,7 +57,7 @@ static tug_status inspect(const tug_hook *hook, const array_rule *rule, int32_t 
     if (hook->gpu)
       TUG_TRY(hook->gpu->probe(array->axis[c], span, range, error));
     exportable &=
-        hook->gpu ? range->exportable : tug_hook_owns(hook, array->axis[c], span, &unused);
+        hook->gpu ? range->exportable : tug_allocation_find(hook, array->axis[c], span, &unused);
   }
   range->exportable = exportable;
   return TUG_OK;
@@ -130,8 +120,8 @@ static uint32_t fields_of(const tug_engine_domain *domain) {
          (domain->added_forces.axis[0] ? TUG_FIELD_BIAS : 0);
 }
 
-static tug_status adopt_domain(tug_hook *hook, int32_t index, const tug_domain *from,
-                               tug_engine_domain *domain, tug_error *error) {
+tug_status tug_domain_adopt(tug_hook *hook, int32_t index, const tug_domain *from,
+                            tug_engine_domain *domain, tug_error *error) {
   tug_domain given;
   TUG_TRY(tug_struct_adopt(&given, sizeof given, TUG_SIZE_THROUGH(tug_domain, fixed), from,
                            "tug_domain", error));
@@ -155,7 +145,7 @@ static tug_status adopt_domain(tug_hook *hook, int32_t index, const tug_domain *
   return TUG_OK;
 }
 
-static void describe(tug_hook *hook) {
+void tug_domain_describe_all(tug_hook *hook) {
   const tug_gpu_range *first = &hook->domains[0].gpu;
   tug_description description = {.atom_count = hook->options.atom_count,
                                  .domain_count = hook->options.domain_count,
@@ -184,44 +174,4 @@ static void describe(tug_hook *hook) {
   hook->description = description;
   hook->described = complete;
   pthread_mutex_unlock(&hook->mutex);
-}
-
-static tug_status check_call(tug_hook *hook, const char *call, int32_t index, tug_error *error) {
-  if (index < 0 || index >= hook->options.domain_count)
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s: there is no domain %d, of %d", call, index,
-                    hook->options.domain_count);
-  return tug_step_require_between(hook, call, error);
-}
-
-tug_status tug_hook_set_domain(tug_hook *hook, int32_t index, const tug_domain *domain,
-                               tug_error *error) {
-  TUG_TRY(check_call(hook, __func__, index, error));
-  if (hook->prepared)
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s came between a prepare and its post", __func__);
-  tug_engine_domain adopted;
-  tug_status status = adopt_domain(hook, index, domain, &adopted, error);
-  if (status != TUG_OK) {
-    tug_error_prefix(error, "domain %d", index);
-    return status;
-  }
-  if (hook->attachment) {
-    TUG_TRY(tug_lifecycle_recall(hook, error));
-    hook->attachment->domains[index].located = false;
-  }
-  hook->domains[index] = adopted;
-  describe(hook);
-  return TUG_OK;
-}
-
-tug_status tug_hook_reorder(tug_hook *hook, int32_t index, int32_t count, tug_error *error) {
-  TUG_TRY(check_call(hook, __func__, index, error));
-  tug_engine_domain *domain = &hook->domains[index];
-  if (count < 0 || count > domain->capacity)
-    return TUG_FAIL(error, TUG_ERROR_INPUT,
-                    "domain %d has room for %d atoms, not %d; call tug_hook_set_domain", index,
-                    domain->capacity, count);
-  domain->count = count;
-  if (hook->attachment)
-    hook->attachment->domains[index].located = false;
-  return TUG_OK;
 }

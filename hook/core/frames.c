@@ -1,39 +1,40 @@
-/* Snapshots for the streams. They go into rings, and the engine goes on. */
-#include "hook/core/hook_state.h"
+#include "hook/core/frames.h"
+
+#include "hook/core/waits.h"
 
 #include <string.h>
 
 /* A frame that is to hold these is taken at collect, when the engine has them. */
 enum { LATE_FIELDS = TUG_FIELD_TOTALS | TUG_FIELD_ENERGIES };
 
-static tug_frame_slot *next_slot(tug_attachment *attachment, uint32_t stream) {
-  return &attachment->view.header->frames[stream]
-              .slots[attachment->frames[stream] % TUG_FRAME_RING];
+static tug_frame_slot *next_slot(tug_attachment *attachment, uint32_t r) {
+  return &attachment->view.header->frames[r].slots[attachment->frames[r] % TUG_FRAME_RING];
 }
 
-static bool find_room(tug_hook *hook, uint32_t stream, uint32_t slots, bool lossless) {
+static bool find_room(tug_hook *hook, uint32_t r, uint32_t slots, bool lossless) {
   tug_attachment *attachment = hook->attachment;
   tug_link_header *header = attachment->view.header;
-  tug_frame_ring *ring = &header->frames[stream];
-  for (tug_patience patience = {0};;) {
-    uint32_t seen = tug_bell_read(&header->for_engine);
-    if (attachment->frames[stream] - atomic_load(&ring->taken) < slots)
+  tug_frame_ring *ring = &header->frames[r];
+  uint32_t seen = tug_bell_read(&header->for_engine);
+  if (attachment->frames[r] - atomic_load(&ring->taken) < slots)
+    return true;
+  atomic_fetch_add(lossless ? &ring->holds : &ring->drops, 1);
+  for (tug_hold hold = {0}; lossless && tug_wait_in_hold(hook, &hold, seen);) {
+    seen = tug_bell_read(&header->for_engine);
+    if (attachment->frames[r] - atomic_load(&ring->taken) < slots)
       return true;
-    if (patience.deadline == 0)
-      atomic_fetch_add(lossless ? &ring->holds : &ring->drops, 1);
-    if (!lossless || !tug_pause_endure(hook, &patience, seen))
-      return false;
   }
+  return false;
 }
 
 static tug_status snapshot_domain(tug_hook *hook, int32_t d, void *argument, tug_error *error) {
-  uint32_t stream = *(const uint32_t *)argument;
+  uint32_t r = *(const uint32_t *)argument;
   const tug_engine_domain *domain = &hook->domains[d];
   tug_attachment *attachment = hook->attachment;
-  uint32_t count = attachment->frames[stream];
+  uint32_t count = attachment->frames[r];
   int32_t atom_count = hook->options.atom_count;
   tug_frame_view frame =
-      tug_link_frame(&attachment->plan, atom_count, attachment->snapshots.base, stream, count);
+      tug_link_frame(&attachment->plan, atom_count, attachment->snapshot_block.base, r, count);
   tug_snapshot_job job = {.atoms = domain->atoms,
                           .ids = domain->ids,
                           .slot_count = domain->count,
@@ -44,15 +45,15 @@ static tug_status snapshot_domain(tug_hook *hook, int32_t d, void *argument, tug
   memcpy(job.force_arrays, domain->forces, sizeof job.force_arrays);
   memcpy(job.cell, attachment->event.cell, sizeof job.cell);
   TUG_TRY(hook->kernels->snapshot(&job, domain->stream, error));
-  return hook->memory->signal(
-      domain->stream, &attachment->view.header->frames[stream].ready[d].count, count + 1, error);
+  return hook->memory->signal(domain->stream, &attachment->view.header->frames[r].ready[d].count,
+                              count + 1, error);
 }
 
-static tug_status take(tug_hook *hook, uint32_t stream, tug_error *error) {
+static tug_status take(tug_hook *hook, uint32_t r, tug_error *error) {
   tug_attachment *attachment = hook->attachment;
-  next_slot(attachment, stream)->event = attachment->event;
-  TUG_TRY(tug_domain_each(hook, snapshot_domain, &stream, error));
-  atomic_store(&attachment->view.header->frames[stream].posted, ++attachment->frames[stream]);
+  next_slot(attachment, r)->event = attachment->event;
+  TUG_TRY(tug_hook_each_domain(hook, snapshot_domain, &r, error));
+  atomic_store(&attachment->view.header->frames[r].posted, ++attachment->frames[r]);
   tug_bell_ring(&attachment->view.header->for_streams);
   return TUG_OK;
 }
@@ -63,34 +64,36 @@ void tug_frames_choose(tug_hook *hook) {
   if (!(attachment->event.flags & TUG_EVENT_NEW_STEP))
     return;
   attachment->awaiting_forces = 0;
-  for (uint32_t s = 0; s < attachment->plan.stream_count; s++) {
+  for (uint32_t r = 0; r < attachment->plan.stream_count; r++) {
     uint32_t due = 0;
-    bool lossless = false, shared = false;
+    bool lossless = false, has_lossless_pace = false;
     for (int p = 0; p < TUG_PACES; p++) {
-      int64_t pace = atomic_load(&attachment->view.header->frames[s].paces[p]);
-      shared |= pace > 0;
+      int64_t pace = atomic_load(&attachment->view.header->frames[r].paces[p]);
+      has_lossless_pace |= pace > 0;
+      /* The remainder of the least integer by -1 would trap. */
       if (pace == -1 || (pace && attachment->event.step % pace == 0)) {
         due |= 1U << p;
         lossless |= pace > 0;
       }
     }
     /* Frames that may be dropped leave a slot free, so that they make no other frame wait. */
-    if (!due || !find_room(hook, s, TUG_FRAME_RING - (shared && !lossless), lossless))
+    uint32_t slots = has_lossless_pace && !lossless ? TUG_FRAME_RING - 1 : TUG_FRAME_RING;
+    if (!due || !find_room(hook, r, slots, lossless))
       continue;
-    next_slot(attachment, s)->due = due;
-    attachment->chosen |= 1U << s;
+    next_slot(attachment, r)->due = due;
+    attachment->chosen |= 1U << r;
   }
 }
 
 tug_status tug_frames_post(tug_hook *hook, tug_error *error) {
   tug_attachment *attachment = hook->attachment;
-  for (uint32_t s = 0; attachment->chosen >> s; s++) {
-    if (!(attachment->chosen & 1U << s))
+  for (uint32_t r = 0; attachment->chosen >> r; r++) {
+    if (!(attachment->chosen & 1U << r))
       continue;
-    if (attachment->plan.frame_fields[s] & LATE_FIELDS)
-      attachment->awaiting_forces |= 1U << s;
+    if (attachment->plan.frame_fields[r] & LATE_FIELDS)
+      attachment->awaiting_forces |= 1U << r;
     else
-      TUG_TRY(take(hook, s, error));
+      TUG_TRY(take(hook, r, error));
   }
   return TUG_OK;
 }
@@ -108,13 +111,13 @@ static tug_energies ask_energies(const tug_hook *hook) {
 
 tug_status tug_frames_collect(tug_hook *hook, tug_error *error) {
   tug_attachment *attachment = hook->attachment;
-  for (uint32_t s = 0; attachment->awaiting_forces; s++) {
-    if (!(attachment->awaiting_forces & 1U << s))
+  for (uint32_t r = 0; attachment->awaiting_forces; r++) {
+    if (!(attachment->awaiting_forces & 1U << r))
       continue;
-    attachment->awaiting_forces &= ~(1U << s);
-    if (attachment->plan.frame_fields[s] & TUG_FIELD_ENERGIES)
-      next_slot(attachment, s)->energies = ask_energies(hook);
-    TUG_TRY(take(hook, s, error));
+    attachment->awaiting_forces &= ~(1U << r);
+    if (attachment->plan.frame_fields[r] & TUG_FIELD_ENERGIES)
+      next_slot(attachment, r)->energies = ask_energies(hook);
+    TUG_TRY(take(hook, r, error));
   }
   return TUG_OK;
 }

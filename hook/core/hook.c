@@ -1,23 +1,13 @@
-/* Creating and destroying a hook, and its shareable host memory. */
-#include "hook/core/hook_state.h"
+/* Creating and destroying a hook, and giving it the engine's arrays. */
+#include "hook/core/domain.h"
+#include "hook/core/lifecycle.h"
+#include "hook/core/service.h"
+#include "hook/core/step.h"
+#include "hook/core/topology.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-void tug_hook_log(const tug_hook *hook, const char *format, ...) {
-  char line[700];
-  int used = snprintf(line, sizeof line, "mdtug hook '%s': ", hook->name);
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(line + used, sizeof line - (size_t)used, format, arguments);
-  va_end(arguments);
-  if (hook->options.log)
-    hook->options.log(hook->options.log_user, line);
-  else
-    fprintf(stderr, "%s\n", line);
-}
 
 static tug_status adopt_options(const tug_hook_options *given, tug_hook_options *options,
                                 tug_error *error) {
@@ -30,12 +20,14 @@ static tug_status adopt_options(const tug_hook_options *given, tug_hook_options 
   if (options->domain_count < 0 || options->domain_count > TUG_MAX_DOMAINS)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "domain_count is %d, not from 1 to %d",
                     options->domain_count, TUG_MAX_DOMAINS);
-  options->domain_count += !options->domain_count;
+  if (options->domain_count == 0)
+    options->domain_count = 1;
   double *units[] = {&options->length_unit, &options->energy_unit, &options->time_unit};
   for (int i = 0; i < 3; i++) {
     if (!isfinite(*units[i]) || *units[i] < 0)
       return TUG_FAIL(error, TUG_ERROR_INPUT, "a unit is %g; it must be positive", *units[i]);
-    *units[i] += *units[i] == 0;
+    if (*units[i] == 0)
+      *units[i] = 1;
   }
   if (!isfinite(options->wait_s))
     return TUG_FAIL(error, TUG_ERROR_INPUT, "wait_s must be finite");
@@ -51,9 +43,7 @@ static void adopt_environment(tug_hook_options *options) {
     options->wait_s = fmax(options->wait_s, (double)strtol(wait, NULL, 10));
 }
 
-static tug_status start(tug_hook *hook, const tug_hook_options *options, tug_error *error) {
-  TUG_TRY(adopt_options(options, &hook->options, error));
-  adopt_environment(&hook->options);
+static tug_status start(tug_hook *hook, tug_error *error) {
   TUG_TRY(tug_folder_claim(hook->options.name, &hook->folder, error));
   snprintf(hook->name, sizeof hook->name, "%s", hook->options.name);
   TUG_TRY(tug_topology_publish(hook, error));
@@ -62,14 +52,20 @@ static tug_status start(tug_hook *hook, const tug_hook_options *options, tug_err
 
 tug_status tug_hook_create(const tug_hook_options *options, tug_hook **created, tug_error *error) {
   *created = NULL;
+  tug_hook_options adopted;
+  TUG_TRY(adopt_options(options, &adopted, error));
+  adopt_environment(&adopted);
   tug_hook *hook = calloc(1, sizeof *hook);
   if (!hook)
     return TUG_NO_MEMORY(error);
+  hook->options = adopted;
+  hook->wait_s = adopted.wait_s;
   hook->folder.lock = hook->wakeup = -1;
-  hook->process = getpid();
+  hook->folder.process = getpid();
   hook->step = INT64_MIN;
   pthread_mutex_init(&hook->mutex, NULL);
-  tug_status status = start(hook, options, error);
+  tug_log_open(&hook->log, hook->name, &hook->options);
+  tug_status status = start(hook, error);
   if (status == TUG_OK)
     *created = hook;
   else
@@ -79,53 +75,58 @@ tug_status tug_hook_create(const tug_hook_options *options, tug_hook **created, 
 
 void tug_hook_destroy(tug_hook *hook) {
   /* A forked child has none of the threads, and must leave its parent's files alone. */
-  if (!hook || hook->process != getpid())
+  if (!hook || hook->folder.process != getpid())
     return;
   tug_step_require_between(hook, "tug_hook_destroy", NULL);
   tug_lifecycle_end(hook);
   tug_service_stop(hook);
   while (hook->allocations)
     tug_hook_free(hook, hook->allocations->block.base);
-  tug_block_destroy(&hook->folder, &hook->state);
+  tug_block_destroy(&hook->folder, &hook->client_state);
   tug_block_destroy(&hook->folder, &hook->topology);
   tug_folder_leave(&hook->folder);
+  tug_log_close(&hook->log);
   pthread_mutex_destroy(&hook->mutex);
   free(hook->listed);
   free(hook);
 }
 
-tug_status tug_hook_alloc(tug_hook *hook, size_t bytes, void **memory, tug_error *error) {
-  *memory = NULL;
-  tug_allocation *allocation = malloc(sizeof *allocation);
-  if (!allocation)
-    return TUG_NO_MEMORY(error);
-  tug_status status = tug_block_create(&hook->folder, TUG_HOST, bytes ? bytes : 1, false,
-                                       &allocation->block, error);
+static tug_status check_call(tug_hook *hook, const char *call, int32_t index, tug_error *error) {
+  if (index < 0 || index >= hook->options.domain_count)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s: there is no domain %d, of %d", call, index,
+                    hook->options.domain_count);
+  return tug_step_require_between(hook, call, error);
+}
+
+tug_status tug_hook_set_domain(tug_hook *hook, int32_t index, const tug_domain *domain,
+                               tug_error *error) {
+  TUG_TRY(check_call(hook, __func__, index, error));
+  if (hook->prepared)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s came between a prepare and its post", __func__);
+  tug_engine_domain adopted;
+  tug_status status = tug_domain_adopt(hook, index, domain, &adopted, error);
   if (status != TUG_OK) {
-    free(allocation);
+    tug_error_prefix(error, "domain %d", index);
     return status;
   }
-  allocation->next = hook->allocations;
-  hook->allocations = allocation;
-  *memory = allocation->block.base;
+  if (hook->attachment) {
+    TUG_TRY(tug_lifecycle_recall_arrays(hook, error));
+    hook->attachment->domains[index].located = false;
+  }
+  hook->domains[index] = adopted;
+  tug_domain_describe_all(hook);
   return TUG_OK;
 }
 
-void tug_hook_free(tug_hook *hook, void *memory) {
-  tug_allocation **link = &hook->allocations;
-  while (*link && (*link)->block.base != memory)
-    link = &(*link)->next;
-  tug_allocation *allocation = *link;
-  if (!allocation)
-    return;
-  *link = allocation->next;
-  tug_block_destroy(&hook->folder, &allocation->block);
-  free(allocation);
-}
-
-bool tug_hook_owns(const tug_hook *hook, const void *start, size_t bytes, tug_handle *handle) {
-  for (const tug_allocation *a = hook->allocations; a; a = a->next)
-    if (tug_block_part(&a->block, start, bytes, handle))
-      return true;
-  return false;
+tug_status tug_hook_reorder(tug_hook *hook, int32_t index, int32_t count, tug_error *error) {
+  TUG_TRY(check_call(hook, __func__, index, error));
+  tug_engine_domain *domain = &hook->domains[index];
+  if (count < 0 || count > domain->capacity)
+    return TUG_FAIL(error, TUG_ERROR_INPUT,
+                    "domain %d has room for %d atoms, not %d; call tug_hook_set_domain", index,
+                    domain->capacity, count);
+  domain->count = count;
+  if (hook->attachment)
+    hook->attachment->domains[index].located = false;
+  return TUG_OK;
 }

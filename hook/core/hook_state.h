@@ -1,18 +1,20 @@
-/* The hook's private state.
+/* The hook's private state. CMakeLists.txt lists this folder's files from the bottom up, and each
+ * calls only those below it.
  *
- * Two threads share it. The engine's thread makes every CUDA call, and builds and frees
- * attachments. The service thread answers the sidecar and watches its deadline; it makes no CUDA
- * call, so it can release a held stream whatever the engine's thread is blocked in. */
+ * Two threads share the state. The engine's thread makes every CUDA call, and builds and frees
+ * attachments. The service thread answers the sidecar and watches its deadline. It makes no CUDA
+ * call and writes no log, so it can release a held stream whatever else is blocked. */
 #ifndef TUG_CORE_HOOK_STATE_H
 #define TUG_CORE_HOOK_STATE_H
 
 #include "hook/base/error.h"
+#include "hook/base/wait.h"
+#include "hook/core/gap.h"
+#include "hook/core/log.h"
 #include "ipc/block.h"
 #include "ipc/channel.h"
 #include "ipc/link.h"
 #include "kernels/exchange/backend.h"
-
-#include <pthread.h>
 
 /* A domain as the kernels want it: checked, with strides and units filled in. */
 typedef struct tug_engine_domain {
@@ -25,11 +27,11 @@ typedef struct tug_engine_domain {
   bool exportable[TUG_ROLE_COUNT];
 } tug_engine_domain;
 
-/* A copy of memory that cannot be exported, refreshed at each post. */
-typedef struct tug_stage {
+/* Stands in for an array of the engine's that cannot be exported. Each post refreshes it. */
+typedef struct tug_array_copy {
   tug_block block;
   const void *source;
-} tug_stage;
+} tug_array_copy;
 
 typedef struct tug_attached_domain {
   tug_block slots;
@@ -38,33 +40,59 @@ typedef struct tug_attached_domain {
   double *weights;
   void *center_scratch;
   bool located; /* the lookup matches the slots */
-  int stage_count;
-  tug_stage stages[3 * TUG_ROLE_COUNT];
+  int copy_count;
+  tug_array_copy copies[3 * TUG_ROLE_COUNT];
 } tug_attached_domain;
 
+/* link_state.c has the transitions, and docs/protocol.md shows them as a table. */
+typedef enum tug_link_state {
+  TUG_LINK_OFFERED,   /* built; the engine waits for the sidecar to map it */
+  TUG_LINK_SERVING,   /* each evaluation goes to the sidecar */
+  TUG_LINK_HOLDING,   /* the sidecar is gone, and evaluations wait for a successor */
+  TUG_LINK_RESUMING,  /* a successor was accepted, and is still starting its clients */
+  TUG_LINK_CLOSED,    /* the engine has yet to be told, and the sidecar may have it mapped */
+  TUG_LINK_ABANDONED, /* the engine has yet to be told, and the sidecar has let go */
+  TUG_LINK_RETIRED,   /* the engine runs on without it, but the sidecar may have it mapped */
+  TUG_LINK_FINISHED   /* nobody uses it, and it can be freed */
+} tug_link_state;
+
+/* What the sidecar has of the engine's own arrays. The engine may reallocate them at any point of a
+ * link's life, so this changes independently of the link's state. */
+typedef enum tug_loan {
+  TUG_ARRAYS_WITHDRAWN, /* the layout is out of date, and only the engine's thread touches it */
+  TUG_ARRAYS_EXPORTED,  /* the layout is ready to be sent */
+  TUG_ARRAYS_LENT,      /* it was sent, so the sidecar may have them mapped */
+  TUG_ARRAYS_RECALLED,  /* the engine wants to free them, and waits for the sidecar to unmap */
+  TUG_ARRAYS_OVERDUE    /* it has given up that wait */
+} tug_loan;
+
+/* All that the hook has for one link: the shared memory, and what it keeps to itself. */
 typedef struct tug_attachment {
-  /* Constant once built. */
+  /* Constant once offered. */
   tug_plan plan;
-  tug_block link, exchange, snapshots;
+  const struct tug_placement_type *placement;
+  tug_block link_block, exchange_block, snapshot_block;
   tug_link_view view;
-  /* Under the hook's mutex. */
+  bool awaited; /* the engine waited for this sidecar, so it counts on the bias from the start */
+  /* Changed under the hook's mutex. The first two are atomic, so that a step can read them without
+   * taking it. */
+  _Atomic tug_link_state state;
+  _Atomic tug_loan loan;
+  tug_closure closure; /* why it was closed */
   tug_layout layout;
-  bool started, exported;
-  bool lent;     /* the sidecar may have the engine's arrays mapped */
-  bool orphaned; /* its sidecar is gone, or has moved on to another link */
-  bool demanded; /* the engine waited for it, so it counts on the bias */
-  tug_closure closure;
-  uint64_t posted, applied; /* the last event, and the last whose reply was committed */
-  uint64_t watched;         /* the event that the sidecar has had since watched_since */
-  double watched_since;
+  uint64_t posted, applied;  /* the last event, and the last whose reply was committed */
+  uint64_t timed_event;      /* the one whose reply is being waited for */
+  tug_stopwatch reply_time;  /* of that event */
+  tug_stopwatch setup_time;  /* that successors have taken since the link last served */
+  uint32_t heartbeat_before; /* the count when a successor was accepted */
   /* The engine's thread alone. */
   tug_attached_domain domains[TUG_MAX_DOMAINS];
-  tug_block next_state;
-  uint32_t frames[TUG_MAX_STREAMS];
-  uint32_t chosen;          /* bit s: stream s takes a frame of this evaluation */
-  uint32_t awaiting_forces; /* bit s: stream s has a frame to take at collect */
-  tug_event event;          /* the last one */
-  bool stepped, has_totals, reported;
+  tug_block next_client_state;
+  uint32_t frames[TUG_MAX_STREAMS]; /* how many each ring has been given */
+  uint32_t chosen;                  /* bit r: ring r takes a frame of this evaluation */
+  uint32_t awaiting_forces;         /* bit r: ring r has a frame to take at collect */
+  tug_event event;                  /* the last one */
+  uint32_t next_step_flags;         /* TUG_EVENT_FIRST or _TOTALS, for the next new step */
   int64_t last_step;
 } tug_attachment;
 
@@ -73,38 +101,19 @@ typedef struct tug_allocation {
   tug_block block;
 } tug_allocation;
 
-/* The latest run of steps that no link served. Trial evaluations are not steps. */
-typedef struct tug_gap {
-  bool open;
-  int64_t first, last;
-} tug_gap;
-
-static inline void tug_gap_extend(tug_gap *gap, int64_t step) {
-  if (!gap->open || step < gap->last)
-    gap->first = step;
-  gap->open = true;
-  gap->last = step;
-}
-
-/* Ends the gap at a step that is served, and gives its length. */
-static inline uint32_t tug_gap_end(tug_gap *gap, int64_t step) {
-  uint64_t length = gap->open && step >= gap->last ? (uint64_t)step - (uint64_t)gap->first : 0;
-  gap->open = false;
-  return length < UINT32_MAX ? (uint32_t)length : UINT32_MAX;
-}
-
+/* Where the engine is in an evaluation. One that is posted alone was sent to no sidecar. */
 typedef enum tug_phase { TUG_BETWEEN, TUG_POSTED_ALONE, TUG_POSTED } tug_phase;
 
 struct tug_hook {
   /* Constant once created. */
   tug_hook_options options;
   char name[64];
-  int process;
   tug_folder folder;
   tug_block topology;
   int wakeup; /* an eventfd that the service thread polls */
   pthread_t service;
   bool serving;
+  tug_hook_log log; /* it has locks of its own */
   /* Under the mutex. Only the engine's thread changes `attachment`, so it may read it freely. */
   pthread_mutex_t mutex;
   tug_channel channel;
@@ -115,14 +124,15 @@ struct tug_hook {
   _Atomic bool requested;
   tug_refusal refusal; /* why the request could not be met */
   tug_attachment *attachment;
-  tug_block state;
-  _Atomic int64_t step; /* of the last post; INT64_MIN before the first */
+  tug_block client_state; /* what the clients last committed, for the next sidecar */
+  _Atomic int64_t step;   /* of the last post; INT64_MIN before the first */
   /* The engine's thread alone. */
   tug_engine_domain domains[TUG_MAX_DOMAINS];
   const tug_memory *memory;
   const tug_gpu *gpu; /* NULL for a host engine */
   const tug_exchange_kernels *kernels;
   tug_allocation *allocations;
+  double wait_s; /* if positive, the next post waits this long for a sidecar */
   tug_phase phase;
   uint32_t step_flags;
   bool prepared;   /* the next post's evaluation is already open */
@@ -131,74 +141,17 @@ struct tug_hook {
   tug_gap gap;
 };
 
-/* hook.c */
-void tug_hook_log(const tug_hook *hook, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-bool tug_hook_owns(const tug_hook *hook, const void *start, size_t bytes, tug_handle *handle);
-
-/* topology.c */
-tug_status tug_topology_publish(tug_hook *hook, tug_error *error);
-
-/* domain.c. Runs `work` for each domain, with its CUDA context current. */
+/* Runs `work` for each domain, with its CUDA context current. */
 typedef tug_status tug_domain_work(tug_hook *hook, int32_t index, void *argument, tug_error *error);
-tug_status tug_domain_each(tug_hook *hook, tug_domain_work *work, void *argument, tug_error *error);
-/* The bytes from the start of an axis to the end of its last slot. */
-size_t tug_array_span(const tug_array *array, int32_t capacity);
-
-/* attachment.c. The engine's thread calls these, without the mutex. */
-tug_status tug_attachment_build(tug_hook *hook, const tug_plan *plan, tug_attachment **built,
+tug_status tug_hook_each_domain(tug_hook *hook, tug_domain_work *work, void *argument,
                                 tug_error *error);
-tug_status tug_attachment_export(tug_hook *hook, tug_attachment *attachment, tug_error *error);
-void tug_attachment_free(tug_hook *hook, tug_attachment *attachment);
 
-/* service.c. Sending needs the mutex. */
-tug_status tug_service_start(tug_hook *hook, tug_error *error);
-void tug_service_stop(tug_hook *hook);
-void tug_service_send(tug_hook *hook, tug_message_type type, const void *body);
+/* Sends a message to the sidecar, if there is one. It needs the mutex. */
+void tug_hook_send(tug_hook *hook, tug_message_type type, const void *body);
 
-/* loss.c. These need the mutex and an attachment. */
-void tug_loss_count_replies(tug_attachment *attachment);
-/* False if the sidecar joined unasked and has not steered yet: losing it then changes nothing. */
-bool tug_loss_matters(const tug_attachment *attachment);
-void tug_loss_save_state(tug_hook *hook);
-void tug_loss_close(tug_hook *hook, tug_closure closure);
-void tug_loss_sidecar_gone(tug_hook *hook);
-void tug_loss_check_deadline(tug_hook *hook);
-
-/* lifecycle.c. The engine's thread calls these, without the mutex. */
-tug_status tug_lifecycle_settle(tug_hook *hook, int64_t step, tug_error *error);
-tug_status tug_lifecycle_report(tug_hook *hook, int64_t step, tug_error *error);
-tug_status tug_lifecycle_recall(tug_hook *hook, tug_error *error);
-void tug_lifecycle_close(tug_hook *hook, tug_closure closure);
-void tug_lifecycle_end(tug_hook *hook);
-bool tug_lifecycle_open(tug_hook *hook);
-
-/* pause.c. A deadline that a pause puts off for as long as the sidecar's heart beats. Start it
- * zeroed. */
-typedef struct tug_patience {
-  double deadline;
-  uint32_t heartbeat;
-} tug_patience;
-
-/* Waits a little for the bell, and closes the link if the deadline passes. False once it is closed.
- */
-bool tug_pause_endure(tug_hook *hook, tug_patience *patience, uint32_t seen);
-
-/* Returns once the run is not paused, with `busy` set in the link, or once the link is closed. */
-tug_status tug_pause_obey(tug_hook *hook, int64_t step, bool *closed, tug_error *error);
-
-/* frames.c. Choosing may wait for room in a ring. The last is for a collect that has complete
- * forces. */
-void tug_frames_choose(tug_hook *hook);
-tug_status tug_frames_post(tug_hook *hook, tug_error *error);
-tug_status tug_frames_collect(tug_hook *hook, tug_error *error);
-
-/* step.c. Opening settles who is attached, and what the evaluation is, before any array is read. */
-tug_status tug_step_open(tug_hook *hook, const char *call, const tug_step *given, tug_error *error);
-bool tug_step_is_linked(const tug_hook *hook);
-bool tug_step_has_forces(const tug_hook *hook); /* complete ones, at this evaluation's collect */
-tug_status tug_step_await_verdict(tug_hook *hook, tug_error *error);
-/* Fails if an evaluation was posted and not collected, and ends it with no bias. */
-tug_status tug_step_require_between(tug_hook *hook, const char *call, tug_error *error);
+/* Whether this evaluation's collect sees the engine's complete forces for a real step. */
+static inline bool tug_hook_has_forces(const tug_hook *hook) {
+  return !(hook->step_flags & (TUG_STEP_ENERGY_ONLY | TUG_STEP_TRIAL));
+}
 
 #endif

@@ -1,49 +1,20 @@
-/* An attachment's life, as the engine's thread sees it between force evaluations. */
-#include "hook/core/hook_state.h"
+#include "hook/core/lifecycle.h"
 
-#include "hook/base/clock.h"
+#include "hook/core/attachment.h"
+#include "hook/core/link_state.h"
+#include "hook/core/waits.h"
 
 #include <inttypes.h>
 
-static const double POLL_S = 2e-4;
-/* How long a sidecar may take to map a new link, or to finish its frames when the run ends, if its
- * own time-out is shorter. */
+static const double POLL_S = 2e-3;
+/* How long a sidecar may take to map a new link. It has at least as long to finish its frames when
+ * the run ends. */
 static const double COURTESY_S = 10;
 
-bool tug_lifecycle_open(tug_hook *hook) {
+void tug_lifecycle_close_link(tug_hook *hook, tug_closure closure) {
   pthread_mutex_lock(&hook->mutex);
-  bool open = hook->attachment && hook->attachment->closure == TUG_OPEN;
+  tug_link_close(hook, closure);
   pthread_mutex_unlock(&hook->mutex);
-  return open;
-}
-
-void tug_lifecycle_close(tug_hook *hook, tug_closure closure) {
-  pthread_mutex_lock(&hook->mutex);
-  tug_loss_close(hook, closure);
-  pthread_mutex_unlock(&hook->mutex);
-}
-
-/* Returns false if the time ran out. The condition is tested under the mutex. */
-static bool wait_until(tug_hook *hook, bool (*condition)(const tug_attachment *), double limit_s) {
-  for (double deadline = tug_now() + limit_s;; tug_sleep(POLL_S)) {
-    pthread_mutex_lock(&hook->mutex);
-    bool met = condition(hook->attachment);
-    pthread_mutex_unlock(&hook->mutex);
-    if (met || tug_now() > deadline)
-      return met;
-  }
-}
-
-static bool is_started_or_closed(const tug_attachment *attachment) {
-  return atomic_load(&attachment->view.header->started) || attachment->closure != TUG_OPEN;
-}
-
-static bool is_returned(const tug_attachment *attachment) {
-  return !attachment->lent || attachment->closure == TUG_LATE;
-}
-
-static bool is_orphaned_or_late(const tug_attachment *attachment) {
-  return attachment->orphaned || attachment->closure == TUG_LATE;
 }
 
 static void discard(tug_hook *hook) {
@@ -54,66 +25,65 @@ static void discard(tug_hook *hook) {
   tug_attachment_free(hook, attachment);
 }
 
-/* A loss between two links is met as a loss in the first would have been. */
-static void expect_successor(tug_hook *hook, int64_t step) {
+/* The sidecar may die before the new link serves. The old link's on_loss decides what happens then:
+ * waiting for the shortest time turns that death into an error at once. */
+static void expect_replacement(tug_hook *hook, int64_t step) {
   const tug_plan *plan = &hook->attachment->plan;
-  tug_hook_log(hook, "the clients change at step %" PRId64, step);
+  tug_log_write(&hook->log, "the clients change at step %" PRId64, step);
   if (plan->on_loss != TUG_LOSS_CONTINUE)
-    hook->options.wait_s = plan->on_loss == TUG_LOSS_WAIT ? plan->timeout_s : POLL_S;
+    hook->wait_s = plan->on_loss == TUG_LOSS_WAIT ? plan->timeout_s : POLL_S;
 }
 
-tug_status tug_lifecycle_report(tug_hook *hook, int64_t step, tug_error *error) {
-  tug_attachment *attachment = hook->attachment;
-  if (attachment->reported)
-    return TUG_OK;
-  pthread_mutex_lock(&hook->mutex);
-  tug_closure closure = attachment->closure;
-  pthread_mutex_unlock(&hook->mutex);
-  if (closure == TUG_OPEN)
-    return TUG_OK;
-  /* Nothing else that is read here changes once the link is closed. */
-  attachment->reported = true;
-  if (attachment->started && closure == TUG_REPLACED)
-    expect_successor(hook, step);
-  if (!attachment->started || closure == TUG_REPLACED)
-    return TUG_OK;
+/* A GPU engine learns of a closure some events late. This gives the step of the first of them. */
+static int64_t count_skipped_events(tug_hook *hook, int64_t step) {
+  const tug_attachment *attachment = hook->attachment;
   for (uint64_t sequence = attachment->applied + 1; sequence <= attachment->posted; sequence++) {
     const tug_event *skipped = &tug_link_slot(attachment->view.header, sequence)->event;
+    if (sequence == attachment->applied + 1)
+      step = skipped->step;
     if (skipped->flags & TUG_EVENT_NEW_STEP)
       tug_gap_extend(&hook->gap, skipped->step);
   }
-  if (attachment->applied < attachment->posted)
-    step = tug_link_slot(attachment->view.header, attachment->applied + 1)->event.step;
+  return step;
+}
+
+static const char *describe_closure(tug_closure closure) {
+  switch (closure) {
+  case TUG_DETACHED:
+    return "detached";
+  case TUG_LATE:
+    return "missed its deadline";
+  default:
+    return "was lost";
+  }
+}
+
+tug_status tug_lifecycle_report_closure(tug_hook *hook, int64_t step, tug_error *error) {
+  tug_attachment *attachment = hook->attachment;
+  if (tug_link_is_open(attachment) || !tug_link_is_in_use(attachment))
+    return TUG_OK;
+  /* Taking the mutex also waits for the closing thread. After it, the counts no longer change. */
+  pthread_mutex_lock(&hook->mutex);
+  tug_link_retire(attachment);
+  tug_closure closure = attachment->closure;
+  pthread_mutex_unlock(&hook->mutex);
+  if (closure == TUG_REPLACED) {
+    expect_replacement(hook, step);
+    return TUG_OK;
+  }
+  step = count_skipped_events(hook, step);
   tug_error news;
-  tug_error_format(&news, "the sidecar %s; %s from step %" PRId64 " on",
-                   closure == TUG_DETACHED ? "detached"
-                   : closure == TUG_LATE   ? "missed its deadline"
-                                           : "was lost",
+  tug_error_format(&news, "the sidecar %s; %s from step %" PRId64 " on", describe_closure(closure),
                    attachment->plan.capacity ? "there is no bias" : "nothing is streamed", step);
   if (closure != TUG_DETACHED && attachment->plan.on_loss != TUG_LOSS_CONTINUE &&
-      tug_loss_matters(attachment))
+      tug_link_loss_matters(attachment))
     return TUG_FAIL(error, TUG_ERROR_LOST, "mdtug hook '%s': %s", hook->name, news.message);
-  tug_hook_log(hook, "%s", news.message);
+  tug_log_write(&hook->log, "%s", news.message);
   return TUG_OK;
 }
 
-static tug_status load_roster(tug_hook *hook, int32_t d, void *unused, tug_error *error) {
-  (void)unused;
-  tug_attachment *attachment = hook->attachment;
-  size_t bytes = sizeof(int32_t) * (size_t)attachment->plan.capacity;
-  if (!bytes)
-    return TUG_OK;
-  size_t weights = (size_t)attachment->plan.center_count * (size_t)attachment->plan.capacity;
-  if (weights)
-    TUG_TRY(hook->memory->copy(attachment->domains[d].weights, attachment->view.weights,
-                               sizeof(double) * weights, hook->domains[d].stream, error));
-  return hook->memory->copy(attachment->domains[d].lookup.ids, attachment->view.roster, bytes,
-                            hook->domains[d].stream, error);
-}
-
-/* Builds the requested link and waits for the sidecar to map it, so that this very evaluation is
- * the first one steered. Whatever goes wrong here is the sidecar's failure, not the run's. */
-static void admit(tug_hook *hook, int64_t step) {
+/* The link is built without the mutex, so the sidecar that asked for it may be gone by the end. */
+static void build_requested_link(tug_hook *hook) {
   pthread_mutex_lock(&hook->mutex);
   tug_plan plan = hook->request;
   tug_peer asker = hook->peer;
@@ -133,37 +103,37 @@ static void admit(tug_hook *hook, int64_t step) {
   pthread_mutex_unlock(&hook->mutex);
   if (attachment && !wanted)
     tug_attachment_free(hook, attachment);
-  if (!hook->attachment)
-    return;
-
-  if (!wait_until(hook, is_started_or_closed, COURTESY_S) ||
-      tug_domain_each(hook, load_roster, NULL, NULL) != TUG_OK)
-    tug_lifecycle_close(hook, TUG_LATE);
-  pthread_mutex_lock(&hook->mutex);
-  attachment = hook->attachment;
-  attachment->started = attachment->closure == TUG_OPEN;
-  attachment->demanded = hook->options.wait_s > 0;
-  if (attachment->started && plan.state_bytes) {
-    tug_block old = hook->state;
-    hook->state = attachment->next_state;
-    attachment->next_state = old;
-  }
-  pthread_mutex_unlock(&hook->mutex);
-  if (attachment->started)
-    tug_hook_log(hook, "a sidecar attached at step %" PRId64, step);
 }
 
-static tug_status settle_once(tug_hook *hook, int64_t step, tug_error *error) {
+static bool is_started_or_closed(const tug_attachment *attachment) {
+  return atomic_load(&attachment->view.header->started) || !tug_link_is_open(attachment);
+}
+
+/* Waits for the sidecar to map the new link, so that this very evaluation is the first one steered.
+ * Whatever goes wrong here is the sidecar's failure, not the run's. */
+static void admit(tug_hook *hook, int64_t step) {
+  build_requested_link(hook);
+  if (!hook->attachment)
+    return;
+  bool started = tug_wait_until(hook, is_started_or_closed, COURTESY_S) &&
+                 tug_attachment_load_roster(hook, NULL) == TUG_OK;
+  pthread_mutex_lock(&hook->mutex);
+  if (started)
+    tug_link_start(hook);
+  else
+    tug_link_close(hook, TUG_LATE);
+  pthread_mutex_unlock(&hook->mutex);
+  if (tug_link_is_in_use(hook->attachment))
+    tug_log_write(&hook->log, "a sidecar attached at step %" PRId64, step);
+}
+
+static tug_status update_once(tug_hook *hook, int64_t step, tug_error *error) {
   tug_attachment *attachment = hook->attachment;
   if (attachment) {
-    TUG_TRY(tug_lifecycle_report(hook, step, error));
-    pthread_mutex_lock(&hook->mutex);
-    /* GPU memory must not be freed while the sidecar's process may have it mapped. */
-    bool finished = attachment->reported && attachment->orphaned;
-    pthread_mutex_unlock(&hook->mutex);
-    if (finished)
+    TUG_TRY(tug_lifecycle_report_closure(hook, step, error));
+    if (attachment->state == TUG_LINK_FINISHED)
       discard(hook);
-    else if (!attachment->reported && !attachment->exported)
+    else if (attachment->loan == TUG_ARRAYS_WITHDRAWN && tug_link_is_in_use(attachment))
       TUG_TRY(tug_attachment_export(hook, attachment, error));
   }
   if (!hook->attachment && hook->requested)
@@ -171,50 +141,61 @@ static tug_status settle_once(tug_hook *hook, int64_t step, tug_error *error) {
   return TUG_OK;
 }
 
-tug_status tug_lifecycle_settle(tug_hook *hook, int64_t step, tug_error *error) {
-  TUG_TRY(settle_once(hook, step, error));
-  double wait_s = hook->options.wait_s;
+tug_status tug_lifecycle_update(tug_hook *hook, int64_t step, tug_error *error) {
+  TUG_TRY(update_once(hook, step, error));
+  double wait_s = hook->wait_s;
   if (wait_s <= 0)
     return TUG_OK;
   if (!hook->attachment)
-    tug_hook_log(hook, "waiting up to %g s for a sidecar", wait_s);
-  for (double deadline = tug_now() + wait_s; !tug_lifecycle_open(hook) && tug_now() < deadline;) {
-    tug_sleep(10 * POLL_S);
-    TUG_TRY(settle_once(hook, step, error));
+    tug_log_write(&hook->log, "waiting up to %g s for a sidecar", wait_s);
+  tug_stopwatch watch = {0};
+  while (!tug_link_is_open(hook->attachment) && tug_stopwatch_read(&watch) < wait_s) {
+    tug_sleep(POLL_S);
+    TUG_TRY(update_once(hook, step, error));
   }
-  hook->options.wait_s = 0;
-  if (hook->attachment && hook->attachment->started)
+  hook->wait_s = 0;
+  if (tug_link_is_in_use(hook->attachment))
     return TUG_OK;
   return TUG_FAIL(error, TUG_ERROR_LOST, "mdtug hook '%s': no sidecar attached within %g s",
                   hook->name, wait_s);
 }
 
-static tug_status finish_domain(tug_hook *hook, int32_t d, void *unused, tug_error *error) {
+static tug_status finish_stream(tug_hook *hook, int32_t d, void *unused, tug_error *error) {
   (void)unused;
   return hook->memory->finish(hook->domains[d].stream, error);
 }
 
-/* Waits until all that the hook has queued is done. The watchdog bounds the sidecar's share. */
+/* Waits until all that the hook has queued is done. */
 static tug_status drain(tug_hook *hook, tug_error *error) {
-  if (hook->attachment->posted)
-    TUG_TRY(tug_step_await_verdict(hook, error));
-  return tug_domain_each(hook, finish_domain, NULL, error);
+  TUG_TRY(tug_wait_for_verdict(hook, error));
+  return tug_hook_each_domain(hook, finish_stream, NULL, error);
 }
 
-tug_status tug_lifecycle_recall(tug_hook *hook, tug_error *error) {
+static bool is_returned_or_late(const tug_attachment *attachment) {
+  return attachment->loan != TUG_ARRAYS_RECALLED || attachment->closure == TUG_LATE;
+}
+
+tug_status tug_lifecycle_recall_arrays(tug_hook *hook, tug_error *error) {
   tug_attachment *attachment = hook->attachment;
   TUG_TRY(drain(hook, error));
-  if (attachment->plan.placement != TUG_IN_PLACE || !attachment->plan.capacity)
+  if (!tug_attachment_lends_arrays(attachment))
     return TUG_OK;
   pthread_mutex_lock(&hook->mutex);
-  attachment->exported = false;
+  if (attachment->loan == TUG_ARRAYS_LENT)
+    attachment->loan = TUG_ARRAYS_RECALLED;
+  else if (attachment->loan == TUG_ARRAYS_EXPORTED)
+    attachment->loan = TUG_ARRAYS_WITHDRAWN;
   atomic_store(&attachment->view.header->generation, ++attachment->layout.generation);
   tug_bell_ring(&attachment->view.header->for_steering);
-  tug_service_send(hook, TUG_NUDGE, NULL);
+  tug_hook_send(hook, TUG_NUDGE, NULL);
   pthread_mutex_unlock(&hook->mutex);
-  if (!wait_until(hook, is_returned, attachment->plan.timeout_s))
-    tug_lifecycle_close(hook, TUG_LATE);
+  if (!tug_wait_until(hook, is_returned_or_late, attachment->plan.timeout_s))
+    tug_lifecycle_close_link(hook, TUG_LATE);
   return TUG_OK;
+}
+
+static bool is_left_or_late(const tug_attachment *attachment) {
+  return !tug_link_has_sidecar(attachment) || attachment->closure == TUG_LATE;
 }
 
 void tug_lifecycle_end(tug_hook *hook) {
@@ -223,9 +204,9 @@ void tug_lifecycle_end(tug_hook *hook) {
     return;
   tug_error error;
   if (drain(hook, &error) != TUG_OK ||
-      tug_lifecycle_report(hook, attachment->event.step + 1, &error) != TUG_OK)
-    tug_hook_log(hook, "at the end of the run: %s", error.message);
-  tug_lifecycle_close(hook, TUG_ENDED);
-  wait_until(hook, is_orphaned_or_late, fmax(COURTESY_S, attachment->plan.timeout_s));
+      tug_lifecycle_report_closure(hook, attachment->event.step + 1, &error) != TUG_OK)
+    tug_log_write(&hook->log, "at the end of the run: %s", error.message);
+  tug_lifecycle_close_link(hook, TUG_ENDED);
+  tug_wait_until(hook, is_left_or_late, fmax(COURTESY_S, attachment->plan.timeout_s));
   discard(hook);
 }

@@ -1,5 +1,6 @@
 /* Tells an engine which atoms an evaluation will read, so that it need fetch no others. */
-#include "hook/core/hook_state.h"
+#include "hook/core/link_state.h"
+#include "hook/core/step.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,15 +21,16 @@ static void list_atoms(tug_hook *hook, const int32_t *roster, int32_t capacity) 
     changed |= hook->listed[count] != last;
     hook->listed[count] = last;
   }
-  hook->needs.generation += changed || count != hook->needs.count;
+  if (changed || count != hook->needs.count)
+    hook->needs.generation++;
   hook->needs.count = count;
 }
 
-static void work_out(tug_hook *hook) {
+static void find_needs(tug_hook *hook) {
   tug_needs *needs = &hook->needs;
   needs->ids = hook->listed;
   needs->fields = needs->all_fields = 0;
-  if (!tug_step_is_linked(hook)) {
+  if (!tug_link_is_in_use(hook->attachment)) {
     list_atoms(hook, NULL, 0);
     return;
   }
@@ -38,10 +40,10 @@ static void work_out(tug_hook *hook) {
   needs->fields = needs->count ? needs_of(plan->fields) : 0;
   for (uint32_t s = 0; s < plan->stream_count; s++)
     if ((attachment->chosen & 1U << s) ||
-        (tug_step_has_forces(hook) && (attachment->awaiting_forces & 1U << s)))
+        (tug_hook_has_forces(hook) && (attachment->awaiting_forces & 1U << s)))
       needs->all_fields |= needs_of(plan->frame_fields[s]);
   /* Total forces are saved for the roster that the reply brings, which may name any atom. */
-  if (plan->relists && (plan->fields & TUG_FIELD_TOTALS) && tug_step_has_forces(hook))
+  if (plan->relists && (plan->fields & TUG_FIELD_TOTALS) && tug_hook_has_forces(hook))
     needs->all_fields |= TUG_NEED_FORCES;
 }
 
@@ -60,7 +62,7 @@ tug_status tug_hook_prepare(tug_hook *hook, const tug_step *step, tug_needs *nee
     return TUG_NO_MEMORY(error);
   TUG_TRY(tug_step_open(hook, __func__, step, error));
   hook->prepared = true;
-  work_out(hook);
+  find_needs(hook);
   hook->needs.size = size;
   memcpy(needs, &hook->needs, size < sizeof *needs ? size : sizeof *needs);
   return TUG_OK;

@@ -1,7 +1,6 @@
-/* Copies the engine's topology into a block that sidecars map. */
-#include "ipc/topology.h"
+#include "hook/core/topology.h"
 
-#include "hook/core/hook_state.h"
+#include "ipc/topology.h"
 
 #include <inttypes.h>
 #include <string.h>

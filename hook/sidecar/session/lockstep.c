@@ -1,5 +1,5 @@
 /* The lockstep: wait for an event and its data, run the global master, commit the reply. */
-#include "hook/base/clock.h"
+#include "hook/base/wait.h"
 #include "hook/sidecar/session/session.h"
 
 #include <inttypes.h>
@@ -123,7 +123,7 @@ static tug_status await_event(tug_session *session, const tug_event **event, tug
       return TUG_OK;
     if (tug_now() - since > SLICE_S)
       TUG_TRY(check_engine(session, error));
-    tug_pause(since);
+    tug_wait_back_off(since);
   }
   /* A closed link lets the stream run on, so the data may be a later step's. */
   if (!is_over(session))
