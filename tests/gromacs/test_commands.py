@@ -268,3 +268,25 @@ def test_an_engine_that_takes_no_errors_is_asked_to_stop(
             engine.stop[0] = 0
             assert not engine.step(step, [2], 10)[0].any() and engine.stop[0]
     assert capfd.readouterr().err.count("the sidecar was lost") == 1
+
+
+@pytest.mark.parametrize(
+    ("masses", "thermostat", "words"),
+    [
+        ([16, 1], True, ""),
+        ([40, 40], False, ""),
+        ([40, 40], True, "every mass is 40, and is used"),
+        ([1, 1], False, "taken for a minimisation"),
+        ([0.16, 0.01], True, "taken for Brownian dynamics"),
+    ],
+)
+def test_doubtful_masses_from_gromacs_are_named(
+    engine: Engine, capfd: Any, masses: list[float], thermostat: bool, words: str
+) -> None:
+    engine.send("setMDEngine", "gromacs")
+    engine.start(masses, line="MDTUG NAME=run")
+    if thermostat:
+        engine.send("setKbT", 2.5)
+    engine.step(0, [0, 1], 20)
+    said = capfd.readouterr().err
+    assert words in said and ("INTEGRATOR=" in said) == bool(words)

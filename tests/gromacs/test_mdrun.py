@@ -1,5 +1,6 @@
 """Stock GROMACS with the adapter in the place of PLUMED, against real PLUMED."""
 
+import copy
 import os
 import re
 import shutil
@@ -226,3 +227,53 @@ def test_a_viewer_ends_the_run_with_a_checkpoint(water: Water) -> None:
 def test_plumeds_own_input_is_refused(water: Water) -> None:
     water.run("ours", text="DISTANCE ATOMS=1,2", status=1)
     assert "ours.dat: 'DISTANCE' cannot be served" in messages()
+
+
+def with_integrator(water: Water, settings: str) -> Water:
+    Path("other.mdp").write_text(f"nsteps = 5\nrcoulomb = 0.7\nrvdw = 0.7\nnstfout = 1\n{settings}")
+    other = copy.copy(water)
+    other.tpr = Path("other.tpr")
+    files = ["-p", water.tpr.with_suffix(".top"), "-c", water.gro, "-o", other.tpr]
+    gmx("grompp", "-f", "other.mdp", *map(str, files), "-maxwarn", "2")
+    return other
+
+
+BROWNIAN = "integrator = bd\ndt = 0.0005\ntc-grps = system\ntau-t = 0.01\nref-t = 300\n"
+
+
+@pytest.mark.parametrize(
+    "settings", ["integrator = steep", BROWNIAN + "bd-fric = 0", BROWNIAN + "bd-fric = 20000"]
+)
+def test_masses_are_true_or_refused_under_any_integrator(water: Water, settings: str) -> None:
+    other = with_integrator(water, settings)
+    with sidecar(water.pull, more=f"structure: {water.gro}") as process:
+        other.run("ours")
+        assert_ends_well(process)
+    assert "3 atoms of 18.01" in Path("sidecar.err").read_text()
+    with sidecar(water.pull) as process, other.running("ours"):
+        assert process.wait(120) == 2
+    assert "masses" in Path("sidecar.err").read_text()
+
+
+def test_a_minimisation_feels_a_bias_and_takes_no_step(water: Water) -> None:
+    other = with_integrator(water, "integrator = steep\ndefine = -DFLEXIBLE")
+    push = "type: force, select: index 0, force: 100, direction: [0, 0, 1], table: push.dat"
+    forces = []
+    for name, clients in ("plain", [water.pull]), ("pushed", [water.pull, push]):
+        with sidecar(*clients, more=f"structure: {water.gro}") as process:
+            other.run(name)
+            assert_ends_well(process)
+        forces.append(mda.Universe(str(water.gro), f"{name}.trr").atoms.forces[0])
+    assert forces[1] - forces[0] == pytest.approx([0, 0, 418.4], abs=0.01)
+    for table in "pull.dat", "push.dat":
+        assert all(line.startswith("#") for line in Path(table).read_text().splitlines())
+
+
+def test_the_user_can_name_the_integrator(water: Water) -> None:
+    with sidecar(water.pull) as process:
+        other = with_integrator(water, "integrator = steep")
+        other.run("ours", text="MDTUG NAME=run WAIT=120 INTEGRATOR=md")
+        assert_ends_well(process)
+    assert "3 atoms of 3 amu" in Path("sidecar.err").read_text()
+    water.run("ours", text="MDTUG NAME=run INTEGRATOR=leapfrog", status=1)
+    assert "INTEGRATOR is 'leapfrog', not md," in messages()

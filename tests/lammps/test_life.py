@@ -22,6 +22,7 @@ from stock_lammps import (
     tables,
     thermo,
 )
+from systems import write_psf
 
 NVE = "fix nve all nve\n" + thermo("f_mdtug pe ke")
 PULL = """clients:
@@ -173,3 +174,75 @@ def test_a_viewers_kill_ends_the_run_and_not_the_script() -> None:
             viewer.sendall(struct.pack("!4i", 3, 0, 5, 0))  # go, then kill
             assert lammps.wait(200) == attached.wait(60) == 0, output()
     assert "a viewer asked the run to stop" in output() and Path("last.restart").exists()
+
+
+@pytest.mark.parametrize("command", ["set group all image 0 0 0", "reset_atoms image all"])
+def test_new_image_flags_leave_the_bias_as_it_was(command: str) -> None:
+    """The shear then flips the box, which changes what the flags mean."""
+    shear = "fix shear all deform 1 xy erate 0.02 remap none\n" + thermo("xy") + "run 20"
+    positions = []
+    for between in ("", command):
+        Path("pull.dat").unlink(missing_ok=True)
+        steer(gas.script() + load() + NVE + f"run 10\n{between}\nrun 10\n" + shear, PULL, 2)
+        positions.append(np.loadtxt("pull.dat")[:, 2])
+    assert "WARNING: mdtug" not in output() and np.diff(tables()[-1][:, 1]).min() < -20
+    assert_allclose(*positions, rtol=0, atol=1e-7)
+
+
+def test_flags_that_split_a_molecule_are_named_to_a_later_sidecar() -> None:
+    script = gas.script() + load(wait=0) + NVE + "run 1\nset group all image 0 0 0\n"
+    with started(script + hold("alone") + "run 1") as lammps:
+        await_condition(Path("alone").exists)
+        with sidecar(gas.spring(1)):
+            await_condition(lambda: "joining" in Path("lmp.err").read_text())
+            Path("alone").unlink()
+            assert lammps.wait(200) == 0, output()
+    assert "the image flags have come to split the bond of atoms" in output()
+
+
+@pytest.mark.parametrize(
+    ("commands", "words"),
+    [
+        ("run 4\nminimize 0 0 3 500\nrun 1", "has gone from 4 to 7 with no dynamics"),
+        ("run 4\nreset_timestep 0\nrun 1", "has gone from 4 to 0 with no dynamics"),
+        ("run 0\nminimize 0 0 3 500\nreset_timestep 0\nrun 1", "'run 0' has started the biases"),
+        ("minimize 0 0 3 500\nreset_timestep 50\nrun 0\nrun 2\nrun 0\nrun 1 pre no", None),
+        ("run 4\nminimize 0 0 3 500\nreset_timestep 4\nrun 1", None),
+    ],
+)
+def test_a_clock_that_moves_without_dynamics_is_named(commands: str, words: str | None) -> None:
+    steer(gas.script() + load() + NVE + commands, PULL)
+    warnings = [line for line in output().splitlines() if line.startswith("WARNING: mdtug")]
+    assert [words in line for line in warnings] == [True] if words else not warnings
+
+
+def test_a_restart_file_continues_the_steps_and_the_images() -> None:
+    config = "clients:\n- {type: force, select: resid 1, force: 1, direction: [1, 0, 0], table: t}"
+    steer(gas.script() + load() + NVE + "run 10\nwrite_restart saved", config)
+    Path("t").rename("before")
+    steer("read_restart saved\n" + load() + NVE + "run 1", config, 2)
+    assert_allclose(np.loadtxt("t")[0, :3], np.loadtxt("before")[-1, :3], rtol=0, atol=1e-7)
+
+
+def test_bonds_in_a_template_come_from_the_structure_file() -> None:
+    Path("dimer.txt").write_text(
+        "dimer\n\n2 atoms\n1 bonds\n\nCoords\n\n1 0 0 0\n2 1 0 0\n\nTypes\n\n1 1\n2 1\n\n"
+        "Bonds\n\n1 1 1 2\n\nSpecial Bond Counts\n\n1 1 0 0\n2 1 0 0\n\nSpecial Bonds\n\n1 2\n2 1\n"
+    )
+    write_psf("dimer.psf", [12, 12], [(0, 1)])
+    script = """
+units real
+molecule dimer dimer.txt
+atom_style template dimer
+region box block 0 20 0 20 0 20
+create_box 1 box bond/types 1
+create_atoms 0 single 5 5 5 mol dimer 1 units box
+mass 1 12
+pair_style zero 5
+pair_coeff * *
+bond_style zero
+bond_coeff *
+"""
+    config = "structure: dimer.psf\nclients:\n- {type: stream, select: fragment 0, xyz: both.xyz}"
+    steer(script + load() + "run 1", config, 2)
+    assert Path("both.xyz").read_text().splitlines()[0] == "2"

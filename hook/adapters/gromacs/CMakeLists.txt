@@ -1,4 +1,4 @@
-add_library(mdtug_plumed MODULE commands.c input.c run.c tracker.c)
+add_library(mdtug_plumed MODULE commands.c input.c integrator.c run.c tracker.c)
 # For kernels/common/images.h, which is inline maths and links to nothing.
 target_include_directories(mdtug_plumed PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(mdtug_plumed PRIVATE mdtug m)

@@ -20,7 +20,7 @@ typedef struct kernel {
   tug_plumed_run run;
   int local_count;
   int *stop_flag;
-  bool gromacs, initialised, signalled;
+  bool initialised, signalled;
   bool faulted; /* and the engine could not be told: no step is served after that */
 } kernel;
 
@@ -69,7 +69,12 @@ COMMAND(get_integer) {
 }
 
 COMMAND(set_engine) {
-  self->gromacs = strcmp(value, "gromacs") == 0;
+  self->run.gromacs = strcmp(value, "gromacs") == 0;
+  return TUG_OK;
+}
+
+COMMAND(set_temperature) {
+  self->run.has_temperature = true;
   return TUG_OK;
 }
 
@@ -120,7 +125,7 @@ static void ask_to_stop(kernel *self) {
   struct sigaction action;
   if (self->stop_flag)
     *self->stop_flag = 1;
-  if (self->gromacs && !self->signalled && sigaction(SIGTERM, NULL, &action) == 0 &&
+  if (self->run.gromacs && !self->signalled && sigaction(SIGTERM, NULL, &action) == 0 &&
       action.sa_handler != SIG_DFL)
     self->signalled = raise(SIGTERM) == 0;
 }
@@ -198,7 +203,7 @@ static const struct command {
                 {"init", initialise, BEFORE_INIT, 0},
                 {"setMPIComm", ignore, 0, 0}, /* several ranks show in the atom indices */
                 {"setMPIFComm", ignore, 0, 0},
-                {"setKbT", ignore, 0, 0},
+                {"setKbT", set_temperature, 0, 0},
                 {"setRestart", ignore, 0, 0},
                 {"setLog", ignore, 0, 0},
                 {"setLogFile", ignore, 0, 0},

@@ -10,11 +10,30 @@
 enum { MOST_BYTES = 1 << 16 };
 static const char BLANKS[] = " \t\r", FORM[] = "MDTUG NAME=name WAIT=seconds";
 
+static tug_status parse_integrator(const char *name, tug_plumed_input *input, tug_error *error) {
+  static const struct {
+    const char *name;
+    tug_integrator kind;
+  } known[] = {{"md", TUG_INTEGRATOR_DYNAMICS},         {"md-vv", TUG_INTEGRATOR_DYNAMICS},
+               {"md-vv-avek", TUG_INTEGRATOR_DYNAMICS}, {"sd", TUG_INTEGRATOR_DYNAMICS},
+               {"bd", TUG_INTEGRATOR_BROWNIAN},         {"steep", TUG_INTEGRATOR_MINIMISER},
+               {"cg", TUG_INTEGRATOR_MINIMISER},        {"l-bfgs", TUG_INTEGRATOR_MINIMISER}};
+  for (size_t i = 0; i < sizeof known / sizeof *known; i++)
+    if (strcmp(name, known[i].name) == 0) {
+      input->integrator = known[i].kind;
+      return TUG_OK;
+    }
+  return REFUSE(
+      error, "INTEGRATOR is '%.60s', not md, md-vv, md-vv-avek, sd, bd, steep, cg or l-bfgs", name);
+}
+
 static tug_status parse_word(const char *word, tug_plumed_input *input, tug_error *error) {
   if (strncmp(word, "NAME=", 5) == 0 && !input->name[0]) {
     snprintf(input->name, sizeof input->name, "%s", word + 5); /* the hook checks it */
     return TUG_OK;
   }
+  if (strncmp(word, "INTEGRATOR=", 11) == 0 && !input->integrator)
+    return parse_integrator(word + 11, input, error);
   if (strncmp(word, "WAIT=", 5) != 0 || input->wait_s > 0)
     return REFUSE(error, "'%.60s' is unknown or given twice; the form is '%s'", word, FORM);
   char *end;

@@ -1,6 +1,7 @@
 #include "run.h"
 
 #include "failure.h"
+#include "integrator.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -34,6 +35,13 @@ static tug_status create_hook(tug_plumed_run *run, tug_error *error) {
       .size = sizeof topology,
       .masses = by_id(&run->tracker, run->masses, run->mass_unit, values),
       .charges = by_id(&run->tracker, run->charges, run->charge_unit, values + run->atom_count)};
+  run->first_step = run->step;
+  run->integrator = run->input.integrator;
+  if (!run->integrator && run->gromacs && topology.masses)
+    run->integrator = tug_integrator_infer(topology.masses, topology.charges, run->atom_count,
+                                           run->has_temperature);
+  if (run->integrator == TUG_INTEGRATOR_BROWNIAN || run->integrator == TUG_INTEGRATOR_MINIMISER)
+    topology.masses = NULL;
   tug_hook_options options = {.size = sizeof options,
                               .name = run->input.name,
                               .atom_count = run->atom_count,
@@ -95,8 +103,14 @@ tug_status tug_plumed_run_evaluate(tug_plumed_run *run, tug_error *error) {
   TRY(describe(run, error));
   run->reordered = false;
 
-  tug_step step = {
-      .size = sizeof step, .step = run->step, .time = (double)run->step * run->dt, .dt = run->dt};
+  /* A minimiser counts its iterations as steps, but must meet one unchanging energy function. */
+  bool minimising = run->integrator == TUG_INTEGRATOR_MINIMISER;
+  int64_t number = minimising ? run->first_step : run->step;
+  tug_step step = {.size = sizeof step,
+                   .step = number,
+                   .time = (double)number * run->dt,
+                   .dt = run->dt,
+                   .flags = minimising ? TUG_STEP_TRIAL : 0};
   memcpy(step.cell, run->cell, sizeof step.cell);
   tug_status status = tug_hook_post(run->hook, &step, error);
   /* The engine stops in its own time, and the steps until then are steered like any other. */

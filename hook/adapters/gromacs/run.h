@@ -10,6 +10,7 @@
 typedef struct tug_plumed_run {
   /* What the engine has said. Units are in PLUMED's own: nm, kJ/mol, ps, amu and e. */
   tug_plumed_input input;
+  bool gromacs, has_temperature;
   int atom_count, real_bytes;
   double length_unit, energy_unit, time_unit, mass_unit, charge_unit, dt;
   int64_t step;
@@ -22,6 +23,8 @@ typedef struct tug_plumed_run {
   bool stop; /* a viewer has asked for it */
   double energy;
 
+  tug_integrator integrator; /* known from the first evaluation on */
+  int64_t first_step;
   tug_tracker tracker;
   bool reordered; /* since the hook was last told */
   tug_hook *hook;

@@ -1,5 +1,6 @@
-/* One force evaluation. Rank 0 shares an order, gathers the atoms that it names, and shares the
- * reply. Between migrations, and unless a frame is due, no rank looks at any other atom. */
+/* One force evaluation. Rank 0 broadcasts what the hook needs, gathers those atoms, and
+ * broadcasts the reply. Between migrations, and unless a frame is due, no rank looks at any other
+ * atom. */
 #include "job.h"
 
 #include <inttypes.h>
@@ -9,7 +10,7 @@ enum { LAMMPS_MINIMIZES = 2 }; /* from lammps_is_running */
 
 typedef struct order {
   tug_status status;
-  bool stop, everyone;
+  bool stop, everyone, check_whole;
   uint32_t fields;
   int32_t count;
   uint64_t generation;
@@ -28,9 +29,34 @@ typedef struct own_atoms {
   double **positions;
 } own_atoms;
 
+/* Two things between runs change a bias in a way that the script's author may not expect. A plugin
+ * cannot prevent either: it is not told how long a run is, so `run 0` looks like the start of any
+ * run, and its steps must be LAMMPS's own for a restart file to fit. */
+static void warn_of_clock(const tug_lammps_job *job, int64_t number, bool minimizing) {
+  if (minimizing && !job->minimizing && !job->integrated)
+    tug_lammps_warn(job, "mdtug: 'run 0' has started the biases, from the positions before this "
+                         "minimisation; to start them from its result, load the plugin after it");
+  if (!minimizing && job->between_runs && number != job->last_run_step)
+    tug_lammps_warn(job,
+                    "mdtug: the step count has gone from %" PRId64 " to %" PRId64
+                    " with no dynamics, "
+                    "as by minimize or reset_timestep, and the biases' schedules follow it; "
+                    "'reset_timestep %" PRId64 "' would continue them",
+                    job->last_run_step, number, job->last_run_step);
+}
+
 /* A minimiser counts its iterations as steps, but must meet one unchanging energy function. */
 static tug_step describe_step(tug_lammps_job *job, int64_t number) {
   bool minimizing = lammps_is_running(job->lammps) == LAMMPS_MINIMIZES;
+  job->between_runs =
+      job->evaluation++ && (minimizing != job->minimizing || number != job->step + 1);
+  job->whole_in_doubt |= job->between_runs && job->options.flags & TUG_WHOLE_MOLECULES;
+  if (job->steered)
+    warn_of_clock(job, number, minimizing);
+  if (!minimizing) {
+    job->integrated |= job->evaluation > 1 && !job->between_runs;
+    job->last_run_step = number;
+  }
   if (!minimizing || !job->minimizing)
     job->step = number;
   job->minimizing = minimizing;
@@ -40,6 +66,8 @@ static tug_step describe_step(tug_lammps_job *job, int64_t number) {
                    .dt = *job->dt,
                    .flags = minimizing ? TUG_STEP_TRIAL : 0};
   tug_lammps_cell(job, step.cell);
+  if (job->rank == 0)
+    tug_lammps_take_cell(job, step.cell);
   return step;
 }
 
@@ -50,19 +78,22 @@ static order ask_hook(tug_lammps_job *job, const tug_step *step, tug_needs *need
     lammps_error(job->lammps, LMP_ERROR_WARNING, job->error.message);
     next.stop = true;
   }
-  next.everyone = needs->all_fields;
-  next.fields = needs->fields | needs->all_fields;
+  /* A sidecar relies on whole molecules when it sets up a bias, and a new list is the sign of that.
+   */
+  next.check_whole = job->whole_in_doubt && needs->count && needs->generation != job->generation;
+  next.everyone = needs->all_fields || next.check_whole;
+  next.fields = needs->fields | needs->all_fields | (next.check_whole ? TUG_NEED_POSITIONS : 0);
   next.count = needs->count;
   next.generation = needs->generation;
   return next;
 }
 
-static void share_list(tug_lammps_job *job, const order *next, const tug_needs *needs) {
+static void broadcast_list(tug_lammps_job *job, const order *next, const tug_needs *needs) {
   size_t count = (size_t)next->count;
   int *listed = tug_lammps_reserve(job, &job->listed, count * sizeof(int));
   for (int32_t j = 0; j < needs->count; j++)
     listed[j] = job->tags[needs->ids[j]];
-  tug_lammps_share(job, listed, count * sizeof(int));
+  tug_lammps_broadcast(job, listed, count * sizeof(int));
   tug_lammps_reserve(job, &job->held, count * sizeof(tug_lammps_place));
   job->listed_count = next->count;
   job->generation = next->generation;
@@ -122,8 +153,7 @@ static bool unpack(tug_lammps_job *job, const order *next, int count) {
     if (id < 0)
       return false;
     tug_lammps_row *row = &job->rows[id];
-    lammps_decode_image_flags((int)record[1], row->image);
-    memcpy(row->position, record + 2, sizeof row->position);
+    tug_lammps_take_atom(job, row, record + 2, (int)record[1]);
     if (next->fields & TUG_NEED_VELOCITIES)
       memcpy(row->velocity, record + 5, sizeof row->velocity);
     if (next->fields & TUG_NEED_FORCES)
@@ -149,6 +179,7 @@ static void run_hook(tug_lammps_job *job, const tug_step *step, const tug_needs 
   answer->status = tug_hook_post(job->hook, step, &job->error);
   if (answer->status == TUG_OK)
     answer->status = tug_hook_collect(job->hook, &bias, &job->error);
+  job->steered |= bias.applied && !job->minimizing;
   answer->energy = bias.energy;
   convert_virial(job, &bias, answer->virial);
   for (int32_t j = 0; j < needs->count; j++) {
@@ -156,6 +187,18 @@ static void run_hook(tug_lammps_job *job, const tug_step *step, const tug_needs 
     memcpy(answer->forces[j], force, sizeof answer->forces[j]);
     force[0] = force[1] = force[2] = 0;
   }
+}
+
+static void check_whole(tug_lammps_job *job) {
+  int64_t bond = tug_lammps_split_bond(job);
+  job->whole_in_doubt = false;
+  if (bond >= 0)
+    tug_lammps_warn(job,
+                    "mdtug: since the plugin was loaded, the image flags have come to split the "
+                    "bond of atoms %d and %d, "
+                    "so a bias that starts now may misplace their molecule; use 'reset_atoms image "
+                    "all', or load the plugin again",
+                    job->tags[job->bonds[2 * bond]], job->tags[job->bonds[2 * bond + 1]]);
 }
 
 static void apply(const tug_lammps_job *job, reply *answer) {
@@ -174,13 +217,13 @@ void tug_lammps_evaluate(tug_lammps_job *job, int64_t number, int count, const i
   tug_step step = describe_step(job, number);
   tug_needs needs = {.size = sizeof needs};
   order next = job->rank == 0 ? ask_hook(job, &step, &needs) : (order){0};
-  tug_lammps_share(job, &next, sizeof next);
+  tug_lammps_broadcast(job, &next, sizeof next);
   tug_lammps_check(job, next.status);
   if (next.stop)
     lammps_force_timeout(job->lammps);
   bool relisted = next.generation != job->generation;
   if (relisted)
-    share_list(job, &next, &needs);
+    broadcast_list(job, &next, &needs);
   size_t bytes = sizeof(reply) + sizeof(double[3]) * (size_t)next.count;
   reply *answer = tug_lammps_reserve(job, &job->reply, bytes);
   /* A rank sees that its atoms have left or moved, but not that others have come. Rank 0 then
@@ -193,7 +236,7 @@ void tug_lammps_evaluate(tug_lammps_job *job, int64_t number, int count, const i
     *answer = (reply){.incomplete = job->rank == 0 && !unpack(job, &next, arrived)};
     if (job->rank == 0 && !answer->incomplete)
       run_hook(job, &step, &needs, answer);
-    tug_lammps_share(job, answer, bytes);
+    tug_lammps_broadcast(job, answer, bytes);
     if (!answer->incomplete)
       break;
     if (afresh)
@@ -202,5 +245,7 @@ void tug_lammps_evaluate(tug_lammps_job *job, int64_t number, int count, const i
                       number);
   }
   tug_lammps_check(job, answer->status);
+  if (job->rank == 0 && next.check_whole)
+    check_whole(job);
   apply(job, answer);
 }

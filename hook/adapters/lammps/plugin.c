@@ -15,7 +15,7 @@ __attribute__((destructor)) static void end_job(void) {
   tug_hook_destroy(current.hook);
   void *blocks[] = {current.name,         current.listed.data, current.held.data,
                     current.records.data, current.reply.data,  current.tags,
-                    current.rows,         current.shares};
+                    current.rows,         current.counts,      current.bonds};
   for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++)
     free(blocks[i]);
   current = (tug_lammps_job){0};
@@ -113,7 +113,7 @@ TUG_API void lammpsplugin_init(void *lammps, void *library, void *register_style
   if (!lammps_extract_setting(lammps, "box_exist"))
     tug_lammps_fail(job, "mdtug: load the plugin after read_data, read_restart or create_box");
   job->options.size = sizeof job->options;
-  job->shares = tug_lammps_allocate(job, 2 * (size_t)job->ranks, sizeof(int));
+  job->counts = tug_lammps_allocate(job, 2 * (size_t)job->ranks, sizeof(int));
   read_units(job);
   read_variables(job);
   point_into_lammps(job);

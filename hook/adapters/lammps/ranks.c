@@ -30,14 +30,23 @@ void tug_lammps_fail(tug_lammps_job *job, const char *format, ...) {
   stop(job, LMP_ERROR_ONE, error.message);
 }
 
+void tug_lammps_warn(const tug_lammps_job *job, const char *format, ...) {
+  tug_error warning;
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(warning.message, sizeof warning.message, format, arguments);
+  va_end(arguments);
+  lammps_error(job->lammps, LMP_ERROR_WARNING, warning.message);
+}
+
 void tug_lammps_check(tug_lammps_job *job, tug_status status) {
   if (status == TUG_OK)
     return;
-  tug_lammps_share(job, &job->error, sizeof job->error);
+  tug_lammps_broadcast(job, &job->error, sizeof job->error);
   tug_lammps_fail(job, "%s", job->error.message);
 }
 
-void tug_lammps_share(const tug_lammps_job *job, void *data, size_t bytes) {
+void tug_lammps_broadcast(const tug_lammps_job *job, void *data, size_t bytes) {
   if (job->ranks > 1 && bytes)
     MPI_Bcast(data, (int)bytes, MPI_BYTE, 0, job->world);
 }
@@ -45,18 +54,18 @@ void tug_lammps_share(const tug_lammps_job *job, void *data, size_t bytes) {
 int tug_lammps_gather(tug_lammps_job *job, int count, int width) {
   if (job->ranks == 1)
     return count;
-  int mine = count * width, total = 0, *offsets = job->shares + job->ranks;
-  MPI_Gather(&mine, 1, MPI_INT, job->shares, 1, MPI_INT, 0, job->world);
+  int mine = count * width, total = 0, *offsets = job->counts + job->ranks;
+  MPI_Gather(&mine, 1, MPI_INT, job->counts, 1, MPI_INT, 0, job->world);
   if (job->rank != 0) {
     MPI_Gatherv(job->records.data, mine, MPI_DOUBLE, NULL, NULL, NULL, MPI_DOUBLE, 0, job->world);
     return 0;
   }
   for (int rank = 0; rank < job->ranks; rank++) {
     offsets[rank] = total;
-    total += job->shares[rank];
+    total += job->counts[rank];
   }
   void *all = tug_lammps_reserve(job, &job->records, sizeof(double) * (size_t)total);
-  MPI_Gatherv(MPI_IN_PLACE, 0, MPI_DOUBLE, all, job->shares, offsets, MPI_DOUBLE, 0, job->world);
+  MPI_Gatherv(MPI_IN_PLACE, 0, MPI_DOUBLE, all, job->counts, offsets, MPI_DOUBLE, 0, job->world);
   return total / width;
 }
 
