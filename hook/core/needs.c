@@ -26,9 +26,16 @@ static void list_atoms(tug_hook *hook, const int32_t *roster, int32_t capacity) 
   hook->needs.count = count;
 }
 
+/* On a GPU the roster is in device memory, so only its length is given. */
+static void count_atoms(tug_needs *needs, int32_t capacity) {
+  if (capacity != needs->count)
+    needs->generation++;
+  needs->count = capacity;
+}
+
 static void find_needs(tug_hook *hook) {
   tug_needs *needs = &hook->needs;
-  needs->ids = hook->listed;
+  needs->ids = hook->gpu ? NULL : hook->listed;
   needs->fields = needs->all_fields = 0;
   if (!tug_link_is_in_use(hook->attachment)) {
     list_atoms(hook, NULL, 0);
@@ -36,7 +43,10 @@ static void find_needs(tug_hook *hook) {
   }
   const tug_attachment *attachment = hook->attachment;
   const tug_plan *plan = &attachment->plan;
-  list_atoms(hook, attachment->domains[0].lookup.ids, plan->capacity);
+  if (hook->gpu)
+    count_atoms(needs, plan->capacity);
+  else
+    list_atoms(hook, attachment->domains[0].lookup.ids, plan->capacity);
   needs->fields = needs->count ? needs_of(plan->fields) : 0;
   for (uint32_t s = 0; s < plan->stream_count; s++)
     if ((attachment->chosen & 1U << s) ||
@@ -54,8 +64,6 @@ tug_status tug_hook_prepare(tug_hook *hook, const tug_step *step, tug_needs *nee
                            "tug_needs", error));
   if (hook->prepared)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "%s came twice with no post between", __func__);
-  if (hook->gpu)
-    return TUG_FAIL(error, TUG_ERROR_UNAVAILABLE, "%s is for domains in host memory", __func__);
   if (!hook->listed)
     hook->listed = calloc((size_t)hook->options.atom_count, sizeof(int32_t));
   if (!hook->listed)

@@ -133,7 +133,8 @@ TUG_API tug_status tug_hook_reorder(tug_hook *hook, int32_t index, int32_t count
 
 /* Optional, for host arrays that the engine must first fill, as from other MPI ranks: says what
  * the post of this same step, which must follow, and its collect will read. It waits and fails in
- * that post's place; after a failure, do not post. tug_hook_reorder may come in between. */
+ * that post's place; after a failure, do not post. tug_hook_reorder may come in between.
+ * For GPU arrays, `ids` is NULL, and `count` is the most atoms that the list can have. */
 TUG_API tug_status tug_hook_prepare(tug_hook *hook, const tug_step *step, tug_needs *needs,
                                     tug_error *error);
 
