@@ -18,7 +18,8 @@ if(NOT EXISTS ${headers}/OpenMM.h)
 endif()
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python/mdtug)
 
-add_library(mdtug_openmm MODULE force.cpp host_port.cpp proxy.cpp)
+add_library(mdtug_openmm MODULE
+  claim.cpp force.cpp host_port.cpp images.cpp observer.cpp program.cpp proxy.cpp topology.cpp)
 target_compile_definitions(mdtug_openmm PRIVATE TUG_OPENMM_VERSION="${version}")
 target_include_directories(mdtug_openmm SYSTEM PRIVATE ${headers} ${headers}/openmm/reference)
 target_link_libraries(mdtug_openmm PRIVATE mdtug ${libraries}/libOpenMM.so ${CMAKE_DL_LIBS})

@@ -43,7 +43,7 @@ void *pointer_to(OpenMM::CudaArray &array) {
 
 class CudaPort : public Port {
 public:
-  CudaPort(OpenMM::ContextImpl &of, const HookFor &source, CudaContext &gpu)
+  CudaPort(OpenMM::ContextImpl &of, const Classify &source, CudaContext &gpu)
       : Port(of, source), cu(gpu) {
     OpenMM::ContextSelector selector(cu);
     device_offsets.initialize<mm_int4>(cu, cu.getPaddedNumAtoms(), "mdtugCellOffsets");
@@ -68,20 +68,45 @@ public:
     return 0;
   }
 
+  bool has_unconfirmed_steps() const override {
+    return steered && !waited && !posted;
+  }
+
+  void positions_replaced(bool images_changed) override {
+    compare_all = true;
+    if (!images_changed)
+      return;
+    has_images = true;
+    offsets.clear();
+  }
+
 private:
   double before(bool forces, bool energy, int groups) {
-    tug_hook *hook = hook_for(groups);
-    if (!hook)
-      return 0;
-    if (!described)
-      describe(hook);
-    tug_error error;
-    if (reordered)
-      check(tug_hook_reorder(hook, 0, cu.getNumAtoms(), &error), error);
-    update_offsets(std::exchange(reordered, false) | energy | std::exchange(had_energy, energy));
-    post(hook, forces);
-    posted = hook;
+    Event event = classify(forces, energy, groups);
+    compare_all |= energy | std::exchange(had_energy, energy);
+    if (event.hook)
+      post(event);
+    posted = event.hook;
     return 0;
+  }
+
+  tug_needs post(const Event &event) override {
+    if (!described)
+      describe(event.hook);
+    tug_error error;
+    if (std::exchange(reordered, false)) {
+      check(tug_hook_reorder(event.hook, 0, cu.getNumAtoms(), &error), error);
+      compare_all = true;
+      if (has_images) // which go by atom, and so into other slots now
+        offsets.clear();
+    }
+    steered = false; // should the prepare raise a loss, nothing is left to confirm
+    tug_needs needs = prepare(event);
+    if (needs.fields || needs.all_fields)
+      update_offsets();
+    check(tug_hook_post(event.hook, &event.step, &error), error);
+    steered = needs.fields != 0;
+    return needs;
   }
 
   double after(bool energy) {
@@ -90,24 +115,35 @@ private:
   }
 
   // OpenMM counts how far it has moved each molecule on the host alone. It announces a reordering,
-  // but not that setPositions has zeroed the counts, nor that a barostat has put them back.
+  // but not that a new cell has zeroed the counts, nor that a barostat has put them back.
   // Comparing them all at each step would cost too much, so one count that has been nonzero stands
   // for the rest, and all are compared around energy evaluations, which are slow anyway.
-  void update_offsets(bool compare_all) {
+  void update_offsets() {
     const std::vector<mm_int4> &now = cu.getPosCellOffsets();
+    bool all = std::exchange(compare_all, false);
     if (offsets.size() == now.size() &&
-        (compare_all ? std::memcmp(now.data(), offsets.data(), now.size() * sizeof(mm_int4))
-                     : std::memcmp(&now[sentinel], &offsets[sentinel], sizeof(mm_int4))) == 0)
+        (all ? std::memcmp(now.data(), offsets.data(), now.size() * sizeof(mm_int4))
+             : std::memcmp(&now[sentinel], &offsets[sentinel], sizeof(mm_int4))) == 0)
       return;
     offsets = now;
     auto moved =
         std::find_if(now.begin(), now.end(), [](const mm_int4 &n) { return n.x || n.y || n.z; });
     if (moved != now.end())
       sentinel = static_cast<size_t>(moved - now.begin());
-    device_offsets.uploadSubArray(offsets.data(), 0, static_cast<int>(offsets.size()), false);
+    // OpenMM subtracts its offsets from a position, and the images are to be added.
+    if (has_images)
+      combined = now;
+    for (size_t slot = 0; has_images && slot < images.size(); slot++) {
+      const auto &[a, b, c] = images[cu.getAtomIndex()[slot]];
+      combined[slot] = mm_int4(now[slot].x - a, now[slot].y - b, now[slot].z - c, 0);
+    }
+    OpenMM::ContextSelector selector(cu);
+    device_offsets.uploadSubArray((has_images ? combined : offsets).data(), 0,
+                                  static_cast<int>(offsets.size()), false);
   }
 
   void describe(tug_hook *hook) {
+    OpenMM::ContextSelector selector(cu);
     bool all_double = cu.getUseDoublePrecision(), mixed = cu.getUseMixedPrecision();
     auto vectors = [](OpenMM::CudaArray &array, bool is_double) {
       return is_double ? interleaved<double>(pointer_to(array), TUG_F64, 4)
@@ -134,18 +170,20 @@ private:
 
   CudaContext &cu;
   OpenMM::CudaArray device_offsets;
-  std::vector<mm_int4> offsets; // as last uploaded
+  std::vector<mm_int4> offsets;  // OpenMM's, at the last upload; cleared to force the next
+  std::vector<mm_int4> combined; // the same with the images
   size_t sentinel = 0;
   tug_hook *posted = nullptr;
   bool described = false, listed = false, reordered = false, had_energy = false;
+  bool compare_all = false, has_images = false, steered = false;
 };
 
 } // namespace
 } // namespace tug
 
-tug::Port *tug_make_cuda_port(OpenMM::ContextImpl &context, const tug::HookFor &hook_for) {
+tug::Port *tug_make_cuda_port(OpenMM::ContextImpl &context, const tug::Classify &classify) {
   auto *data = static_cast<OpenMM::CudaPlatform::PlatformData *>(context.getPlatformData());
   if (data->contexts.size() != 1)
     throw OpenMM::OpenMMException("mdtug: the OpenMM adapter serves one GPU; name one DeviceIndex");
-  return new tug::CudaPort(context, hook_for, *data->contexts[0]);
+  return new tug::CudaPort(context, classify, *data->contexts[0]);
 }

@@ -1,15 +1,20 @@
+// Decides, for one Context, what the hook is told and when.
 #include "force.hpp"
 
+#include "claim.hpp"
+#include "clock.hpp"
+#include "observer.hpp"
 #include "port.hpp"
 
-#include <openmm/NonbondedForce.h>
+#include <openmm/Integrator.h>
 #include <openmm/Platform.h>
 #include <openmm/internal/ForceImpl.h>
 
-#include <array>
+#include <cstdlib>
 #include <dlfcn.h>
 #include <iostream>
-#include <sstream>
+#include <memory>
+#include <optional>
 #include <utility>
 
 using OpenMM::ContextImpl;
@@ -18,68 +23,10 @@ using OpenMM::OpenMMException;
 namespace tug {
 namespace {
 
-// Empty if the System has no NonbondedForce.
-std::vector<double> charges_of(const OpenMM::System &system) {
-  std::vector<double> charges;
-  for (int f = 0; f < system.getNumForces() && charges.empty(); f++) {
-    const auto *force = dynamic_cast<const OpenMM::NonbondedForce *>(&system.getForce(f));
-    for (int id = 0; force && id < force->getNumParticles(); id++) {
-      double sigma = 0, epsilon = 0;
-      force->getParticleParameters(id, charges.emplace_back(), sigma, epsilon);
-    }
-  }
-  return charges;
-}
-
-tug_hook *create_hook(const Settings &settings, const OpenMM::System &system) {
-  // Particles past the topology's end, which a script may have added, go unnamed.
-  auto count = static_cast<size_t>(system.getNumParticles());
-  std::vector<double> masses(count), charges = charges_of(system);
-  std::vector<int32_t> resids(count);
-  std::array<std::vector<std::string>, 4> labels;
-  std::array<std::vector<const char *>, 4> pointers;
-  labels.fill(std::vector<std::string>(count));
-  std::istringstream atoms(settings.atoms);
-  for (size_t id = 0; id < count; id++) {
-    masses[id] = system.getParticleMass(static_cast<int>(id));
-    for (size_t column = 0; column < labels.size(); column++) {
-      std::getline(atoms, labels[column][id], '\t');
-      pointers[column].push_back(labels[column][id].c_str());
-    }
-    atoms >> resids[id];
-    atoms.ignore();
-  }
-  tug_topology topology = {};
-  topology.size = sizeof topology;
-  topology.masses = masses.data();
-  topology.charges = charges.size() == count ? charges.data() : nullptr;
-  static const int32_t no_bonds[2] = {};
-  topology.bonds = settings.bonds.empty() ? no_bonds : settings.bonds.data();
-  topology.bond_count = static_cast<int64_t>(settings.bonds.size() / 2);
-  topology.resids = resids.data();
-  topology.names = pointers[0].data();
-  topology.elements = pointers[1].data();
-  topology.resnames = pointers[2].data();
-  topology.chains = topology.segnames = pointers[3].data();
-  tug_hook_options options = {};
-  options.size = sizeof options;
-  options.name = settings.name.c_str();
-  options.atom_count = system.getNumParticles();
-  options.topology = &topology;
-  options.length_unit = 10;
-  options.energy_unit = 1 / 4.184;
-  options.wait_s = settings.wait_s;
-  options.flags = TUG_WHOLE_MOLECULES;
-  tug_hook *hook = nullptr;
-  tug_error error;
-  check(tug_hook_create(&options, &hook, &error), error);
-  return hook;
-}
-
-Port *make_port(ContextImpl &context, const HookFor &hook_for) {
+Port *make_port(ContextImpl &context, const Classify &classify) {
   const std::string &platform = context.getPlatform().getName();
   if (platform == "CPU" || platform == "Reference")
-    return make_host_port(context, hook_for);
+    return make_host_port(context, classify);
   if (platform != "CUDA")
     throw OpenMMException(
         "mdtug: the OpenMM adapter serves the CUDA, CPU and Reference platforms, not " + platform);
@@ -89,31 +36,33 @@ Port *make_port(ContextImpl &context, const HookFor &hook_for) {
     throw OpenMMException(
         std::string("mdtug: build it with nvcc, against this OpenMM and its CUDA platform: ") +
         dlerror());
-  return reinterpret_cast<decltype(&tug_make_cuda_port)>(make)(context, hook_for);
+  return reinterpret_cast<decltype(&tug_make_cuda_port)>(make)(context, classify);
 }
 
-class HookForceImpl : public OpenMM::ForceImpl {
+class HookForceImpl : public OpenMM::ForceImpl, Observer {
 public:
-  explicit HookForceImpl(const HookForce &force) : owner(force), taken(force.taken) {
+  explicit HookForceImpl(const HookForce &force) : owner(force), claim(force) {
     forceGroup = force.getForceGroup();
   }
-  HookForceImpl(const HookForceImpl &) = delete;
-  HookForceImpl &operator=(const HookForceImpl &) = delete;
 
-  // The hook goes before the port, whose arrays it has.
-  ~HookForceImpl() override {
-    tug_hook_destroy(hook);
-    if (hook)
-      *taken = false;
+  void initialize(ContextImpl &of) override {
+    context = &of;
+    periodic = of.getSystem().usesPeriodicBoundaryConditions();
+    port.reset(make_port(of, [this](bool forces, bool energy, int groups) {
+      return classify(forces, energy, groups);
+    }));
+    observe(of, *this);
+    claim.try_for(of.getSystem());
   }
 
-  void initialize(ContextImpl &context) override {
-    const OpenMM::System &system = context.getSystem();
-    port.reset(make_port(context, [this, &system](int groups) {
-      return (static_cast<unsigned>(groups) >> forceGroup & 1U) && claim(system, true) ? hook
-                                                                                       : nullptr;
-    }));
-    claim(system, false);
+  // Every built-in integrator calls this at the start of a step. The form without `forces_invalid`
+  // would make a CustomIntegrator evaluate all forces again.
+  using ForceImpl::updateContextState;
+  void updateContextState(ContextImpl &of, bool & /*forces_invalid*/) override {
+    if (clock.in_custom_step() || !begin_step(of.getIntegrator().getIntegrationForceGroups()))
+      return;
+    clock.expect_step();
+    reached = of.getStepCount() + 1;
   }
 
   double calcForcesAndEnergy(ContextImpl & /*context*/, bool forces, bool energy,
@@ -131,28 +80,128 @@ public:
   }
 
 private:
-  // A System can have several Contexts: the minimiser may make one, and a script that replaces its
-  // Simulation has two for a moment. The name goes to one at a time.
-  bool claim(const OpenMM::System &system, bool running) {
-    if (!hook && !taken->exchange(true)) {
-      try {
-        hook = create_hook(owner.settings, system);
-      } catch (...) {
-        *taken = false;
-        throw;
+  bool is_among(int groups) const {
+    return static_cast<unsigned>(groups) >> forceGroup & 1U;
+  }
+
+  // Returns whether the hook takes part in a step that integrates these force groups.
+  bool begin_step(int groups) {
+    if (!claim.for_step(context->getSystem()))
+      return false;
+    stepped |= is_among(groups);
+    if (is_among(groups))
+      return true;
+    std::string problem = "mdtug hook '" + owner.settings.name +
+                          "': the integrator leaves out force group " + std::to_string(forceGroup) +
+                          ", which has the hook, so its steps are neither steered nor streamed";
+    // `mdtug run` asks for a sidecar through the environment.
+    if (!stepped && (owner.settings.wait_s > 0 || std::getenv("MDTUG_WAIT")))
+      throw OpenMMException(problem + "; give the hook's Force a group that is integrated");
+    if (!std::exchange(warned, true))
+      std::cerr << problem << '\n';
+    return false;
+  }
+
+  Event event(tug_hook *hook, uint32_t flags, int ahead = 0) const {
+    tug_step step = {};
+    step.size = sizeof step;
+    step.step = context->getStepCount() + ahead;
+    step.dt = context->getIntegrator().getStepSize();
+    step.time = context->getTime() + ahead * step.dt;
+    step.flags = flags;
+    OpenMM::Vec3 box[3];
+    context->getPeriodicBoxVectors(box[0], box[1], box[2]);
+    for (int i = 0; periodic && i < 9; i++)
+      step.cell[i] = box[i / 3][i % 3];
+    return {hook, step};
+  }
+
+  Event classify(bool forces, bool energy, int groups) {
+    Clock::Label label = clock.classify(forces, energy);
+    tug_hook *hook = is_among(groups) ? claim.for_evaluation(context->getSystem()) : nullptr;
+    if (!hook)
+      return {};
+    // A script that reads the bias's own forces, at the step that a built-in integrator has just
+    // reached, gets that step's row to compare them with, as it did in release 0.1.0.
+    if (forces && !energy && static_cast<unsigned>(groups) == 1U << forceGroup &&
+        groups != context->getIntegrator().getIntegrationForceGroups() &&
+        reached == context->getStepCount())
+      port->exchange(event(hook, TUG_STEP_ENERGY_ONLY), false);
+    return event(hook, (label.trial ? TUG_STEP_TRIAL : 0) | (forces ? 0 : TUG_STEP_ENERGY_ONLY),
+                 label.ahead);
+  }
+
+  // Shows the sidecar the step in an event of its own, because the program need not evaluate any
+  // force at the start of its step. All its own evaluations are then trials.
+  void announce_step(const Program &program, bool &forces_valid) {
+    Event start = event(claim.hook(), TUG_STEP_ENERGY_ONLY);
+    tug_needs needs = port->exchange(start, false);
+    // The forces that the integrator has kept hold the bias of another sidecar or step, or of this
+    // one as it was before the step, which a program that compares energies must not use.
+    if (needs.generation != generation ||
+        (needs.fields && (program.reads_energy || start.step.step != last_announced + 1)))
+      forces_valid = false;
+    generation = needs.generation;
+    last_announced = start.step.step;
+    if (!((needs.fields | needs.all_fields) & TUG_NEED_FORCES))
+      return;
+    // Total forces are read from an evaluation of all groups at the start of the step.
+    forces_valid = false;
+    clock.expect_step();
+    if (!program.starts_with_total)
+      context->calcForcesAndEnergy(true, false, program.groups);
+  }
+
+  void custom_step(const Program &program, bool &forces_valid, const Action &step) override {
+    reached.reset();
+    // A program that reads no force at all leaves none out.
+    if (begin_step(program.groups ? program.groups : ~0)) {
+      if (program.starts_with_total && !program.reads_after_move) {
+        forces_valid = false; // a leapfrog, whose one evaluation is the step
+        clock.expect_step();
+      } else {
+        announce_step(program, forces_valid);
       }
     }
-    if (!hook && running && !std::exchange(warned, true))
-      std::cerr << "mdtug hook '" << owner.settings.name
-                << "': another Context of this System has the name, so this one is not steered\n";
-    return hook != nullptr;
+    clock.begin_custom_step(program, forces_valid);
+    try {
+      step();
+    } catch (...) {
+      clock.end_custom_step();
+      throw;
+    }
+    clock.end_custom_step();
+  }
+
+  void after_energy_report() override {
+    clock.discard_forces();
+  }
+
+  // Before the first step a script is still setting up, and there is no path to keep continuous.
+  void replace_positions(const Action &replace) override {
+    std::vector<OpenMM::Vec3> before;
+    if (stepped && periodic)
+      context->getPositions(before);
+    replace();
+    port->positions_replaced(!before.empty() && follow_images(*context, before, port->images));
+  }
+
+  // A GPU runs ahead of the sidecar's replies. Waiting for one more raises a loss in the steps so
+  // far, before a state that lacks their bias is saved.
+  void before_saving() override {
+    if (port->has_unconfirmed_steps())
+      port->exchange(event(claim.hook(), TUG_STEP_TRIAL | TUG_STEP_ENERGY_ONLY), true);
   }
 
   const HookForce &owner;
-  const std::shared_ptr<std::atomic<bool>> taken;
+  ContextImpl *context = nullptr;
   std::unique_ptr<Port> port;
-  tug_hook *hook = nullptr;
-  bool warned = false;
+  Claim claim; // after the port, so that the hook is destroyed before the arrays that it has
+  Clock clock;
+  std::optional<int64_t> reached;
+  int64_t last_announced = 0;
+  uint64_t generation = 0;
+  bool periodic = false, stepped = false, warned = false;
 };
 
 } // namespace
@@ -176,6 +225,11 @@ extern "C" TUG_API int tug_openmm_add(OpenMM::System *system, const char *name, 
   } catch (const std::exception &) {
     return -1;
   }
+}
+
+// For mdtug.openmm too: whether the System's force at `index` is a hook.
+extern "C" TUG_API bool tug_openmm_is_hook(const OpenMM::System *system, int index) {
+  return dynamic_cast<const tug::HookForce *>(&system->getForce(index)) != nullptr;
 }
 
 // Called as the module is imported. Returns the OpenMM version that this was built against.

@@ -2,11 +2,11 @@
 #ifndef TUG_OPENMM_FORCE_HPP
 #define TUG_OPENMM_FORCE_HPP
 
+#include <mdtug/hook.h>
 #include <openmm/Force.h>
+#include <openmm/System.h>
 
-#include <atomic>
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -18,6 +18,7 @@ struct Settings {
   // One line per atom, with tabs between name, element, residue name, chain and residue number.
   std::string atoms;
   std::vector<int32_t> bonds;
+  bool copied = false; // by deserialisation, which is how copy.deepcopy works
 };
 
 class HookForce : public OpenMM::Force {
@@ -28,12 +29,12 @@ public:
   }
 
   const Settings settings;
-  // Whether one of the System's Contexts has the name. A Context may outlive its Force.
-  const std::shared_ptr<std::atomic<bool>> taken = std::make_shared<std::atomic<bool>>(false);
 
 protected:
   OpenMM::ForceImpl *createImpl() const override;
 };
+
+tug_hook *create_hook(const Settings &settings, const OpenMM::System &system);
 
 // Lets XmlSerializer, and so copy.deepcopy, handle a System that holds a HookForce.
 void register_proxy();

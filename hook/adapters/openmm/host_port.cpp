@@ -10,16 +10,23 @@ class HostPort : public Port {
 public:
   using Port::Port;
 
-  double evaluate(bool forces, bool /*energy*/, int groups) override {
-    tug_hook *hook = hook_for(groups);
-    if (!hook)
+  double evaluate(bool forces, bool energy, int groups) override {
+    Event event = classify(forces, energy, groups);
+    if (!event.hook)
       return 0;
-    describe(hook);
-    post(hook, forces);
-    return collect(hook, true);
+    post(event);
+    return collect(event.hook, true);
   }
 
 private:
+  tug_needs post(const Event &event) override {
+    describe(event.hook);
+    tug_needs needs = prepare(event);
+    tug_error error;
+    check(tug_hook_post(event.hook, &event.step, &error), error);
+    return needs;
+  }
+
   // The other forces are not summed yet at this point, so there are no total forces to offer.
   void describe(tug_hook *hook) {
     auto *data = static_cast<OpenMM::ReferencePlatform::PlatformData *>(context.getPlatformData());
@@ -33,6 +40,7 @@ private:
     }
     domain.size = sizeof domain;
     domain.count = data->numParticles;
+    domain.images = interleaved<int32_t>(images.data(), TUG_I32, 3);
     tug_error error;
     if (moved)
       check(tug_hook_set_domain(hook, 0, &domain, &error), error);
@@ -43,8 +51,8 @@ private:
 
 } // namespace
 
-Port *make_host_port(OpenMM::ContextImpl &context, const HookFor &hook_for) {
-  return new HostPort(context, hook_for);
+Port *make_host_port(OpenMM::ContextImpl &context, const Classify &classify) {
+  return new HostPort(context, classify);
 }
 
 } // namespace tug

@@ -5,6 +5,7 @@
 #include <openmm/serialization/SerializationProxy.h>
 
 #include <iterator>
+#include <memory>
 #include <sstream>
 
 using OpenMM::SerializationNode;
@@ -48,7 +49,8 @@ public:
     Settings settings = {node.getStringProperty("simulation"),
                          node.getDoubleProperty("wait"),
                          "",
-                         {std::istream_iterator<int32_t>(bonds), {}}};
+                         {std::istream_iterator<int32_t>(bonds), {}},
+                         true};
     for (const SerializationNode &atom : node.getChildren()) {
       for (const char *column : columns)
         settings.atoms += atom.getStringProperty(column) + '\t';

@@ -1,5 +1,6 @@
 """Lets `mdtug attach` steer and stream an unmodified OpenMM."""
 
+import copy
 import ctypes
 import re
 from collections.abc import Iterator
@@ -8,7 +9,7 @@ from pathlib import Path
 import openmm
 import openmm.app
 
-__all__ = ["hook"]
+__all__ = ["hook", "without_hook"]
 
 
 def _load() -> ctypes.CDLL:
@@ -18,6 +19,7 @@ def _load() -> ctypes.CDLL:
         raise ImportError(f"mdtug's OpenMM adapter was not built; {remedy}")
     library = ctypes.CDLL(str(path))
     library.tug_openmm_load.restype = ctypes.c_char_p
+    library.tug_openmm_is_hook.restype = ctypes.c_bool
     built, running = library.tug_openmm_load().decode(), openmm.Platform.getOpenMMVersion()
     if built != running:
         raise ImportError(f"mdtug was built for OpenMM {built}, and this is {running}; {remedy}")
@@ -82,3 +84,14 @@ def hook(
     if added < 0:
         raise MemoryError
     return added
+
+
+def without_hook(system: openmm.System) -> openmm.System:
+    """A copy of `system` that has no hook, so that its XML can be read where mdtug is absent."""
+    if not isinstance(system, openmm.System):
+        raise TypeError("without_hook takes a System")
+    bare = copy.deepcopy(system)
+    for index in reversed(range(bare.getNumForces())):
+        if _library.tug_openmm_is_hook(ctypes.c_void_p(int(bare.this)), index):
+            bare.removeForce(index)
+    return bare
