@@ -7,6 +7,7 @@ The part `plumed` needs PLUMED_KERNEL, and `torch` needs PyTorch.
 
 import argparse
 import contextlib
+import copy
 import json
 import os
 import signal
@@ -20,7 +21,8 @@ from pathlib import Path
 import numpy as np
 import openmm as mm
 import proteins
-from openmm_timer import CENTROID, HOOK, Timer
+from mdtug.openmm import hook
+from openmm_timer import CENTROID, HOOK, Timer, Way
 from product import ROOT, attached, joined, mdtug
 
 PAIRS = [(p, s) for p in ("mailbox", "in-place") for s in ("doorbell", "zmq")]
@@ -56,6 +58,32 @@ def peers(timer: Timer) -> None:
     force = mm.PythonForce(OnHost(timer.group, timer.height))
     timer.compare("PythonForce", timer.way(0, timer.make_context(lambda s: s.addForce(force))))
     timer.compare("The hook, with no sidecar", timer.way(HOOK))
+
+
+def mts(timer: Timer) -> None:
+    """A CustomIntegrator's force groups cannot be switched, so the baseline is a second Context."""
+
+    def way(hooked: bool) -> Way:
+        system = copy.deepcopy(timer.system)
+        for force in system.getForces():
+            force.setForceGroup(0 if isinstance(force, mm.NonbondedForce) else 1)
+        if hooked:
+            hook(system, timer.pdb.topology, "mts")
+        integrator = mm.MTSLangevinIntegrator(300, 1, 0.002, [(0, 1), (1, 2)])
+        context = proteins.make_context(
+            system, timer.pdb.positions, timer.platform, integrator=integrator
+        )
+
+        def run(steps: int) -> None:
+            integrator.step(steps)
+            context.getState(getEnergy=True, groups={1})  # which waits for the GPU
+
+        return run
+
+    bare, hooked = way(False), way(True)
+    timer.compare("MTSLangevinIntegrator, with no sidecar", hooked, bare)
+    with attached(".", f"simulation: mts\nclients: [{smd(indices(timer.group))}]"):
+        timer.compare("MTSLangevinIntegrator, SMD on 256 atoms", hooked, bare)
 
 
 def pairs(timer: Timer) -> None:
@@ -140,7 +168,7 @@ def example(timer: Timer, name: str) -> None:
 
 
 PARTS: dict[str, Callable[[Timer], None]] = {
-    **{part.__name__: part for part in (peers, pairs, sizes, crossover, streams, plumed)},
+    **{part.__name__: part for part in (peers, mts, pairs, sizes, crossover, streams, plumed)},
     "numpy": lambda timer: example(timer, "numpy"),
     "torch": lambda timer: example(timer, "torch"),
 }
@@ -149,7 +177,9 @@ PARTS: dict[str, Callable[[Timer], None]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("systems", nargs="+", choices=proteins.FILES)
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=["peers", "pairs", "streams"])
+    parser.add_argument(
+        "--parts", nargs="+", choices=PARTS, default=["peers", "mts", "pairs", "streams"]
+    )
     parser.add_argument("--steps", type=int, default=250, help="a multiple of OpenMM's 250")
     parser.add_argument("--rounds", type=int, default=41, help="the most for one figure")
     parser.add_argument("--platform", default="CUDA")

@@ -57,14 +57,15 @@ class Timer:
         way(self.steps)
         return 1e6 * (time.perf_counter() - start) / self.steps
 
-    def compare(self, label: str, way: Way) -> None:
+    def compare(self, label: str, way: Way, baseline: Way | None = None) -> None:
+        baseline = baseline or self.way()
         rounds: list[tuple[float, float]] = []
-        self.way()(10)
+        baseline(10)
         way(10)
         bare = added = error = 0.0
         # A large cost needs few rounds to show it.
         while len(rounds) < self.rounds:
-            plain = self.time(self.way())
+            plain = self.time(baseline)
             rounds.append((plain, self.time(way) - plain))
             bare, added = (statistics.median(column) for column in zip(*rounds, strict=True))
             spread = 1.48 * statistics.median(abs(extra - added) for _, extra in rounds)

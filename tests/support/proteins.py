@@ -42,10 +42,14 @@ def spread_group(topology: app.Topology, count: int = 256) -> list[int]:
 
 
 def make_context(
-    system: mm.System, positions: object, platform: str, precision: str = "mixed"
+    system: mm.System,
+    positions: object,
+    platform: str,
+    precision: str = "mixed",
+    integrator: mm.Integrator | None = None,
 ) -> mm.Context:
     properties = {"CUDA": {"Precision": precision}, "CPU": {"Threads": "1"}}.get(platform, {})
-    integrator = mm.LangevinMiddleIntegrator(300, 1, 0.002)
+    integrator = integrator or mm.LangevinMiddleIntegrator(300, 1, 0.002)
     context = mm.Context(system, integrator, mm.Platform.getPlatformByName(platform), properties)
     context.setPositions(positions)
     return context
