@@ -6,8 +6,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
-
-enum { CHECKPOINT_EVERY = 10000 };
+#include <unistd.h>
 
 static volatile sig_atomic_t stop_requested;
 
@@ -49,7 +48,7 @@ static tug_status simulate(engine *e, const options *o, tug_error *error) {
     int64_t step = e->world.step;
     bool last = done == o->steps || stop_requested;
     bool logging = last || done == 0 || step % o->output_every == 0;
-    bool saving = o->checkpoint && (last || (done > 0 && step % CHECKPOINT_EVERY == 0));
+    bool saving = o->checkpoint && (last || (done > 0 && step % o->checkpoint_every == 0));
 
     /* Asking for the bias before a checkpoint makes sure that every step so far was steered. */
     double bias = 0;
@@ -72,6 +71,21 @@ static tug_status simulate(engine *e, const options *o, tug_error *error) {
   }
 }
 
+/* With --continue, the flags describe the whole run, of which a checkpoint may hold a part. */
+static tug_status make_model(options *o, model *m, tug_error *error) {
+  if (o->continues && access(o->checkpoint, F_OK) == 0)
+    o->restart = o->checkpoint;
+  TRY(o->restart ? checkpoint_read(o->restart, m, error) : model_generate(&o->recipe, m, error));
+  if (!o->continues)
+    return TUG_OK;
+  const model_recipe *saved = &m->recipe, *given = &o->recipe;
+  if (saved->box != given->box || saved->water != given->water ||
+      saved->fixed_residues != given->fixed_residues || saved->seed != given->seed)
+    FAIL(TUG_ERROR_INPUT, "%s holds another system than the flags describe", o->checkpoint);
+  o->steps = m->step < o->steps ? o->steps - m->step : 0;
+  return TUG_OK;
+}
+
 static tug_status run(int argc, char **argv, model *m, engine *e, tug_error *error) {
   options o;
   TRY(options_parse(argc, argv, &o, error));
@@ -81,7 +95,7 @@ static tug_status run(int argc, char **argv, model *m, engine *e, tug_error *err
   }
   if (o.checkpoint)
     TRY(checkpoint_check_path(o.checkpoint, error));
-  TRY(o.restart ? checkpoint_read(o.restart, m, error) : model_generate(&o.recipe, m, error));
+  TRY(make_model(&o, m, error));
   TRY(engine_create(&o, m, e, error));
   fprintf(stderr, "mdtug-engine: '%s' has %d atoms, %d of them solute, in %s water, on %s\n",
           o.name, m->atom_count, m->solute_count, water_models[m->recipe.water].name,

@@ -10,6 +10,7 @@ const options default_options = {.name = "engine",
                                  .backend = "auto",
                                  .steps = 5000,
                                  .output_every = 100,
+                                 .checkpoint_every = 10000,
                                  .domain_count = 1,
                                  .recipe = {.box = 31, .water = TIP3P, .seed = 1}};
 
@@ -25,7 +26,9 @@ const char options_usage[] =
     "  --backend auto|cpu|cuda  where to compute (auto: on a GPU, if there is one)\n"
     "  --domains N              slabs that atoms migrate between, 1 to 16 (1)\n"
     "  --nve                    constant energy, without the Langevin thermostat\n"
-    "  --checkpoint FILE        save the state every 10,000 steps and at the end\n"
+    "  --checkpoint FILE        save the state now and then, and at the end\n"
+    "  --checkpoint-every N     steps between checkpoints (10000)\n"
+    "  --continue               go on from --checkpoint's file if it exists, to step --steps\n"
     "  --restart FILE           go on from a checkpoint, which also gives the system\n"
     "\n"
     "The system:\n"
@@ -43,6 +46,8 @@ static const struct option flags[] = {
     {"domains", required_argument, NULL, 'd'},
     {"nve", no_argument, NULL, 'e'},
     {"checkpoint", required_argument, NULL, 'c'},
+    {"checkpoint-every", required_argument, NULL, 'C'},
+    {"continue", no_argument, NULL, 'g'},
     {"restart", required_argument, NULL, 'r'},
     {"help", no_argument, NULL, 'h'},
     {"box", required_argument, NULL, 'B'},
@@ -89,6 +94,8 @@ static tug_status parse_flag(const struct option *flag, options *o, tug_error *e
     return parse_whole(flag->name, 0, most_steps, &o->steps, error);
   case 'o':
     return parse_whole(flag->name, 1, most_steps, &o->output_every, error);
+  case 'C':
+    return parse_whole(flag->name, 1, most_steps, &o->checkpoint_every, error);
   case 'd':
     return parse_whole(flag->name, 1, MOST_DOMAINS, &o->domain_count, error);
   case 'B':
@@ -111,6 +118,9 @@ static tug_status parse_flag(const struct option *flag, options *o, tug_error *e
     break;
   case 'r':
     o->restart = optarg;
+    break;
+  case 'g':
+    o->continues = true;
     break;
   case 'e':
     o->nve = true;
@@ -139,6 +149,8 @@ tug_status options_parse(int argc, char **argv, options *o, tug_error *error) {
   }
   if (optind < argc)
     FAIL(TUG_ERROR_INPUT, "unexpected argument '%s'; see 'mdtug-engine --help'", argv[optind]);
+  if (o->continues && (!o->checkpoint || o->restart))
+    FAIL(TUG_ERROR_INPUT, "--continue needs --checkpoint, and cannot go with --restart");
   if (o->restart && recipe_flag)
     FAIL(TUG_ERROR_INPUT, "--%s cannot go with --restart, which gives the system", recipe_flag);
   return TUG_OK;

@@ -8,9 +8,9 @@ enum { MOST_DOMAINS = 16 };
 typedef struct options {
   const char *name, *backend, *checkpoint, *restart;
   double wait_s;
-  int64_t steps, output_every, domain_count;
+  int64_t steps, output_every, checkpoint_every, domain_count;
   model_recipe recipe;
-  bool nve, help;
+  bool nve, continues, help;
 } options;
 
 extern const options default_options;

@@ -5,15 +5,19 @@ add_library(tug_commands STATIC
   doctor.c
   doctor_engines.c
   doctor_gpu.c
+  job.c
   keygen.c
   pbc.c
   pipeline.c
   plot.c
   preload.c
   progress.c
+  reservation.c
   rewrite.c
+  run.c
   select.c
   sidecar.c
+  signals.c
 )
 target_compile_definitions(tug_commands PUBLIC TUG_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(doctor_engines.c PROPERTIES COMPILE_DEFINITIONS

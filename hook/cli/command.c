@@ -1,6 +1,7 @@
 #include "hook/cli/command.h"
 
 #include "hook/base/error.h"
+#include "hook/base/log.h"
 #include "hook/base/text.h"
 
 #include <getopt.h>
@@ -18,13 +19,15 @@ static tug_status check_complete(const tug_arguments *arguments, tug_error *erro
   const tug_command *command = arguments->command;
   const char *word = command->operand ? command->operand : "";
   int most = 0;
-  for (; *word; word += strspn(word, " ")) {
+  bool repeats = false;
+  for (; *word && *word != '-'; word += strspn(word, " ")) {
     size_t length = strcspn(word, " ");
     if (most++ >= arguments->operand_count && *word != '[')
       return TUG_FAIL(error, TUG_ERROR_INPUT, "%.*s is missing", (int)length, word);
+    repeats |= memmem(word, length, "...", 3) != NULL;
     word += length;
   }
-  if (arguments->operand_count > most && !(most && strstr(command->operand, "...")))
+  if (arguments->operand_count > most && !repeats)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "unexpected '%s' (quote a value that has blanks)",
                     arguments->operands[most]);
   for (int i = 0; command->flags[i].name; i++)
@@ -49,6 +52,22 @@ static tug_status keep_value(tug_arguments *arguments, int index, const char *va
   return TUG_OK;
 }
 
+/* Comes before the flags are read, since the other command's would be taken for ours. */
+static tug_status split_off_rest(int *argc, char **argv, tug_arguments *arguments,
+                                 tug_error *error) {
+  const char *operand = arguments->command->operand,
+             *form = operand ? strstr(operand, " -- ") : NULL;
+  for (int i = 1; form && i < *argc; i++) {
+    bool help = strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0;
+    if (help || (strcmp(argv[i], "--") == 0 && argv[i + 1])) {
+      arguments->rest = argv + i + 1;
+      *argc = i + help;
+      return TUG_OK;
+    }
+  }
+  return form ? TUG_FAIL(error, TUG_ERROR_INPUT, "'%s' is missing", form + 1) : TUG_OK;
+}
+
 tug_status tug_arguments_parse(const tug_command *command, int argc, char **argv,
                                tug_arguments *arguments, bool *help, tug_error *error) {
   struct option options[TUG_MAX_FLAGS + 2] = {{"help", no_argument, NULL, 'h'}};
@@ -63,6 +82,7 @@ tug_status tug_arguments_parse(const tug_command *command, int argc, char **argv
       *letter++ = ':';
   }
   *arguments = (tug_arguments){.command = command};
+  TUG_TRY(split_off_rest(&argc, argv, arguments, error));
   for (int code; (code = getopt_long(argc, argv, letters, options, NULL)) != -1;) {
     if (code == 'h') {
       *help = true;
@@ -93,6 +113,13 @@ void tug_command_print_help(const tug_command *command) {
              flag->value ? flag->value : "");
     printf("  %-30s %s%s\n", form, flag->help, flag->required ? " (required)" : "");
   }
+}
+
+int tug_command_finish(tug_status status, const tug_error *error) {
+  if (status == TUG_OK)
+    return 0;
+  tug_note("error: %s", error->message);
+  return status == TUG_ERROR_INPUT ? 2 : 1;
 }
 
 const char *tug_argument(const tug_arguments *arguments, const char *name) {

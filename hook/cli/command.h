@@ -25,6 +25,7 @@ typedef struct tug_arguments {
   const char *operand; /* the first, or NULL */
   char *const *operands;
   int operand_count;
+  char *const *rest; /* the words after "--", if the command takes another command there */
   const char *values[TUG_MAX_FLAGS];    /* in the order of the command's flags */
   const char *repeats[TUG_MAX_REPEATS]; /* each value of the command's one repeatable flag */
   int repeat_count;
@@ -33,7 +34,7 @@ typedef struct tug_arguments {
 struct tug_command {
   const char *name, *summary;
   /* What the operands are called, or NULL. As in the help, "[A]" may be left out and "B..."
-   * repeats. */
+   * repeats. What follows " -- " is another command, which is not parsed. */
   const char *operand;
   const tug_flag *flags;
   tug_status (*run)(const tug_arguments *arguments, tug_error *error);
@@ -46,6 +47,9 @@ extern const tug_command *const tug_commands[];
 tug_status tug_arguments_parse(const tug_command *command, int argc, char **argv,
                                tug_arguments *arguments, bool *help, tug_error *error);
 void tug_command_print_help(const tug_command *command);
+
+/* Reports a failure, and gives the exit status. */
+int tug_command_finish(tug_status status, const tug_error *error);
 
 /* A flag's value: NULL if it was not given, "" for a switch that was. */
 const char *tug_argument(const tug_arguments *arguments, const char *name);

@@ -1,5 +1,4 @@
 #include "hook/base/error.h"
-#include "hook/base/log.h"
 #include "hook/cli/command.h"
 
 #include <errno.h>
@@ -52,9 +51,5 @@ int main(int argc, char **argv) {
     return 2;
   }
   tug_error error = {""};
-  tug_status status = dispatch(argc - 1, argv + 1, &error);
-  if (status == TUG_OK)
-    return 0;
-  tug_note("error: %s", error.message);
-  return status == TUG_ERROR_INPUT ? 2 : 1;
+  return tug_command_finish(dispatch(argc - 1, argv + 1, &error), &error);
 }

@@ -39,9 +39,13 @@ static void write_page(FILE *to) {
     write_section(to, *command);
   fputs(".SH ENVIRONMENT\n"
         ".TP\n.B MDTUG_RUNTIME_DIR\nWhere engine and sidecar meet; /dev/shm/mdtug\\-UID if unset.\n"
+        ".TP\n.B MDTUG_SIMULATION, MDTUG_WAIT\nSet by mdtug run for the engine's hook: the "
+        "simulation's "
+        "name, and the seconds that it waits for a sidecar.\n"
         ".TP\n.B PLUMED_KERNEL\nThe library that the plumed client loads.\n"
         ".TP\n.B TUG_CHEMFILES\nThe chemfiles library, which reads TPR, XTC and TRR files.\n"
         ".SH EXIT STATUS\n0 for success, 1 for a failure at run time, 2 for bad usage or input.\n"
+        "mdtug run gives the engine's, unless the fault is mdtug's.\n"
         ".SH SEE ALSO\nThe manual in share/doc/mdtug/docs, and every key of a config in "
         "share/doc/mdtug/conf/reference.yaml, under the installation's prefix.\n",
         to);

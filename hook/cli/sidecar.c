@@ -1,7 +1,8 @@
 /* The commands that run a config: attach, replay and check. */
+#include "hook/cli/sidecar.h"
+
 #include "hook/base/log.h"
 #include "hook/base/text.h"
-#include "hook/cli/command.h"
 #include "hook/cli/preload.h"
 #include "hook/molecule/formats/formats.h"
 #include "hook/sidecar/session/replay.h"
@@ -29,10 +30,8 @@ static void catch_signals(void) {
   signal(SIGPIPE, SIG_IGN);
 }
 
-typedef tug_status config_work(const tug_arguments *arguments, const tug_config *config,
-                               tug_structure **structure, tug_error *error);
-
-static tug_status with_config(const tug_arguments *arguments, config_work *work, tug_error *error) {
+tug_status tug_with_config(const tug_arguments *arguments, tug_config_work *work,
+                           tug_error *error) {
   tug_config config;
   tug_structure *structure = NULL;
   tug_overrides overrides = {tug_argument(arguments, "simulation"), arguments->repeats,
@@ -55,17 +54,23 @@ static tug_status with_config(const tug_arguments *arguments, config_work *work,
   return status;
 }
 
-static tug_status attach(const tug_arguments *arguments, const tug_config *config,
+static tug_status attach(const tug_arguments *arguments, tug_config *config,
                          tug_structure **structure, tug_error *error) {
   double wait_s = 5;
   const char *wait = tug_argument(arguments, "wait");
   if (wait && (tug_parse_number(wait, &wait_s, NULL) != TUG_OK || wait_s < 0))
     return TUG_FAIL(error, TUG_ERROR_INPUT, "--wait: '%s' is not a number of seconds", wait);
   catch_signals();
-  return tug_attach(config, structure, wait_s, &interrupted, error);
+  /* A terminal that closes is no wish for an unbiased run. */
+  signal(SIGHUP, SIG_IGN);
+  TUG_TRY(tug_attach(config, structure, wait_s, &interrupted, error));
+  if (interrupted)
+    tug_note("a signal detaches this sidecar at once; in a batch job use 'mdtug run', which "
+             "serves the engine until it has ended");
+  return TUG_OK;
 }
 
-static tug_status replay(const tug_arguments *arguments, const tug_config *config,
+static tug_status replay(const tug_arguments *arguments, tug_config *config,
                          tug_structure **structure, tug_error *error) {
   int64_t first_step = 0, stride = 1;
   TUG_TRY(tug_argument_integer(arguments, "first-step", 0, &first_step, error));
@@ -78,7 +83,14 @@ static tug_status replay(const tug_arguments *arguments, const tug_config *confi
                     &interrupted, error);
 }
 
-static tug_status check(const tug_arguments *arguments, const tug_config *config,
+tug_status tug_check_clients(const tug_config *config, tug_error *error) {
+  for (int i = 0; i < config->client_count; i++)
+    if (config->clients[i].type->check)
+      TUG_TRY(config->clients[i].type->check(config->clients[i].settings, error));
+  return TUG_OK;
+}
+
+static tug_status check(const tug_arguments *arguments, tug_config *config,
                         tug_structure **structure, tug_error *error) {
   (void)arguments;
   if (*structure) {
@@ -89,45 +101,39 @@ static tug_status check(const tug_arguments *arguments, const tug_config *config
     TUG_TRY(status);
   } else {
     tug_note("with no structure, atoms and reference files are not checked; -s gives one");
-    for (int i = 0; i < config->client_count; i++)
-      if (config->clients[i].type->check)
-        TUG_TRY(config->clients[i].type->check(config->clients[i].settings, error));
+    TUG_TRY(tug_check_clients(config, error));
   }
   tug_config_print(config, stdout);
   return TUG_OK;
 }
 
 static tug_status run_attach(const tug_arguments *arguments, tug_error *error) {
-  return with_config(arguments, attach, error);
+  return tug_with_config(arguments, attach, error);
 }
 
 static tug_status run_replay(const tug_arguments *arguments, tug_error *error) {
-  return with_config(arguments, replay, error);
+  return tug_with_config(arguments, replay, error);
 }
 
 static tug_status run_check(const tug_arguments *arguments, tug_error *error) {
-  return with_config(arguments, check, error);
+  return tug_with_config(arguments, check, error);
 }
 
 #define STRUCTURE_FLAG                                                                             \
   { "structure", 's', "FILE", "names, masses and bonds, in place of the config's", false }
-#define OVERRIDE_FLAGS                                                                             \
-  {"simulation", 0, "NAME", "the simulation's name, in place of the config's", false}, {           \
-    "set", 0, "KEY=VALUE...", "change the config, as in smd.k=7; may be repeated", false           \
-  }
 
 static const tug_flag attach_flags[] = {
-    OVERRIDE_FLAGS,
+    TUG_OVERRIDE_FLAGS,
     {"wait", 0, "SECONDS", "how long to wait for the simulation to appear (default 5)", false},
     {0}};
 static const tug_flag replay_flags[] = {
     STRUCTURE_FLAG,
-    OVERRIDE_FLAGS,
+    TUG_OVERRIDE_FLAGS,
     {"trajectory", 'f', "FILE", "the frames", true},
     {"first-step", 0, "N", "the step of the first frame (default 0)", false},
     {"stride", 0, "N", "the steps from one frame to the next (default 1)", false},
     {0}};
-static const tug_flag check_flags[] = {STRUCTURE_FLAG, OVERRIDE_FLAGS, {0}};
+static const tug_flag check_flags[] = {STRUCTURE_FLAG, TUG_OVERRIDE_FLAGS, {0}};
 
 const tug_command tug_attach_command = {"attach", "Steer and stream a running simulation.",
                                         "CONF.yaml", attach_flags, run_attach};

@@ -20,6 +20,7 @@ typedef struct tug_config {
   const char *simulation, *structure;
   int placement, signal, on_loss; /* a tug_placement, a tug_signal and a tug_on_loss */
   double timeout_s;
+  bool keeps_state; /* a bias with no `state` gets a default file; `mdtug run` sets this */
   int client_count;
   tug_client_config clients[TUG_MAX_CLIENTS];
   tug_string *strings;

@@ -196,6 +196,11 @@ void tug_control_serve(void *argument) {
     if (control->samples[0].time == 0)
       control->samples[0] = control->samples[1];
   }
+  if (control->paused && session->supervision && session->supervision->stopping) {
+    tug_note("resumed, so that the engine can act on the job's signal");
+    tug_run_control_release(&session->run_control);
+    control->paused = false;
+  }
   if (!session->change.pending && tug_orders_take(&control->channel, &control->order))
     answer(session, &control->order);
 }

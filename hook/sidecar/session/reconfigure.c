@@ -3,6 +3,8 @@
 #include "hook/base/clock.h"
 #include "hook/sidecar/session/session.h"
 
+#include <sys/stat.h>
+
 /* How long the engine may take to come to the end of its evaluation. */
 static const double PATIENCE_S = 30;
 
@@ -43,17 +45,33 @@ static void drop_config(tug_reconfiguration *change) {
   free(added);
 }
 
-tug_status tug_reconfigure_add(tug_session *session, const char *path, tug_error *error) {
+static struct timespec modified(const char *path) {
+  struct stat status;
+  return stat(path, &status) == 0 ? status.st_mtim : (struct timespec){0};
+}
+
+static tug_status read_config(tug_session *session, const char *path, tug_error *error) {
   tug_added_config *added = malloc(sizeof *added);
   if (!added)
     return TUG_NO_MEMORY(error);
   added->next = session->change.configs;
   session->change.configs = added;
   tug_status status = tug_config_read(path, tug_client_types, &added->config, error);
+  added->config.keeps_state = session->config->keeps_state;
   if (status == TUG_OK)
     status = check_files(session, &added->config, error);
-  if (status == TUG_OK)
-    status = begin(session, error);
+  if (status != TUG_OK)
+    drop_config(&session->change);
+  return status;
+}
+
+tug_status tug_reconfigure_add(tug_session *session, const char *path, tug_error *error) {
+  tug_live_change *record = &session->change.record;
+  *record = (tug_live_change){.first_number = session->clients.last_number + 1,
+                              .modified = modified(path)};
+  snprintf(record->path, sizeof record->path, "%s", path);
+  TUG_TRY(read_config(session, path, error));
+  tug_status status = begin(session, error);
   if (status != TUG_OK)
     drop_config(&session->change);
   return status;
@@ -65,6 +83,7 @@ tug_status tug_reconfigure_remove(tug_session *session, tug_client *client, tug_
                     client->label);
   TUG_TRY(begin(session, error));
   session->change.removed = client;
+  session->change.record.removed = client->number;
   return TUG_OK;
 }
 
@@ -115,18 +134,59 @@ static tug_status change_list(tug_session *session, FILE *news, tug_error *error
 }
 
 bool tug_reconfigure_make(tug_session *session) {
-  char text[TUG_MAX_CLIENTS * 64] = "";
   tug_error error;
   bool adding = !session->change.removed;
-  FILE *news = fmemopen(text, sizeof text, "w");
+  FILE *news = fmemopen(session->change.news, sizeof session->change.news, "w");
   tug_status status = news ? change_list(session, news, &error) : TUG_NO_MEMORY(&error);
   if (news)
     fclose(news);
   if (status != TUG_OK && adding)
     drop_config(&session->change);
-  tug_orders_answer(&session->control.channel, status, status == TUG_OK ? text : error.message);
+  if (status != TUG_OK)
+    tug_orders_answer(&session->control.channel, status, error.message);
   session->change.pending = session->run_control.leaving = false;
   return status == TUG_OK;
+}
+
+void tug_reconfigure_confirm(tug_session *session) {
+  tug_supervision *supervision = session->supervision;
+  if (supervision && supervision->change_count < TUG_MAX_LIVE_CHANGES)
+    supervision->changes[supervision->change_count] = session->change.record;
+  if (supervision)
+    supervision->change_count++;
+  tug_orders_answer(&session->control.channel, TUG_OK, session->change.news);
+}
+
+static tug_status repeat_change(tug_session *session, const tug_live_change *change,
+                                tug_error *error) {
+  tug_client_list *clients = &session->clients;
+  if (change->removed) {
+    for (int i = 0; i < clients->count; i++)
+      if (clients->all[i]->number == change->removed)
+        tug_client_list_remove(clients, clients->all[i]);
+    return TUG_OK;
+  }
+  struct timespec now = modified(change->path);
+  if (now.tv_sec != change->modified.tv_sec || now.tv_nsec != change->modified.tv_nsec)
+    return TUG_FAIL(error, TUG_ERROR_RUNTIME,
+                    "%s has been changed or removed since 'mdtug add' read it, so its clients "
+                    "cannot be started again",
+                    change->path);
+  TUG_TRY(read_config(session, change->path, error));
+  clients->last_number = change->first_number - 1; /* a refused addition has used up numbers too */
+  return tug_client_list_add(clients, &session->change.configs->config, &session->run, error);
+}
+
+tug_status tug_reconfigure_repeat(tug_session *session, tug_error *error) {
+  int count = session->supervision ? session->supervision->change_count : 0;
+  if (count > TUG_MAX_LIVE_CHANGES)
+    return TUG_FAIL(error, TUG_ERROR_RUNTIME,
+                    "clients were added or removed more than %d times, so they cannot be started "
+                    "again",
+                    TUG_MAX_LIVE_CHANGES);
+  for (int i = 0; i < count; i++)
+    TUG_TRY(repeat_change(session, &session->supervision->changes[i], error));
+  return TUG_OK;
 }
 
 void tug_reconfigure_free(tug_reconfiguration *change) {

@@ -164,6 +164,8 @@ static tug_status enter_link(tug_session *session, const tug_acceptance *accepta
     return TUG_OK;
   TUG_TRY(status);
   TUG_TRY(map_link(session, &connection->message.body.layout, error));
+  if (session->supervision)
+    session->supervision->joined = true;
   return acceptance->resumed ? take_over(session, acceptance, error) : begin(session, error);
 }
 
@@ -205,6 +207,7 @@ static tug_status change_clients(tug_session *session, tug_error *error) {
   TUG_TRY(make_plan(session, error));
   TUG_TRY(make_master(session, error));
   TUG_TRY(tug_connection_ask(&session->connection, TUG_REPLACE, &session->plan, error));
+  tug_reconfigure_confirm(session);
   return enter_link(session, &(tug_acceptance){0}, error);
 }
 
@@ -263,16 +266,24 @@ static tug_status run_session(tug_session *session, double wait_s, const _Atomic
                            .simulation = session->config->simulation,
                            .interrupted = interrupted};
   TUG_TRY(tug_client_list_add(&session->clients, session->config, &session->run, error));
+  TUG_TRY(tug_reconfigure_repeat(session, error));
   TUG_TRY(join(session, error));
   return serve(session, error);
 }
 
 tug_status tug_attach(const tug_config *config, tug_structure **structure, double wait_s,
                       const _Atomic bool *interrupted, tug_error *error) {
+  return tug_attach_supervised(config, structure, wait_s, interrupted, NULL, error);
+}
+
+tug_status tug_attach_supervised(const tug_config *config, tug_structure **structure, double wait_s,
+                                 const _Atomic bool *interrupted, tug_supervision *supervision,
+                                 tug_error *error) {
   tug_session *session = calloc(1, sizeof *session);
   if (!session)
     return TUG_NO_MEMORY(error);
   session->config = config;
+  session->supervision = supervision;
   session->connection.folder.lock = -1;
   session->structure = *structure;
   pthread_mutex_init(&session->run_control.mutex, NULL);

@@ -6,6 +6,7 @@
 #include "hook/sidecar/session/connection.h"
 #include "hook/sidecar/session/plan.h"
 #include "hook/sidecar/session/spin_policy.h"
+#include "hook/sidecar/session/supervision.h"
 #include "ipc/block.h"
 #include "ipc/orders.h"
 
@@ -16,6 +17,11 @@
  * engine hands over, and the caller frees it. */
 tug_status tug_attach(const tug_config *config, tug_structure **structure, double wait_s,
                       const _Atomic bool *interrupted, tug_error *error);
+
+/* The same under `mdtug run`. It starts with the clients that its predecessor ended with. */
+tug_status tug_attach_supervised(const tug_config *config, tug_structure **structure, double wait_s,
+                                 const _Atomic bool *interrupted, tug_supervision *supervision,
+                                 tug_error *error);
 
 /* The rest is for session.c, which sets up, and the files that work for it. */
 
@@ -45,10 +51,13 @@ typedef struct tug_reconfiguration {
   tug_client *removed; /* or NULL to add the clients of the newest config */
   int first_added;
   tug_added_config *configs;
+  tug_live_change record;
+  char news[TUG_MAX_CLIENTS * 64]; /* the answer to a change that was made */
 } tug_reconfiguration;
 
 typedef struct tug_session {
   const tug_config *config;
+  tug_supervision *supervision; /* or NULL */
   tug_run run;
   tug_run_control run_control;
   tug_control control;
@@ -97,8 +106,16 @@ tug_status tug_reconfigure_add(tug_session *session, const char *path, tug_error
 tug_status tug_reconfigure_remove(tug_session *session, tug_client *client, tug_error *error);
 bool tug_reconfigure_is_due(const tug_session *session);
 
-/* With the observers stopped: changes the clients or leaves it whole, and tells the user which. */
+/* With the observers stopped: changes the clients, or leaves them whole and tells the user why. */
 bool tug_reconfigure_make(tug_session *session);
+
+/* Once the hook has taken the new plan: records the change for a successor, and tells the user. A
+ * sidecar that is killed sooner has promised nothing, and its successor fits the hook's old plan.
+ */
+void tug_reconfigure_confirm(tug_session *session);
+
+/* Before joining: makes the changes that this sidecar's predecessors confirmed. */
+tug_status tug_reconfigure_repeat(tug_session *session, tug_error *error);
 void tug_reconfigure_free(tug_reconfiguration *change);
 
 #endif

@@ -1,0 +1,23 @@
+/* What the commands that take a config have in common. */
+#ifndef TUG_CLI_SIDECAR_H
+#define TUG_CLI_SIDECAR_H
+
+#include "hook/cli/command.h"
+#include "hook/sidecar/config/config.h"
+
+#define TUG_OVERRIDE_FLAGS                                                                         \
+  {"simulation", 0, "NAME", "the simulation's name, in place of the config's", false}, {           \
+    "set", 0, "KEY=VALUE...", "change the config, as in smd.k=7; may be repeated", false           \
+  }
+
+/* `*structure` is the one that the config or --structure names, or NULL. */
+typedef tug_status tug_config_work(const tug_arguments *arguments, tug_config *config,
+                                   tug_structure **structure, tug_error *error);
+
+/* Reads the config that is the first operand, with the flags' changes, and calls `work`. */
+tug_status tug_with_config(const tug_arguments *arguments, tug_config_work *work, tug_error *error);
+
+/* As much of each client as can be checked with no atoms. */
+tug_status tug_check_clients(const tug_config *config, tug_error *error);
+
+#endif
