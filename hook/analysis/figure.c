@@ -3,6 +3,7 @@
 #include "hook/analysis/chart.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { WIDTH = 920, MARGIN = 20, CHART_HEIGHT = 320, LINE = 24 };
 enum { BLUE = 0, ORANGE = 1, GREEN = 2, GREY = 7 };
@@ -11,7 +12,22 @@ typedef struct figure {
   FILE *file;
   const tug_trace *traces;
   size_t count;
+  const char *unit; /* of positions and targets */
 } figure;
+
+typedef struct label {
+  char text[TUG_UNIT_SIZE + 32];
+} label;
+
+static label label_of(const char *quantity, const char *numerator, const char *unit) {
+  label made;
+  if (!*unit && !*numerator)
+    snprintf(made.text, sizeof made.text, "%s", quantity);
+  else
+    snprintf(made.text, sizeof made.text, "%s (%s%s%s)", quantity, numerator,
+             *numerator && *unit ? "/" : "", strcmp(unit, "A") == 0 ? "\u00c5" : unit);
+  return made;
+}
 
 size_t tug_figure_stretches(size_t count) {
   return (size_t)fmin(400, fmax(20, 4000 / (double)count));
@@ -59,8 +75,10 @@ static void visit_force(tug_chart *chart, const tug_rows *kept, visitor *visit) 
 static void draw_force(const figure *self, tug_chart chart) {
   chart.id = "force";
   chart.title = "Force";
-  chart.x.label = "extension (\u00c5)";
-  chart.y.label = "force (kcal/mol/\u00c5)";
+  label x = label_of(strcmp(self->unit, "A") == 0 ? "extension" : "position", "", self->unit);
+  label y = label_of("force", "kcal/mol", self->unit);
+  chart.x.label = x.text;
+  chart.y.label = y.text;
   for (size_t i = 0; i < self->count; i++) {
     if (self->traces[i].located)
       visit_force(&chart, &self->traces[i].outline, tug_chart_include);
@@ -146,7 +164,8 @@ static void draw_profile(const figure *self, const tug_profile *profile, tug_cha
            profile->temperature);
   chart.id = "free-energy";
   chart.title = title;
-  chart.x.label = "target (\u00c5)";
+  label x = label_of("target", "", self->unit);
+  chart.x.label = x.text;
   chart.y.label = "free energy (kcal/mol)";
   visit_band(&chart, profile, tug_chart_include);
   visit_mean(&chart, profile, tug_chart_include);
@@ -173,12 +192,10 @@ static void draw_profile(const figure *self, const tug_profile *profile, tug_cha
 
 void tug_figure_draw(FILE *file, const tug_trace *traces, size_t count,
                      const tug_profile *profile) {
-  figure self = {file, traces, count};
+  const tug_trace *located = tug_trace_first_located(traces, count);
+  figure self = {file, traces, count, (located ? located : traces)->unit};
   double top = name_pulls(&self, NULL), below = top + CHART_HEIGHT + 10;
   double half = (WIDTH - 3 * MARGIN) / 2.0;
-  bool located = false;
-  for (size_t i = 0; i < count; i++)
-    located |= traces[i].located;
   tug_page_begin(file, WIDTH, below + (profile ? CHART_HEIGHT + LINE + 10 : 0),
                  located ? "Force and work" : "Energy and work");
   name_pulls(&self, file);

@@ -1,5 +1,6 @@
 #include "hook/analysis/jarzynski.h"
 
+#include "hook/analysis/breaks.h"
 #include "hook/analysis/protocol.h"
 #include "hook/base/error.h"
 
@@ -15,7 +16,7 @@ static int rising(const void *a, const void *b) {
 }
 
 /* The sum of exp(-W / kT) over sorted work, in units of its largest term, so it cannot overflow. */
-static double weigh(const double *work, size_t count, double kt) {
+static double boltzmann_sum(const double *work, size_t count, double kt) {
   double sum = 0;
   for (size_t i = 0; i < count; i++)
     sum += exp((work[0] - work[i]) / kt);
@@ -36,14 +37,14 @@ static double scatter(const double *values, size_t count, double *mean) {
 /* Overwrites `work`. */
 static void estimate(double *work, size_t count, double kt, tug_estimate *result) {
   qsort(work, count, sizeof *work, rising);
-  double n = (double)count, least = work[0], sum = weigh(work, count, kt), mean;
+  double n = (double)count, least = work[0], sum = boltzmann_sum(work, count, kt), mean;
   result->free_energy = least - kt * log(sum / n);
-  result->effective_pulls = sum * sum / weigh(work, count, kt / 2);
+  result->effective_pulls = sum * sum / boltzmann_sum(work, count, kt / 2);
   double variance = scatter(work, count, &result->mean_work) / (n - 1);
   result->spread = sqrt(variance);
   result->cumulant = result->mean_work - variance / (2 * kt);
   /* The estimates that leave out one pull each. The first term may be all of the sum. */
-  work[0] = work[1] - kt * log(weigh(work + 1, count - 1, kt) / (n - 1));
+  work[0] = work[1] - kt * log(boltzmann_sum(work + 1, count - 1, kt) / (n - 1));
   for (size_t i = 1; i < count; i++)
     work[i] = least - kt * log((sum - exp((least - work[i]) / kt)) / (n - 1));
   result->error = sqrt(scatter(work, count, &mean) * (n - 1) / n);
@@ -62,6 +63,13 @@ static const tug_row *end_of(const tug_trace *trace) {
 static tug_status check_repeats(const tug_trace *traces, size_t count, tug_error *error) {
   const tug_trace *longest = traces;
   for (size_t i = 0; i < count; i++) {
+    if (traces[i].broken)
+      return TUG_FAIL(error, TUG_ERROR_INPUT, "%s is not one unbroken pull (%s)", traces[i].name,
+                      tug_break_describe(&traces[i].first_break).text);
+    if (traces[i].several_variables)
+      return TUG_FAIL(error, TUG_ERROR_INPUT,
+                      "%s is of a bias on several variables, and the estimate is along one",
+                      traces[i].name);
     if (traces[i].heading == 0)
       return TUG_FAIL(error, TUG_ERROR_INPUT, "%s has no moving target", traces[i].name);
     if (traces->heading * (end_of(&traces[i])->target - end_of(longest)->target) > 0)

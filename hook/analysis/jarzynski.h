@@ -7,7 +7,7 @@
 enum { TUG_MOST_ESTIMATES = 201 };
 
 typedef struct tug_estimate {
-  double target;             /* A; the energies are in kcal/mol */
+  double target;             /* in the tables' unit; the energies are in kcal/mol */
   double free_energy, error; /* the jackknife's standard error */
   double mean_work, spread;  /* the standard deviation */
   double cumulant;           /* <W> - spread^2 / 2kT */
@@ -22,7 +22,8 @@ typedef struct tug_profile {
   tug_estimate estimates[TUG_MOST_ESTIMATES];
 } tug_profile;
 
-/* Fails unless there are two or more pulls, all repeats of one protocol. `temperature` is in K. */
+/* Fails unless there are two or more pulls, all unbroken repeats of one protocol. `temperature` is
+ * in K. */
 tug_status tug_jarzynski(const tug_trace *traces, size_t count, double temperature,
                          tug_profile *profile, tug_error *error);
 

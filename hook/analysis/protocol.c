@@ -5,8 +5,8 @@
 #include <math.h>
 
 static const double TOLERANCE = 1e-3; /* relative: of speeds and of spring constants */
-static const double ROUNDING = 1e-9;  /* A */
-static const double LEAST_LAG = 1e-3; /* A: below it, force over lag says little of the spring */
+static const double ROUNDING = 1e-9;  /* in the variable's unit, as is the next */
+static const double LEAST_LAG = 1e-3; /* below it, force over lag says little of the spring */
 
 /* The target first reaches `target` between the row that is returned and the one before it. */
 static const tug_row *arrival(const tug_trace *trace, double target, double *fraction) {
@@ -67,8 +67,8 @@ static tug_status compare_speeds(const tug_trace *a, const tug_trace *b, double 
     }
     if (differ(taken[0], taken[1]) && fabs(taken[0] - taken[1]) > slack)
       return TUG_FAIL(error, TUG_ERROR_INPUT,
-                      "%s and %s differ in speed: from %g to %g A takes %g and %g %s", a->name,
-                      b->name, from, target, taken[0], taken[1], timed ? "ps" : "steps");
+                      "%s and %s differ in speed: from %g to %g %s takes %g and %g %s", a->name,
+                      b->name, from, target, a->unit, taken[0], taken[1], timed ? "ps" : "steps");
   }
   return TUG_OK;
 }
@@ -98,8 +98,8 @@ tug_status tug_protocol_compare(const tug_trace *a, const tug_trace *b, tug_erro
   double start_a = a->moving.rows[0].target, start_b = b->moving.rows[0].target;
   const tug_trace *later = heading * (start_a - start_b) > 0 ? a : b;
   if (fabs(start_a - start_b) > start_slack(later))
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s and %s start at different targets, %g and %g A",
-                    a->name, b->name, start_a, start_b);
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s and %s start at different targets, %g and %g %s",
+                    a->name, b->name, start_a, start_b, a->unit);
   double from = later->moving.rows[0].target;
   double to = heading * fmin(heading * a->moving.rows[a->moving.count - 1].target,
                              heading * b->moving.rows[b->moving.count - 1].target);
@@ -107,8 +107,8 @@ tug_status tug_protocol_compare(const tug_trace *a, const tug_trace *b, tug_erro
     double k_a = stiffness(a, end ? to : from), k_b = stiffness(b, end ? to : from);
     if (differ(k_a, k_b))
       return TUG_FAIL(error, TUG_ERROR_INPUT,
-                      "%s and %s have different spring constants, %g and %g kcal/mol/A^2", a->name,
-                      b->name, k_a, k_b);
+                      "%s and %s have different spring constants, %g and %g kcal/mol/%s^2", a->name,
+                      b->name, k_a, k_b, *a->unit ? a->unit : "1");
   }
   return compare_speeds(a, b, from, to, error);
 }

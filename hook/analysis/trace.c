@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { EXTREMES = 8, AVERAGES = 40, LEAST_AVERAGED = 4, MOST_MOVING = 2048 };
 
@@ -92,7 +93,14 @@ static tug_status follow_target(const tug_table *table, tug_trace *trace, tug_er
 
 tug_status tug_trace_create(const char *name, const tug_table *table, size_t stretches,
                             tug_trace *trace, tug_error *error) {
-  *trace = (tug_trace){.name = name, .timed = true, .located = true};
+  *trace = (tug_trace){.name = name,
+                       .timed = true,
+                       .located = true,
+                       .several_variables = table->several_variables,
+                       .broken = table->break_count > 0};
+  memcpy(trace->unit, table->unit, sizeof trace->unit);
+  if (trace->broken)
+    trace->first_break = table->breaks[0];
   for (const tug_row *row = table->rows; row < table->rows + table->count; row++) {
     trace->timed &= row == table->rows || row->time > row[-1].time;
     trace->located &= !isnan(row->position) && !isnan(row->force);
@@ -107,4 +115,11 @@ void tug_trace_destroy(tug_trace *trace) {
   free(trace->outline.rows);
   free(trace->averages.rows);
   free(trace->moving.rows);
+}
+
+const tug_trace *tug_trace_first_located(const tug_trace *traces, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    if (traces[i].located)
+      return &traces[i];
+  return NULL;
 }

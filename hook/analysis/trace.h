@@ -20,11 +20,17 @@ typedef struct tug_trace {
   tug_rows moving;   /* evenly spaced, from where the target sets off to where it ends or turns */
   double heading;    /* of the target: 1, -1, or 0 if it never moves */
   bool turns;
+  char unit[TUG_UNIT_SIZE];
+  bool several_variables, broken;
+  tug_break first_break; /* if it is broken */
 } tug_trace;
 
 /* The outline has up to eight rows for each of `stretches`. Destroy `trace` even if this fails. */
 tug_status tug_trace_create(const char *name, const tug_table *table, size_t stretches,
                             tug_trace *trace, tug_error *error);
 void tug_trace_destroy(tug_trace *trace);
+
+/* The first trace that has a position, or NULL. */
+const tug_trace *tug_trace_first_located(const tug_trace *traces, size_t count);
 
 #endif

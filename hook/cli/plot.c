@@ -1,4 +1,5 @@
 /* mdtug plot: draws the tables of pulls, and estimates the free energy from several. */
+#include "hook/analysis/breaks.h"
 #include "hook/analysis/figure.h"
 #include "hook/base/error.h"
 #include "hook/base/log.h"
@@ -12,7 +13,6 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 static tug_status check_output(const tug_arguments *arguments, const char *path, tug_error *error) {
   struct stat output, input;
@@ -41,16 +41,17 @@ static tug_status parse_temperature(const char *text, double *temperature, tug_e
   return status;
 }
 
-static void describe_repairs(const char *path, const tug_table *table) {
+static void describe_faults(const char *path, const tug_table *table) {
   if (table->replaced)
     tug_note("%s: the step goes back; later rows replace %" PRId64 " earlier", path,
              table->replaced);
   if (table->torn)
     tug_note("warning: %s: line %" PRId64 " is cut short and left out (%" PRId64 " in all)", path,
              table->first_torn, table->torn);
-  if (table->first_jump)
-    tug_note("warning: %s: the work jumps at line %" PRId64 ", as after a restart without 'state'",
-             path, table->first_jump);
+  for (size_t i = 0; i < table->break_count; i++)
+    tug_note("warning: %s: %s", path, tug_break_describe(&table->breaks[i]).text);
+  if (table->several_variables)
+    tug_note("%s: the bias has several variables, so its force is not drawn", path);
 }
 
 static tug_status load(const char *path, size_t stretches, tug_trace *trace, tug_error *error) {
@@ -59,17 +60,26 @@ static tug_status load(const char *path, size_t stretches, tug_trace *trace, tug
   if (status == TUG_OK)
     status = tug_trace_create(path, &table, stretches, trace, error);
   if (status == TUG_OK)
-    describe_repairs(path, &table);
+    describe_faults(path, &table);
   else
     tug_error_prefix(error, "%s", path);
-  free(table.rows);
+  tug_table_free(&table);
   return status;
+}
+
+static tug_status check_units(const tug_trace *traces, size_t count, tug_error *error) {
+  const tug_trace *first = tug_trace_first_located(traces, count);
+  for (const tug_trace *trace = first; first && trace < traces + count; trace++)
+    if (trace->located && strcasecmp(trace->unit, first->unit) != 0)
+      return TUG_FAIL(error, TUG_ERROR_INPUT,
+                      "%s is in '%s' and %s in '%s', so they cannot share an axis; plot them apart",
+                      first->name, first->unit, trace->name, trace->unit);
+  return TUG_OK;
 }
 
 static tug_status draw(tug_output *output, const tug_trace *traces, size_t count,
                        const tug_profile *profile, tug_error *error) {
-  int copy = dup(output->fd);
-  FILE *file = copy >= 0 ? fdopen(copy, "w") : NULL;
+  FILE *file = tug_output_text(output);
   if (!file)
     return TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot write: %s", strerror(errno));
   tug_figure_draw(file, traces, count, profile);
@@ -91,12 +101,12 @@ static tug_status save(const char *path, const tug_trace *traces, size_t count,
   return status;
 }
 
-static void print_profile(const tug_profile *profile, size_t count) {
+static void print_profile(const tug_profile *profile, size_t count, const char *unit) {
   printf("# mdtug free energy, version 1\n"
-         "# target[A] free_energy[kcal/mol] error[kcal/mol] mean_work[kcal/mol] spread[kcal/mol] "
+         "# target[%s] free_energy[kcal/mol] error[kcal/mol] mean_work[kcal/mol] spread[kcal/mol] "
          "cumulant[kcal/mol] effective_pulls trusted\n"
          "# %zu pulls at %g K\n",
-         count, profile->temperature);
+         *unit ? unit : "1", count, profile->temperature);
   for (size_t k = 0; k < profile->count; k++) {
     const tug_estimate *at = &profile->estimates[k];
     printf("%.8g %.8g %.4g %.8g %.6g %.8g %.4g %d\n", at->target + 0, at->free_energy, at->error,
@@ -104,12 +114,13 @@ static void print_profile(const tug_profile *profile, size_t count) {
   }
   const tug_estimate *last = &profile->estimates[profile->count - 1];
   if (profile->shortest)
-    tug_note("the estimate ends at %g A, where %s %s", last->target, profile->shortest->name,
+    tug_note("the estimate ends at %g %s, where %s %s", last->target, unit, profile->shortest->name,
              profile->shortest->turns ? "turns back" : "does");
   if (profile->trusted < profile->count)
-    tug_note("warning: from %g A on, %zu pulls are too few for the spread of the work (%.1f kT at "
+    tug_note("warning: from %g %s on, %zu pulls are too few for the spread of the work (%.1f kT at "
              "the end), so the estimate is likely too high; pull more slowly, or more often",
-             profile->estimates[profile->trusted].target + 0, count, last->spread / profile->kt);
+             profile->estimates[profile->trusted].target + 0, unit, count,
+             last->spread / profile->kt);
 }
 
 static tug_status plot(const tug_arguments *arguments, tug_trace *traces, size_t count,
@@ -122,6 +133,7 @@ static tug_status plot(const tug_arguments *arguments, tug_trace *traces, size_t
   TUG_TRY(check_output(arguments, path, error));
   for (size_t i = 0; i < count; i++)
     TUG_TRY(load(arguments->operands[i], tug_figure_stretches(count), &traces[i], error));
+  TUG_TRY(check_units(traces, count, error));
   if (count == 1 && !kelvin)
     return save(path, traces, count, NULL, error);
   tug_profile profile;
@@ -137,7 +149,7 @@ static tug_status plot(const tug_arguments *arguments, tug_trace *traces, size_t
   TUG_TRY(save(path, traces, count, &profile, error));
   if (!kelvin)
     tug_note("the estimate assumes %g K; --temperature gives another", temperature);
-  print_profile(&profile, count);
+  print_profile(&profile, count, traces->unit);
   return TUG_OK;
 }
 

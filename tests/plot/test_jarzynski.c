@@ -67,7 +67,7 @@ static void the_estimate_is_the_known_free_energy(void **state) {
     const char *path = table_of(i);
     assert_ok(tug_table_read(path, &table, &test_error));
     assert_ok(tug_trace_create(path, &table, 1, &traces[i], &test_error));
-    free(table.rows);
+    tug_table_free(&table);
   }
   tug_profile profile;
   assert_ok(tug_jarzynski(traces, PULLS, 300, &profile, &test_error));

@@ -1,7 +1,9 @@
 """mdtug plot, on tables whose pictures and estimates can be worked out by hand."""
 
+import gzip
 import itertools
 import math
+import re
 import statistics
 import xml.etree.ElementTree as ET
 from collections.abc import Sequence
@@ -248,3 +250,111 @@ def test_only_repeats_are_averaged(other: Rows, words: str) -> None:
 @pytest.mark.parametrize("kelvin", ["0", "-3", "nan", "warm"])
 def test_a_bad_temperature(kelvin: str) -> None:
     assert "--temperature" in plot(pull(0.1), pull(0.2), flags=("-T", kelvin), status=2).stderr
+
+
+STATED = (
+    "# variable: {name: phi, type: dihedral, unit: deg, period: 360}\n"
+    "# bias: {type: harmonic, step: 0, k: 10, target: 170, velocity: 1}\n"
+)
+
+
+def in_degrees(rows: Rows) -> str:
+    return text_of(rows, NAMES.replace("A]", "deg]") + "\n" + STATED.rstrip())
+
+
+def labels() -> list[str | None]:
+    return [label.text for label in ET.parse("out.svg").iter(SVG + "text")]
+
+
+def test_a_periodic_variable_is_followed_in_its_own_unit() -> None:
+    def wrapped(lag: float) -> str:
+        rows = pull(lag, list(range(21)))
+        turned = [
+            [*r[:2], (r[2] + 350) % 360 - 180, (r[3] + 350) % 360 - 180, *r[4:]] for r in rows
+        ]
+        return in_degrees(turned)
+
+    done = plot(wrapped(0.01), wrapped(0.02), flags=("-T", 300))
+    assert "target[deg]" in done.stdout and "turns back" not in done.stderr
+    assert (estimates(done)[-1]["target"], estimates(done)[-1]["mean_work"]) == (190, 3)
+    assert {"position (deg)", "force (kcal/mol/deg)", "target (deg)"} <= set(labels())
+    assert "cannot share an axis" in plot(CLEAN, wrapped(0.01), status=2).stderr
+    assert "the unit changes from 'A' to 'deg'" in plot(CLEAN + wrapped(0.01), status=2).stderr
+
+
+@pytest.mark.parametrize(("unit", "per"), [("[1]", "/1"), ("[]", ""), ("", "")])
+def test_a_pure_number_has_no_unit(unit: str, per: str) -> None:
+    plot(text_of(pull(0.1), NAMES.replace("[A]", unit).replace("/A", per)))
+    assert {"position", "force (kcal/mol)"} <= set(labels())
+
+
+def test_a_bias_on_several_variables_shows_its_energy_and_work() -> None:
+    each = " ".join(f"{v}.position[A] {v}.target[A] {v}.force[kcal/mol/A]" for v in "uv")
+    rows = [[s, s, 1, s, 3, 4, s, 6, s % 3, 2 * s] for s in range(9)]
+    table = text_of(rows, f"step time[ps] {each} energy[kcal/mol] work[kcal/mol]")
+    assert "several variables" in plot(table).stderr
+    assert curves("energy") == [near([(r[1], r[8]) for r in rows], 0.01, 0.01)]
+    assert curves("work") == [near([(r[1], r[9]) for r in rows], 0.01, 0.02)]
+    assert "estimate is along one" in plot(table, table, flags=("-T", 300), status=2).stderr
+
+
+def test_tables_that_cannot_be_drawn_are_named() -> None:
+    recorded = text_of([[0, 0, 60]], "step time[ps] phi[deg]")
+    assert "as 'record' writes them" in plot(recorded, status=2).stderr
+    assert "line 24: a gap needs" in plot(CLEAN + "# gap: {first: 3}\n", status=2).stderr
+    Path("a.dat.gz").write_bytes(gzip.compress(CLEAN.encode()))
+    message = mdtug("plot", "a.dat.gz", "-o", "out.svg", status=2).stderr
+    assert "a.dat.gz: the file is compressed with gzip" in message
+
+
+def lines_of(rows: Rows) -> str:
+    return text_of(rows).split("\n", 2)[2]
+
+
+ROWS = pull(0.2)
+FROM_ZERO = [[*row[:6], row[6] - ROWS[12][6]] for row in ROWS[12:]]
+ANEW = [[row[0] + 12, row[1] + 0.024, *row[2:]] for row in ROWS]
+NEW = text_of([]) + STATED + lines_of(ROWS[:8])
+GAP = "# gap: {first: 8, last: 11}\n"
+BROKEN = {
+    "stated gap": (NEW + GAP + lines_of(ROWS[12:]), "steps 8 to 11 ran with no bias"),
+    "gap at the end": (NEW + GAP, "steps 8 to 11 ran with no bias"),
+    "stated reset": (NEW + "# reset: {step: 7}\n" + lines_of(ROWS[7:]), "reset to 0 at step 7"),
+    "missing rows": (text_of(ROWS[:8] + ROWS[12:]), "steps 8 to 11 have no rows"),
+    "work from zero": (text_of(ROWS[:13] + FROM_ZERO), "work jumps at line 16"),
+    "work from zero between rows": (text_of(ROWS[:13] + FROM_ZERO[1:]), "reset to 0 at step 13"),
+    "target from zero too": (text_of(ROWS[:13] + ANEW), "reset to 0 at step 12"),
+    "steps from zero": (text_of(ROWS[:13] + ROWS), "were reset at line 16"),
+    "reset between writers": (text_of(ROWS[:13]) + STATED + lines_of(FROM_ZERO[1:]), "at step 13"),
+}
+
+
+@pytest.mark.parametrize("form", BROKEN)
+def test_a_broken_pull_is_named_and_gives_no_free_energy(form: str) -> None:
+    table, words = BROKEN[form]
+    assert plot(table).stderr.count(words) == 1
+    message = plot(pull(0.1), table, flags=("-T", 300), status=2).stderr.splitlines()[-1]
+    assert "1.dat is not one unbroken pull" in message and words in message
+    assert plot(pull(0.1), table).stdout == ""
+
+
+def test_every_gap_is_named() -> None:
+    second = "# gap: {last: 17, first: 15}\n"
+    said = plot(NEW + GAP + lines_of(ROWS[12:15]) + second + lines_of(ROWS[18:])).stderr
+    assert re.findall(r"steps (\d+) to (\d+)", said) == [("8", "11"), ("15", "17")]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        SAME["restarted"],
+        SAME["torn and continued"],
+        text_of(ROWS[:8] + ROWS[9::2] + ROWS[20:]),
+        NEW + GAP + lines_of(ROWS[12:15] + ROWS[5:]),
+        NEW + "# gap: in the membrane\n# later: {step: 3}\n" + lines_of(ROWS[8:]),
+    ],
+    ids=["restarted", "torn", "new interval", "gap that was run again", "other comments"],
+)
+def test_a_pull_that_was_continued_exactly_gives_one(table: str) -> None:
+    done = plot(pull(0.1), table, flags=("-T", 300))
+    assert estimates(done)[-1]["mean_work"] == 3 and "a gap" not in done.stderr

@@ -1,5 +1,6 @@
 #include "hook/molecule/formats/formats.h"
 
+#include "hook/molecule/formats/lines.h"
 #include "hook/molecule/model/array.h"
 
 #include <errno.h>
@@ -50,15 +51,6 @@ static bool starts_with(const char *text, const char *start) {
   return strncmp(text, start, strlen(start)) == 0;
 }
 
-/* What cannot be read as it is, by its first bytes. */
-static const char *obstacle(const char *head) {
-  if (starts_with(head, "\x1f\x8b") || starts_with(head, "BZh") || starts_with(head, "\3757zXZ"))
-    return "the file is compressed: decompress it first";
-  if (starts_with(head, "\xff\xfe") || starts_with(head, "\xfe\xff"))
-    return "the file is UTF-16 text: save it as ASCII or UTF-8";
-  return NULL;
-}
-
 tug_status tug_format_of(const char *path, const tug_format **format, tug_error *error) {
   struct stat status;
   if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
@@ -71,8 +63,8 @@ tug_status tug_format_of(const char *path, const tug_format **format, tug_error 
   fclose(file);
   if (size == 0)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "the file is empty");
-  if (obstacle(head))
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s", obstacle(head));
+  if (tug_encoding_fault(head))
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s", tug_encoding_fault(head));
 
   if (memchr(head, 0, 4) && (starts_with(head + 4, "CORD") || starts_with(head + 8, "CORD")))
     *format = &tug_dcd_format;

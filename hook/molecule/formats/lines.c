@@ -9,6 +9,19 @@ static bool is_blank(char c) {
   return c == ' ' || c == '\t' || c == '\r' || c == '\n';
 }
 
+const char *tug_encoding_fault(const char *head) {
+  static const char *const faults[][2] = {
+      {"\x1f\x8b", "the file is compressed with gzip: decompress it first"},
+      {"BZh", "the file is compressed with bzip2: decompress it first"},
+      {"\3757zXZ", "the file is compressed with xz: decompress it first"},
+      {"\xff\xfe", "the file is UTF-16 text: save it as ASCII or UTF-8"},
+      {"\xfe\xff", "the file is UTF-16 text: save it as ASCII or UTF-8"}};
+  for (size_t i = 0; i < TUG_LENGTH(faults); i++)
+    if (strncmp(head, faults[i][0], strlen(faults[i][0])) == 0)
+      return faults[i][1];
+  return NULL;
+}
+
 tug_status tug_lines_open(const char *path, tug_lines **lines, tug_error *error) {
   FILE *file = fopen(path, "re");
   if (!file)
@@ -40,6 +53,8 @@ tug_status tug_lines_next(tug_lines *lines, tug_error *error) {
     return ferror(lines->file)
                ? TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot read: %s", strerror(errno))
                : TUG_OK;
+  if (lines->number == 0 && tug_encoding_fault(text))
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s", tug_encoding_fault(text));
   if (++lines->number == 1 && strncmp(text, "\xef\xbb\xbf", 3) == 0)
     text += 3;
   size_t length = strlen(text);

@@ -18,6 +18,9 @@ typedef struct tug_lines {
   char buffer[TUG_LINE_LIMIT + 2];
 } tug_lines;
 
+/* Why a file that starts with `head` cannot be read as it is, or NULL. */
+const char *tug_encoding_fault(const char *head);
+
 tug_status tug_lines_open(const char *path, tug_lines **lines, tug_error *error);
 void tug_lines_close(tug_lines *lines);
 tug_status tug_lines_next(tug_lines *lines, tug_error *error);
