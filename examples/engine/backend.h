@@ -2,7 +2,7 @@
 #ifndef ENGINE_BACKEND_H
 #define ENGINE_BACKEND_H
 
-#include "stages.h"
+#include "atom_kernels.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -18,7 +18,7 @@ typedef struct backend {
   void (*release)(void *memory);
   /* To or from the host, after all queued work. Blocks. */
   tug_status (*copy)(void *stream, void *to, const void *from, size_t bytes, tug_error *error);
-  void (*run)(void *stream, stage which, const world *w, const domain *d, int32_t count);
+  void (*run)(void *stream, atom_kernel which, const world *w, const domain *d, int32_t count);
   void (*pairs)(void *stream, const world *w, const domain *d);
 } backend;
 

@@ -9,7 +9,8 @@
 
 #define MAGIC "mdtugeng"
 
-/* The recipe stands for the whole model, so a change to the generator needs a new version too. */
+/* A checkpoint stores the model's recipe and not the model, so a change to the generator needs a
+ * new version too. */
 enum { VERSION = 1 };
 
 typedef struct checkpoint_header {

@@ -28,12 +28,13 @@ static tug_status cpu_copy(void *stream, void *to, const void *from, size_t byte
   return TUG_OK;
 }
 
-static void cpu_run(void *stream, stage which, const world *w, const domain *d, int32_t count) {
+static void cpu_run(void *stream, atom_kernel which, const world *w, const domain *d,
+                    int32_t count) {
   (void)stream;
-  /* Waking the threads takes longer than a small system's light stages do. */
+  /* For a small system, waking the threads takes longer than these kernels do. */
 #pragma omp parallel for if (count > (which == KICK ? 1000 : 20000))
   for (int32_t i = 0; i < count; i++)
-    run_stage(which, w, d, i);
+    run_atom_kernel(which, w, d, i);
 }
 
 /* Compiled once for each vector width; the loader picks the widest that the processor has. */

@@ -3,11 +3,11 @@
 
 enum { BLOCK = 128 };
 
-static __global__ void stage_kernel(stage which, const __grid_constant__ world w,
-                                    const __grid_constant__ domain d, int32_t count) {
+static __global__ void each_atom(atom_kernel which, const __grid_constant__ world w,
+                                 const __grid_constant__ domain d, int32_t count) {
   int32_t i = int32_t(blockIdx.x * BLOCK + threadIdx.x);
   if (i < count)
-    run_stage(which, &w, &d, i);
+    run_atom_kernel(which, &w, &d, i);
 }
 
 static __device__ void join_lanes(double *value) {
@@ -46,7 +46,7 @@ static tug_status cuda_open(void **stream, tug_error *error) {
   /* CUDA loads a kernel at its first launch, and then waits for the stream. Load them now, before
    * the stream can be waiting for a sidecar. */
   cudaFuncAttributes unused;
-  TRY(check(cudaFuncGetAttributes(&unused, stage_kernel), "loading the kernels", error));
+  TRY(check(cudaFuncGetAttributes(&unused, each_atom), "loading the kernels", error));
   TRY(check(cudaFuncGetAttributes(&unused, pair_kernel), "loading the kernels", error));
   return check(cudaStreamCreateWithFlags((cudaStream_t *)stream, cudaStreamNonBlocking),
                "creating a stream", error);
@@ -76,8 +76,9 @@ static tug_status cuda_copy(void *stream, void *to, const void *from, size_t byt
 }
 
 /* The spare block keeps the launch valid for an empty domain. */
-static void cuda_run(void *stream, stage which, const world *w, const domain *d, int32_t count) {
-  stage_kernel<<<count / BLOCK + 1, BLOCK, 0, (cudaStream_t)stream>>>(which, *w, *d, count);
+static void cuda_run(void *stream, atom_kernel which, const world *w, const domain *d,
+                     int32_t count) {
+  each_atom<<<count / BLOCK + 1, BLOCK, 0, (cudaStream_t)stream>>>(which, *w, *d, count);
 }
 
 static void cuda_pairs(void *stream, const world *w, const domain *d) {

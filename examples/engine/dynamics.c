@@ -4,7 +4,7 @@
 #define RELAXATION_PS 0.5
 #define RELAXATION_FRICTION 25.0 /* 1/ps */
 
-static void run_on_domains(engine *e, stage which) {
+static void run_on_domains(engine *e, atom_kernel which) {
   for (int32_t i = 0; i < e->domain_count; i++)
     e->backend->run(e->stream, which, &e->world, &e->domains[i], e->domains[i].count);
 }
@@ -107,7 +107,8 @@ tug_status engine_measure_early(engine *e, energies *sum, double *kelvin, tug_er
   return engine_measure(e, sum, kelvin, error);
 }
 
-/* Heavy friction carries off the heat of the melting lattice. The steps are numbered below 0. */
+/* The starting lattice releases heat as it melts, and heavy friction removes it. These steps are
+ * numbered below 0, so that the run proper starts at 0. */
 tug_status engine_relax(engine *e, tug_error *error) {
   world *w = &e->world;
   double friction = w->friction;

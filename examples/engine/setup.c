@@ -30,25 +30,25 @@ static tug_status open_backend(engine *e, const char *name, tug_error *error) {
 }
 
 /* Cuts arrays from one block. A first pass with no block finds its size. */
-typedef struct carver {
+typedef struct block_layout {
   char *block;
   size_t used;
-} carver;
+} block_layout;
 
-static void *carve(carver *from, int32_t count, size_t size) {
+static void *carve(block_layout *from, int32_t count, size_t size) {
   void *array = from->block ? from->block + from->used : NULL;
   from->used += ((size_t)count * size + 255) / 256 * 256;
   return array;
 }
 
-static void carve_vectors(carver *from, int32_t count, double *axis[3]) {
+static void carve_vectors(block_layout *from, int32_t count, double *axis[3]) {
   for (int c = 0; c < 3; c++)
     axis[c] = carve(from, count, sizeof(double));
 }
 
 /* Each domain has room for all atoms, so migration never reallocates. */
 static size_t lay_out_domain(engine *e, void *block, domain *d) {
-  carver from = {block, 0};
+  block_layout from = {block, 0};
   int32_t n = e->model->atom_count;
   carve_vectors(&from, n, d->position);
   carve_vectors(&from, n, d->velocity);
@@ -69,7 +69,7 @@ static size_t lay_out_domain(engine *e, void *block, domain *d) {
 }
 
 static size_t lay_out_world(const model *m, void *block, world *w) {
-  carver from = {block, 0};
+  block_layout from = {block, 0};
   int32_t n = m->atom_count, padded = n + LANES;
   w->atoms = carve(&from, n, sizeof *w->atoms);
   w->springs = carve(&from, m->spring_count, sizeof *w->springs);

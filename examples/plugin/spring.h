@@ -1,4 +1,4 @@
-/* U = k/2 (|R2 - R1| - d0)^2 between the mass centres of two groups, with no minimum image.
+/* U = k/2 (|R2 - R1| - d0)^2 between the centres of mass of two groups, with no minimum image.
  * What the C plugin and the CUDA plugin share. */
 #ifndef SPRING_H
 #define SPRING_H
@@ -45,9 +45,9 @@ SPRING_MATH double spring_pull(const spring *self, const moments *sums, double f
 
 SPRING_MATH void spring_spread(const spring *self, const tug_plugin_frame *frame,
                                const moments *sums, const double force[3], int32_t j) {
-  double share = frame->masses[j] / (j < self->split ? -sums->of[0][3] : sums->of[1][3]);
+  double mass_fraction = frame->masses[j] / (j < self->split ? -sums->of[0][3] : sums->of[1][3]);
   for (int c = 0; c < 3; c++)
-    frame->forces[j + c * frame->count] = share * force[c];
+    frame->forces[j + c * frame->count] = mass_fraction * force[c];
 }
 
 static inline tug_status spring_create(tug_plugin_setup *setup, tug_error *error) {

@@ -1,4 +1,4 @@
-"""U = k/2 (|R2 - R1| - d0)^2 between two groups' mass centres, with no minimum image."""
+"""U = k/2 (|R2 - R1| - d0)^2 between two groups' centres of mass, with no minimum image."""
 
 import arguments
 import mdtug

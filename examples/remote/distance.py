@@ -1,6 +1,6 @@
 """A remote bias that needs only pyzmq: U = k/2 (|R2 - R1| - d0)^2.
 
-R1 and R2 are the mass centres of the config's two groups, with no minimum image. It prints the
+R1 and R2 are the centres of mass of the config's two groups, with no minimum image. It prints the
 step, the distance and the energy. docs/remote.md has the protocol, and conf/remote.yaml a config.
 """
 

@@ -6,7 +6,7 @@
 enum { LABEL_SIZE = 32, LONGEST_ENTRY = 64 };
 static const double LETTER = 7.2; /* a generous width, since the viewer picks the font */
 
-/* Each stands out on both backgrounds. */
+/* Each colour can be seen on both the light and the dark background. */
 static const char *const colours[TUG_COLOURS] = {"#2f81d6", "#e0701a", "#1fa07a", "#cf5a9b",
                                                  "#8d6fe0", "#b39200", "#e04848", "#7d8794"};
 
@@ -108,9 +108,9 @@ void tug_chart_include(tug_chart *chart, double x, double y) {
 }
 
 /* Leaves room around the data, and gives a constant some range. */
-static void pad(tug_axis *axis, double share) {
+static void pad(tug_axis *axis, double fraction) {
   double size = fmax(fabs(axis->low), fabs(axis->high)), span = axis->high - axis->low;
-  double margin = span > fmax(1e-11 * size, 1e-30) ? share * span : fmax(1, 0.1 * size);
+  double margin = span > fmax(1e-11 * size, 1e-30) ? fraction * span : fmax(1, 0.1 * size);
   axis->low -= margin;
   axis->high += margin;
 }

@@ -43,7 +43,8 @@ static void estimate(double *work, size_t count, double kt, tug_estimate *result
   double variance = scatter(work, count, &result->mean_work) / (n - 1);
   result->spread = sqrt(variance);
   result->cumulant = result->mean_work - variance / (2 * kt);
-  /* The estimates that leave out one pull each. The first term may be all of the sum. */
+  /* The jackknife's estimates leave out one pull each. The lowest work may make up the whole sum,
+   * so subtracting its term would cancel to nothing: that estimate is summed anew. */
   work[0] = work[1] - kt * log(boltzmann_sum(work + 1, count - 1, kt) / (n - 1));
   for (size_t i = 1; i < count; i++)
     work[i] = least - kt * log((sum - exp((least - work[i]) / kt)) / (n - 1));

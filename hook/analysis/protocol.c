@@ -84,7 +84,8 @@ static double stiffness(const tug_trace *trace, double target) {
   return NAN;
 }
 
-/* A first row with work in it comes up to one interval after the pull began. */
+/* A first row that already has work was written after the pull began, by up to one interval, so the
+ * start is known only to within that. */
 static double start_slack(const tug_trace *trace) {
   const tug_row *rows = trace->moving.rows;
   return ROUNDING + (rows[0].work != 0 ? fabs(rows[1].target - rows[0].target) : 0);

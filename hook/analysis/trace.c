@@ -82,10 +82,10 @@ static tug_status follow_target(const tug_table *table, tug_trace *trace, tug_er
     }
     last = i;
   }
-  size_t stride = (last - first) / MOST_MOVING + 1;
+  size_t keep_every = (last - first) / MOST_MOVING + 1;
   tug_rows *kept = &trace->moving;
-  TUG_TRY(allocate(kept, (last - first) / stride + 2, error));
-  for (size_t i = first; i < last; i += stride)
+  TUG_TRY(allocate(kept, (last - first) / keep_every + 2, error));
+  for (size_t i = first; i < last; i += keep_every)
     kept->rows[kept->count++] = rows[i];
   kept->rows[kept->count++] = rows[last];
   return TUG_OK;

@@ -14,7 +14,7 @@ static const tug_flag flags[] = {
     {"select", 0, "EXPR", "the atoms that move (default all)", false},
     {"compound", 0, "WHAT", "atom (default), residue or fragment (join's default)", false},
     {"center", 0, "X,Y,Z", "wrap around this point (default 0,0,0)", false},
-    {"center-select", 0, "EXPR", "wrap around these atoms' mass centre", false},
+    {"center-select", 0, "EXPR", "wrap around these atoms' centre of mass", false},
     {"to-origin", 0, NULL, "after wrapping, move the centre to 0,0,0", false},
     {"cell", 0, "SHAPE", "wrap into a parallelepiped (default), brick or compact", false},
     {"scheme", 0, "NAME", "unwrap by lattice (default) or toroidal", false},
@@ -28,7 +28,8 @@ static const tug_flag flags[] = {
 static const char *const backend_names[] = {"auto", "cpu", "cuda", NULL};
 enum { BACKEND_CUDA = 2 };
 
-/* Two cores read and write, and four more are enough to keep up with them. */
+/* Reading and writing take a core each. Four more compute faster than those two can supply
+ * frames. */
 static int computing_threads(void) {
   int spare = omp_get_max_threads() - 2;
   return spare < 1 ? 1 : spare > 4 ? 4 : spare;

@@ -10,24 +10,24 @@
 #include <string.h>
 
 /* Small frames are handed on in batches, since waking a thread costs more than one of them. */
-enum { BATCHES = TUG_STAGES + 1, BATCH_BYTES = 1 << 19 };
+enum { BATCHES = TUG_PIPELINE_TASKS + 1, BATCH_BYTES = 1 << 19 };
 
 typedef struct pipeline {
-  tug_stage *const *stages;
+  tug_pipeline_task *const *tasks;
   void *context;
   int64_t frame_count, batch_frames;
-  tug_snapshot *ring; /* BATCHES * batch_frames */
+  tug_pipeline_frame *ring; /* BATCHES * batch_frames */
   tug_progress progress;
   pthread_mutex_t lock; /* for the rest */
   pthread_cond_t changed;
-  int64_t done[TUG_STAGES]; /* frames */
+  int64_t done[TUG_PIPELINE_TASKS]; /* frames */
   tug_status status;
   tug_error *error;
 } pipeline;
 
 typedef struct worker {
   pipeline *line;
-  int stage;
+  int task;
   pthread_t thread;
 } worker;
 
@@ -56,20 +56,20 @@ static tug_status check_signal(tug_error *error) {
   return caught_signal ? TUG_FAIL(error, TUG_ERROR_RUNTIME, "interrupted") : TUG_OK;
 }
 
-static void report(pipeline *line, int stage, int64_t done, tug_status status,
+static void report(pipeline *line, int task, int64_t done, tug_status status,
                    const tug_error *error) {
   pthread_mutex_lock(&line->lock);
-  line->done[stage] = done;
+  line->done[task] = done;
   if (status != TUG_OK && line->status == TUG_OK)
     line->status = TUG_FAIL(line->error, status, "%s", error->message);
   pthread_cond_broadcast(&line->changed);
   pthread_mutex_unlock(&line->lock);
 }
 
-/* The first stage waits for room in the ring, and the others for the stage before. */
-static bool await_turn(pipeline *line, int stage, int64_t end) {
-  const int64_t *awaited = &line->done[(stage + TUG_STAGES - 1) % TUG_STAGES];
-  int64_t lead = stage == 0 ? BATCHES * line->batch_frames : 0;
+/* The first task waits for room in the ring, and the others for the task before. */
+static bool await_turn(pipeline *line, int task, int64_t end) {
+  const int64_t *awaited = &line->done[(task + TUG_PIPELINE_TASKS - 1) % TUG_PIPELINE_TASKS];
+  int64_t lead = task == 0 ? BATCHES * line->batch_frames : 0;
   pthread_mutex_lock(&line->lock);
   while (line->status == TUG_OK && *awaited + lead < end)
     pthread_cond_wait(&line->changed, &line->lock);
@@ -84,27 +84,27 @@ static void *work(void *argument) {
   for (int64_t index = 0; index < line->frame_count;) {
     int64_t end = index + line->batch_frames;
     end = end < line->frame_count ? end : line->frame_count;
-    if (!await_turn(line, self->stage, end))
+    if (!await_turn(line, self->task, end))
       break;
     tug_error error = {""};
     tug_status status = check_signal(&error);
     for (; index < end && status == TUG_OK; index++) {
-      tug_snapshot *frame = &line->ring[index % (BATCHES * line->batch_frames)];
+      tug_pipeline_frame *frame = &line->ring[index % (BATCHES * line->batch_frames)];
       frame->index = index;
-      status = line->stages[self->stage](line->context, frame, &error);
+      status = line->tasks[self->task](line->context, frame, &error);
     }
-    report(line, self->stage, index, status, &error);
-    if (self->stage == TUG_STAGES - 1 && status == TUG_OK)
+    report(line, self->task, index, status, &error);
+    if (self->task == TUG_PIPELINE_TASKS - 1 && status == TUG_OK)
       tug_progress_update(&line->progress, index);
   }
   return NULL;
 }
 
 static void run_workers(pipeline *line) {
-  worker workers[TUG_STAGES];
+  worker workers[TUG_PIPELINE_TASKS];
   int started = 0;
-  for (; started < TUG_STAGES; started++) {
-    workers[started] = (worker){.line = line, .stage = started};
+  for (; started < TUG_PIPELINE_TASKS; started++) {
+    workers[started] = (worker){.line = line, .task = started};
     int failure = pthread_create(&workers[started].thread, NULL, work, &workers[started]);
     if (failure) {
       tug_error error;
@@ -117,14 +117,14 @@ static void run_workers(pipeline *line) {
     pthread_join(workers[started].thread, NULL);
 }
 
-tug_status tug_pipeline_run(tug_stage *const stages[TUG_STAGES], void *context, int32_t atom_count,
-                            int64_t frame_count, tug_error *error) {
+tug_status tug_pipeline_run(tug_pipeline_task *const tasks[TUG_PIPELINE_TASKS], void *context,
+                            int32_t atom_count, int64_t frame_count, tug_error *error) {
   size_t floats = 3 * (size_t)atom_count;
-  pipeline line = {.stages = stages,
+  pipeline line = {.tasks = tasks,
                    .context = context,
                    .frame_count = frame_count,
-                   .batch_frames =
-                       1 + (int64_t)(BATCH_BYTES / (sizeof(tug_snapshot) + floats * sizeof(float))),
+                   .batch_frames = 1 + (int64_t)(BATCH_BYTES / (sizeof(tug_pipeline_frame) +
+                                                                floats * sizeof(float))),
                    .progress = tug_progress_start(frame_count),
                    .lock = PTHREAD_MUTEX_INITIALIZER,
                    .changed = PTHREAD_COND_INITIALIZER,

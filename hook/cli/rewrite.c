@@ -16,7 +16,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* While frames flow, each stage changes only its own members. */
+/* The three tasks run on a thread each, and need no lock because each changes only its own
+ * members. */
 typedef struct job {
   const tug_rewriting *request;
   tug_trajectory_info info; /* of the output */
@@ -38,7 +39,7 @@ static bool has_cell(const double cell[9]) {
   return any;
 }
 
-static void note_not_finite(job *work, const tug_snapshot *frame) {
+static void note_not_finite(job *work, const tug_pipeline_frame *frame) {
   size_t count = (size_t)work->info.atom_count, place = 0;
   int any = 0;
   for (size_t i = 0; i < 3 * count; i++)
@@ -53,7 +54,7 @@ static void note_not_finite(job *work, const tug_snapshot *frame) {
   work->noted_not_finite = true;
 }
 
-static tug_status read_frame(void *context, tug_snapshot *frame, tug_error *error) {
+static tug_status read_frame(void *context, tug_pipeline_frame *frame, tug_error *error) {
   job *work = context;
   int64_t number = work->request->first + frame->index;
   TUG_TRY(tug_trajectory_read(work->input, number, frame->xyz, frame->cell, error));
@@ -67,7 +68,8 @@ static tug_status read_frame(void *context, tug_snapshot *frame, tug_error *erro
   return TUG_OK;
 }
 
-static tug_status apply(const job *work, const tug_snapshot *frame, float *xyz, tug_error *error) {
+static tug_status apply(const job *work, const tug_pipeline_frame *frame, float *xyz,
+                        tug_error *error) {
   size_t count = (size_t)work->info.atom_count;
   tug_pbc_frame described = {
       .size = sizeof described,
@@ -80,7 +82,7 @@ static tug_status apply(const job *work, const tug_snapshot *frame, float *xyz, 
   return status;
 }
 
-static tug_status move_atoms(void *context, tug_snapshot *frame, tug_error *error) {
+static tug_status move_atoms(void *context, tug_pipeline_frame *frame, tug_error *error) {
   job *work = context;
 #if TUG_CUDA
   if (work->request->space == TUG_CUDA_DEVICE) {
@@ -96,7 +98,7 @@ static tug_status move_atoms(void *context, tug_snapshot *frame, tug_error *erro
   return apply(work, frame, frame->xyz, error);
 }
 
-static tug_status write_frame(void *context, tug_snapshot *frame, tug_error *error) {
+static tug_status write_frame(void *context, tug_pipeline_frame *frame, tug_error *error) {
   const job *work = context;
   return work->writer->write(work->output, frame->xyz, frame->cell, error);
 }
@@ -202,8 +204,8 @@ static tug_status run(job *work, tug_error *error) {
     tug_structure_destroy(work->structure);
     work->structure = NULL;
   }
-  tug_stage *const stages[] = {read_frame, move_atoms, write_frame};
-  TUG_TRY(tug_pipeline_run(stages, work, work->info.atom_count, work->info.frame_count, error));
+  tug_pipeline_task *const tasks[] = {read_frame, move_atoms, write_frame};
+  TUG_TRY(tug_pipeline_run(tasks, work, work->info.atom_count, work->info.frame_count, error));
   return work->writer->finish(work->output, error);
 }
 

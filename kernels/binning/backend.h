@@ -1,4 +1,4 @@
-/* What the binner's back ends share. binner.c has checked every argument that reaches them. */
+/* What the binner's back ends share. api.c has checked every argument that reaches them. */
 #ifndef TUG_KERNELS_BINNING_BACKEND_H
 #define TUG_KERNELS_BINNING_BACKEND_H
 

@@ -80,7 +80,8 @@ tug_status tug_lattice_make(const double vectors[9], tug_lattice *lattice, tug_e
       continue;
     for (int c = 0; c < 3; c++)
       neighbor->dual[c] = neighbor->vector[c] / length2(neighbor);
-    /* A little less, so that ties always reach the rounding rule. */
+    /* A vector shorter than half of every lattice vector is its own nearest image. The bound is a
+     * little below that, so that a tie still goes through the rounding rule. */
     lattice->inner_radius2 = fmin(lattice->inner_radius2, 0.2499 * length2(neighbor));
   }
   return TUG_OK;

@@ -1,4 +1,4 @@
-/* What the constraint solver's back ends share. constraints.c has checked every job. */
+/* What the constraint solver's back ends share. api.c has checked every job. */
 #ifndef TUG_KERNELS_CONSTRAINTS_BACKEND_H
 #define TUG_KERNELS_CONSTRAINTS_BACKEND_H
 

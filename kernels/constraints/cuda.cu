@@ -26,49 +26,53 @@ __device__ void prefetch(const void *address) {
 }
 
 /* A lane solves a water, but writing it from there would touch each memory sector three times. So
- * the updates pass through a stage in shared memory, and neighbouring lanes write neighbouring
+ * the updates pass through a buffer in shared memory, and neighbouring lanes write neighbouring
  * atoms. `parts` is 3, or 4 with a lone pair. */
-template <int parts> struct water_stage {
-  static constexpr int stride = parts | 1; /* odd, against bank conflicts */
-  double values[3][stride * lanes];
+template <int parts> struct water_buffer {
+  static constexpr int pitch = parts | 1; /* odd, against bank conflicts */
+  double values[3][pitch * lanes];
 
   __device__ double &at(int c, int lane, int part) {
-    return values[c][stride * lane + part];
+    return values[c][pitch * lane + part];
   }
 };
 
 /* False if SETTLE does not apply or fails. */
 template <int parts>
-__device__ bool stage_water(const tug_rigid_job &job, int32_t oxygen, water_stage<parts> &stage,
-                            double *virial) {
+__device__ bool solve_into_buffer(const tug_rigid_job &job, int32_t oxygen,
+                                  water_buffer<parts> &buffer, double *virial) {
   for (int c = 0; job.atoms.force[0] && c < 3; c++)
     prefetch(job.atoms.force[c] + oxygen + 1);
-  /* A Drude particle leaves a hole in the velocities written, which the cache must fill. */
+  /* A Drude particle's velocity is not written, so the cache must read the rest of its sector
+   * before it can store the others. */
   bool holes = parts < job.water.slots && !job.rattle && job.atoms.velocity[0];
   for (int c = 0; holes && c < 3; c++)
     prefetch(job.atoms.velocity[c] + oxygen + 1);
-  /* SETTLE does not wait for the flags, which would put one more trip to memory in its way. */
+  /* The water is solved even if it has a fixed atom, since testing the flags first would make every
+   * water wait for one more load. */
   bool pinned = tug_water_is_pinned(&job, oxygen);
   double old[2][3];
   tug_water_update update;
-  bool settled = tug_water_settle(&job, oxygen, old, update) && !pinned;
+  bool solved = tug_water_settle(&job, oxygen, old, update) && !pinned;
   for (int part = 0; part < parts; part++)
     for (int c = 0; c < 3; c++)
-      stage.at(c, threadIdx.x % lanes, part) = update[part][c];
-  if (settled)
+      buffer.at(c, threadIdx.x % lanes, part) = update[part][c];
+  if (solved)
     tug_water_add_virial(&job, old, update, virial);
-  return settled;
+  return solved;
 }
 
-/* Called by the whole warp; a lane that has staged nothing passes -1. */
+/* Called by the whole warp. A lane that has put no water into the buffer passes -1. */
 template <int parts>
-__device__ void write_stage(const tug_rigid_job &job, int32_t oxygen, water_stage<parts> &stage) {
+__device__ void write_buffer(const tug_rigid_job &job, int32_t oxygen,
+                             water_buffer<parts> &buffer) {
   __syncwarp();
 #pragma unroll
   for (int round = 0; round < parts; round++) {
     unsigned atom = round * lanes + threadIdx.x % lanes, lane = atom / parts, part = atom % parts;
     int32_t owner = __shfl_sync(all_lanes, oxygen, int(lane));
-    double value[3] = {stage.at(0, lane, part), stage.at(1, lane, part), stage.at(2, lane, part)};
+    double value[3] = {buffer.at(0, lane, part), buffer.at(1, lane, part),
+                       buffer.at(2, lane, part)};
     if (owner >= 0)
       tug_water_write(&job, owner, int(part), value);
   }
@@ -89,19 +93,19 @@ __device__ __noinline__ uint64_t solve_rare_group(const tug_rigid_job &job, int3
 template <int parts>
 __device__ void solve_waters(const tug_rigid_job &job, int32_t entry, double *virial,
                              tug_alarm alarm) {
-  __shared__ water_stage<parts> stages[threads / lanes];
-  water_stage<parts> &stage = stages[threadIdx.x / lanes];
-  int32_t count = job.atoms.water_count, stride = int32_t(gridDim.x * threads);
+  __shared__ water_buffer<parts> buffers[threads / lanes];
+  water_buffer<parts> &buffer = buffers[threadIdx.x / lanes];
+  int32_t count = job.atoms.water_count, grid_threads = int32_t(gridDim.x * threads);
   int32_t lane = int32_t(threadIdx.x % lanes);
   auto fetch = [&](int32_t at) { return at < count ? job.atoms.waters[at] : -1; };
   int32_t next = fetch(entry);
-  for (; entry - lane < count; entry += stride) {
+  for (; entry - lane < count; entry += grid_threads) {
     int32_t oxygen = next;
-    next = fetch(entry + stride);
-    bool staged =
-        tug_water_is_listed_rightly(&job, oxygen) && stage_water<parts>(job, oxygen, stage, virial);
-    write_stage<parts>(job, staged ? oxygen : -1, stage);
-    if (__builtin_expect(!staged && entry < count, false))
+    next = fetch(entry + grid_threads);
+    bool buffered = tug_water_is_listed_rightly(&job, oxygen) &&
+                    solve_into_buffer<parts>(job, oxygen, buffer, virial);
+    write_buffer<parts>(job, buffered ? oxygen : -1, buffer);
+    if (__builtin_expect(!buffered && entry < count, false))
       alarm.raise(solve_rare_water(job, entry, virial));
   }
 }
@@ -143,7 +147,8 @@ __device__ void sum_virial(const tug_rigid_job &job, const double *own, const de
     tug_rigid_virial_store(&job, sums.term);
 }
 
-/* Water alone needs fewer registers, so more of its blocks fit. */
+/* A job of water alone gets a kernel without the groups' code, which needs fewer registers, so that
+ * more blocks run at once. */
 template <int parts, bool with_groups>
 __global__ void __launch_bounds__(threads, with_groups ? 4 : 5)
     constrain(const __grid_constant__ tug_rigid_job job, device_state state) {
@@ -152,11 +157,11 @@ __global__ void __launch_bounds__(threads, with_groups ? 4 : 5)
   for (int i = 0; virial && i < terms; i++)
     virial[i] = 0;
 
-  int32_t stride = int32_t(gridDim.x * threads),
+  int32_t grid_threads = int32_t(gridDim.x * threads),
           entry = int32_t(blockIdx.x * threads + threadIdx.x);
   if (with_groups) {
     int32_t count = job.atoms.group_count, padded = (count + lanes - 1) / lanes * lanes;
-    for (; entry < padded; entry += stride) {
+    for (; entry < padded; entry += grid_threads) {
       if (entry >= count)
         continue;
       if (job.atoms.groups[entry].hydrogen_count < 4)

@@ -30,8 +30,8 @@ static tug_status plan_selection(const tug_pbc_options *options, tug_pbc_memory 
                                  tug_pbc *plan) {
   tug_grouping grouping = {options->compounds != NULL, options->flags & TUG_PBC_FRAGMENTS};
   tug_forest forest;
-  TUG_TRY(tug_forest_grow(options, grouping, options->selection, options->selection_count, scratch,
-                          &forest));
+  TUG_TRY(tug_forest_build(options, grouping, options->selection, options->selection_count, scratch,
+                           &forest));
   TUG_TRY(tug_layout_make(options, &forest, scratch, &plan->memory, &plan->selected));
   if (tug_action_follows(plan->pass.action))
     plan->pass.points = tug_pbc_allocate_vectors(&plan->memory, forest.tree_count);
@@ -52,8 +52,8 @@ static tug_status plan_center(const tug_pbc_options *options, tug_pbc_memory *sc
                               tug_pbc *plan) {
   tug_grouping grouping = {options->compounds != NULL, true};
   tug_forest forest;
-  TUG_TRY(tug_forest_grow(options, grouping, options->center_selection, options->center_count,
-                          scratch, &forest));
+  TUG_TRY(tug_forest_build(options, grouping, options->center_selection, options->center_count,
+                           scratch, &forest));
   TUG_TRY(tug_layout_make(options, &forest, scratch, &plan->memory, &plan->pieces));
   TUG_TRY(tug_gathering_make(options, &forest, &plan->pieces, scratch, &plan->memory,
                              &plan->gathering));

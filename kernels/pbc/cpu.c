@@ -191,7 +191,7 @@ VECTORISED static void move_tile(const tug_pass *pass, const tug_small_compounds
                                tile->first_id < 0 ? small->ids + tile->first_entry : NULL};
   tug_tile_data data;
   load_atoms(pass, &block, data.x);
-  memcpy(data.links, small->links + tile->first_entry, block.count * sizeof *data.links);
+  memcpy(data.edges, small->edges + tile->first_entry, block.count * sizeof *data.edges);
   memcpy(data.weights, small->weights + tile->first_entry, block.count * sizeof *data.weights);
   const uint16_t *starts = small->starts + tile->first_compound;
   if (pass->action == TUG_STAY) {
@@ -215,8 +215,8 @@ VECTORISED static void move_large(const tug_pass *pass, const tug_large_compound
   const bool single = is_single(&pass->positions);
   const int32_t start = large->starts[compound], end = large->starts[compound + 1];
   tug_packed_images sum = 0;
-  for (int32_t leg = 2 * start; leg < 2 * end; leg++)
-    large->images[leg] = sum += tug_leg_images(pass, single, large->legs[leg]);
+  for (int32_t arc = 2 * start; arc < 2 * end; arc++)
+    large->images[arc] = sum += tug_arc_images(pass, single, large->arcs[arc]);
   if (pass->action != TUG_STAY) {
     double root[3];
     int64_t moments[3] = {0};
@@ -238,7 +238,7 @@ static int64_t rough_atom_count(const tug_layout *layout) {
 static tug_status move(tug_queue queue, const tug_pass *pass, const tug_layout *layout,
                        tug_error *error) {
   (void)error;
-#pragma omp parallel num_threads(team(queue, rough_atom_count(layout)))
+#pragma omp parallel num_threads(thread_count(queue, rough_atom_count(layout)))
   {
 #pragma omp for schedule(dynamic) nowait
     for (int32_t compound = 0; compound < layout->large.count; compound++)
@@ -256,7 +256,7 @@ static tug_status move(tug_queue queue, const tug_pass *pass, const tug_layout *
 static tug_status find_slots(tug_queue queue, const tug_array *ids, int32_t count, int32_t *slots,
                              tug_error *error) {
   (void)error;
-#pragma omp parallel for num_threads(team(queue, count))
+#pragma omp parallel for num_threads(thread_count(queue, count))
   for (int32_t slot = 0; slot < count; slot++)
     tug_slot_register(ids, count, slot, slots);
   return TUG_OK;
@@ -271,8 +271,8 @@ static tug_status allocate(const void *host, size_t bytes, void **memory, tug_er
   return TUG_OK;
 }
 
-static tug_status scan_bytes(int32_t leg_count, size_t *bytes, tug_error *error) {
-  (void)leg_count, (void)error;
+static tug_status scan_bytes(int32_t arc_count, size_t *bytes, tug_error *error) {
+  (void)arc_count, (void)error;
   *bytes = 0;
   return TUG_OK;
 }

@@ -4,8 +4,8 @@
 
 #include "kernels/pbc/backend.h"
 
-/* One copy for each instruction set, picked when the program loads, with all calls inlined.
- * ThreadSanitizer has not started by then, and would crash. */
+/* Compiles a function once for each instruction set, with all calls inlined. The loader picks a
+ * copy before ThreadSanitizer has started, which would crash it, so that build has only one. */
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
 #define VECTORISED                                                                                 \
   __attribute__((flatten, target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
@@ -15,8 +15,9 @@
 
 enum { BLOCK = TUG_TILE_ATOMS, ATOMS_PER_THREAD = 1 << 14 };
 
-/* Waking a thread, and its spinning afterwards, cost more than a small share is worth. */
-static inline int team(tug_queue queue, int64_t atom_count) {
+/* A small job gets fewer threads, since waking one, and its spinning afterwards, would cost more
+ * than it saves. */
+static inline int thread_count(tug_queue queue, int64_t atom_count) {
   int64_t worthwhile = atom_count / ATOMS_PER_THREAD;
   return worthwhile < 1 ? 1 : worthwhile < queue.threads ? (int)worthwhile : queue.threads;
 }

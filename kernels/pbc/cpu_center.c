@@ -1,4 +1,4 @@
-/* The centre selection's mass centre on the CPU. */
+/* The centre of mass of the centre selection on the CPU. */
 #include "kernels/pbc/cpu.h"
 
 VECTORISED static void seek_reference(const tug_pass *pass, const tug_gathering *gathering) {
@@ -41,7 +41,7 @@ tug_status tug_gather_on_cpu(tug_queue queue, const tug_pass *pass, const tug_ga
   if (!tug_gathering_follows(pass, gathering))
     seek_reference(pass, gathering);
   int64_t *sum = gathering->state->sum;
-#pragma omp parallel for num_threads(team(queue, gathering->count)) reduction(+ : sum[:3])
+#pragma omp parallel for num_threads(thread_count(queue, gathering->count)) reduction(+ : sum[:3])
   for (int32_t first = 0; first < gathering->count; first += BLOCK)
     weigh_block(pass, gathering, first, sum);
   tug_gathering_finish(gathering->state, copy);

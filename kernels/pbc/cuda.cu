@@ -16,7 +16,8 @@ constexpr int TILE_BLOCKS = 9;
 constexpr int TILE_BLOCKS = 8;
 #endif
 
-/* One atom a thread: with so few registers the multiprocessors fill, which beats unrolling. */
+/* One atom for each thread. That needs so few registers that the multiprocessors run full, which is
+ * faster than unrolling. */
 template <bool single, tug_action action>
 __global__ void __launch_bounds__(ATOM_THREADS)
     move_atoms(const __grid_constant__ tug_pass pass, const tug_atom_list list) {
@@ -64,7 +65,7 @@ __device__ void add_ancestors(int ancestor, int32_t images[3]) {
   }
 }
 
-/* As walk_by_thread, with a link for each lane of a warp. */
+/* As walk_by_thread, with an edge for each lane of a warp. */
 __device__ __forceinline__ void walk_by_warp(const tug_pass &pass, tug_action action,
                                              const double center[3], int32_t point, int start,
                                              tug_tile_data &tile) {
@@ -76,17 +77,17 @@ __device__ __forceinline__ void walk_by_warp(const tug_pass &pass, tug_action ac
   if (lane == 0)
     tug_tile_root(&tile, start, root);
   for (int first = 1; first < size; first += WARP) {
-    const int link = min(first + lane, size - 1), child = tug_tile_atom(&tile, start, link);
-    const int parent_link = tile.links[start + link].to.parent_link;
-    const int parent = tug_tile_atom(&tile, start, parent_link);
+    const int edge = min(first + lane, size - 1), child = tug_tile_atom(&tile, start, edge);
+    const int parent_edge = tile.edges[start + edge].to.parent_edge;
+    const int parent = tug_tile_atom(&tile, start, parent_edge);
     int32_t images[3];
     tug_tile_bond(&pass.lattice, &tile, child, parent, images);
     __syncwarp();
-    for (int c = 0; parent_link < first && c < 3; c++)
+    for (int c = 0; parent_edge < first && c < 3; c++)
       images[c] = tug_images_sum(images[c], tile.n[c][parent]);
-    add_ancestors(parent_link - first, images);
+    add_ancestors(parent_edge - first, images);
     if (first + lane < size)
-      tug_tile_settle(&pass.lattice, action != TUG_STAY, &tile, child, images, root, moment);
+      tug_tile_set_images(&pass.lattice, action != TUG_STAY, &tile, child, images, root, moment);
   }
   if (action == TUG_STAY)
     return;
@@ -117,7 +118,8 @@ __global__ void __launch_bounds__(TILE_THREADS, TILE_BLOCKS)
   const tug_tile tile = small.tiles[blockIdx.x];
   const int thread = (int)threadIdx.x;
 
-  /* Past the end, threads read the last entry again: loads under a condition would each wait. */
+  /* Threads past the end read the last entry again, because loads under a condition would be issued
+   * one after another. */
   int32_t entries[each], slots[each];
   bool moves[each];
 #pragma unroll
@@ -130,11 +132,11 @@ __global__ void __launch_bounds__(TILE_THREADS, TILE_BLOCKS)
   }
   double x[each][3], center[3];
   float weights[each];
-  uint16_t links[each];
+  uint16_t edges[each];
 #pragma unroll
   for (int k = 0; k < each; k++) {
     tug_slot_load(&pass.positions, single, slots[k], x[k]);
-    links[k] = small.links[entries[k]].aligned;
+    edges[k] = small.edges[entries[k]].aligned;
     weights[k] = action == TUG_STAY ? 0 : small.weights[entries[k]];
   }
   int start = small.starts[tile.first_compound + min(thread, tile.compound_count - 1)];
@@ -144,7 +146,7 @@ __global__ void __launch_bounds__(TILE_THREADS, TILE_BLOCKS)
     int place = thread + k * TILE_THREADS;
     for (int c = 0; c < 3; c++)
       data.x[c][place] = x[k][c];
-    data.links[place].aligned = links[k];
+    data.edges[place].aligned = edges[k];
     if (action != TUG_STAY)
       data.weights[place] = weights[k];
   }

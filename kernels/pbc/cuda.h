@@ -5,7 +5,7 @@
 #include "kernels/common/check.h"
 #include "kernels/pbc/backend.h"
 
-tug_status tug_large_scan_bytes(int32_t leg_count, size_t *bytes, tug_error *error);
+tug_status tug_large_scan_bytes(int32_t arc_count, size_t *bytes, tug_error *error);
 tug_status tug_large_launch(cudaStream_t stream, const tug_pass &pass,
                             const tug_large_compounds &large, tug_error *error);
 tug_status tug_gather_launch(tug_queue queue, const tug_pass *pass, const tug_gathering *gathering,

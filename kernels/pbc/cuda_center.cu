@@ -1,4 +1,5 @@
-/* The centre selection's mass centre on the GPU: one kernel for the reference, one for the sum. */
+/* The centre of mass of the centre selection on the GPU: one kernel for the reference, one for the
+ * sum. */
 #include "kernels/pbc/cuda.h"
 
 #include <algorithm>

@@ -7,7 +7,8 @@ namespace {
 
 constexpr int THREADS = 128, WARP = 32;
 
-/* Each compound's tour adds up to zero, so one scan serves them all. */
+/* An Euler tour ends where it began, so each compound's arcs add up to zero, and one scan over all
+ * compounds needs no reset between them. */
 cudaError_t scan(void *memory, size_t &bytes, tug_packed_images *images, int32_t count,
                  cudaStream_t stream) {
   return cub::DeviceScan::InclusiveSum(memory, bytes, images, images, count, stream);
@@ -18,11 +19,11 @@ __device__ int32_t thread_index() {
 }
 
 template <bool single>
-__global__ void measure_legs(const __grid_constant__ tug_pass pass,
+__global__ void measure_arcs(const __grid_constant__ tug_pass pass,
                              const __grid_constant__ tug_large_compounds large) {
-  int32_t leg = thread_index();
-  if (leg < 2 * large.entry_count)
-    large.images[leg] = tug_leg_images(&pass, single, large.legs[leg]);
+  int32_t arc = thread_index();
+  if (arc < 2 * large.entry_count)
+    large.images[arc] = tug_arc_images(&pass, single, large.arcs[arc]);
 }
 
 /* A large compound is wider than a warp, so a warp meets at most two. */
@@ -64,11 +65,11 @@ __global__ void move(const __grid_constant__ tug_pass pass,
 template <bool single>
 tug_status launch(cudaStream_t stream, const tug_pass &pass, const tug_large_compounds &large,
                   tug_error *error) {
-  int32_t leg_count = 2 * large.entry_count;
+  int32_t arc_count = 2 * large.entry_count;
   unsigned blocks = tug_blocks_for(large.entry_count, THREADS);
   size_t bytes = large.scan_bytes;
-  measure_legs<single><<<tug_blocks_for(leg_count, THREADS), THREADS, 0, stream>>>(pass, large);
-  TUG_CUDA_TRY(scan(large.scan_memory, bytes, large.images, leg_count, stream));
+  measure_arcs<single><<<tug_blocks_for(arc_count, THREADS), THREADS, 0, stream>>>(pass, large);
+  TUG_CUDA_TRY(scan(large.scan_memory, bytes, large.images, arc_count, stream));
   if (pass.action != TUG_STAY) {
     weigh<single><<<blocks, THREADS, 0, stream>>>(pass, large);
     place<single><<<tug_blocks_for(large.count, THREADS), THREADS, 0, stream>>>(pass, large);
@@ -80,8 +81,8 @@ tug_status launch(cudaStream_t stream, const tug_pass &pass, const tug_large_com
 
 } // namespace
 
-tug_status tug_large_scan_bytes(int32_t leg_count, size_t *bytes, tug_error *error) {
-  TUG_CUDA_TRY(scan(nullptr, *bytes, nullptr, leg_count, nullptr));
+tug_status tug_large_scan_bytes(int32_t arc_count, size_t *bytes, tug_error *error) {
+  TUG_CUDA_TRY(scan(nullptr, *bytes, nullptr, arc_count, nullptr));
   return TUG_OK;
 }
 

@@ -78,7 +78,7 @@ static int32_t reach(builder *b, int32_t first, int32_t parent, int32_t end) {
 }
 
 /* Returns where the next tree starts. */
-static int32_t grow_tree(builder *b, int32_t root, int32_t start) {
+static int32_t add_tree(builder *b, int32_t root, int32_t start) {
   int32_t end = reach(b, root, root, start);
   for (int32_t before = root, id = b->next[root]; id != NONE; before = id, id = b->next[id])
     if (b->parent[id] == UNREACHED)
@@ -101,9 +101,9 @@ static int32_t grow_tree(builder *b, int32_t root, int32_t start) {
   return kept_end;
 }
 
-tug_status tug_forest_grow(const tug_pbc_options *options, tug_grouping grouping,
-                           const int32_t *ids, int32_t id_count, tug_pbc_memory *scratch,
-                           tug_forest *forest) {
+tug_status tug_forest_build(const tug_pbc_options *options, tug_grouping grouping,
+                            const int32_t *ids, int32_t id_count, tug_pbc_memory *scratch,
+                            tug_forest *forest) {
   size_t count = (size_t)options->atom_count;
   builder b = {.options = options};
   int32_t **by_atom[] = {&b.leader, &b.next, &b.parent, &b.starts, &b.walk, &b.atoms};
@@ -127,7 +127,7 @@ tug_status tug_forest_grow(const tug_pbc_options *options, tug_grouping grouping
   int32_t tree = 0;
   for (int32_t id = 0; id < options->atom_count; id++)
     if (b.chosen[id] && b.parent[id] == UNREACHED) {
-      b.starts[tree + 1] = grow_tree(&b, id, b.starts[tree]);
+      b.starts[tree + 1] = add_tree(&b, id, b.starts[tree]);
       tree++;
     }
   *forest = (tug_forest){tree, b.chosen, b.starts, b.walk, b.atoms, b.parent};

@@ -22,8 +22,8 @@ typedef struct tug_grouping {
 
 /* `ids` are the chosen atoms; NULL means all. A tree keeps other atoms only on the way to chosen
  * ones. The options must be valid. The forest lives in `scratch`, which is host memory. */
-tug_status tug_forest_grow(const tug_pbc_options *options, tug_grouping grouping,
-                           const int32_t *ids, int32_t id_count, tug_pbc_memory *scratch,
-                           tug_forest *forest);
+tug_status tug_forest_build(const tug_pbc_options *options, tug_grouping grouping,
+                            const int32_t *ids, int32_t id_count, tug_pbc_memory *scratch,
+                            tug_forest *forest);
 
 #endif

@@ -49,27 +49,28 @@ tug_atom_list tug_atom_list_make(const int32_t *ids, int32_t count, tug_pbc_memo
   return (tug_atom_list){.count = count, .ids = TUG_PBC_COPY(kept, ids, count)};
 }
 
-static void link_tree(const tug_forest *forest, int32_t tree, const int32_t *place_of,
-                      tug_link *links) {
+static void list_edges(const tug_forest *forest, int32_t tree, const int32_t *place_of,
+                       tug_tree_edge *edges) {
   const int32_t *walk = forest->walk + forest->starts[tree];
-  uint8_t link_of[TUG_SMALL_COMPOUND] = {0};
-  links[0].to.atom = (uint8_t)(tree_size(forest, tree) - 1);
+  uint8_t edge_of[TUG_SMALL_COMPOUND] = {0};
+  edges[0].to.atom = (uint8_t)(tree_size(forest, tree) - 1);
   for (int32_t k = 1; k < tree_size(forest, tree); k++) {
-    link_of[place_of[walk[k]]] = (uint8_t)k;
-    links[k].to.atom = (uint8_t)place_of[walk[k]];
-    links[k].to.parent_link = link_of[place_of[forest->parent[walk[k]]]];
+    edge_of[place_of[walk[k]]] = (uint8_t)k;
+    edges[k].to.atom = (uint8_t)place_of[walk[k]];
+    edges[k].to.parent_edge = edge_of[place_of[forest->parent[walk[k]]]];
   }
 }
 
 static tug_status pack_small(const tug_forest *forest, const double *masses, int32_t entry_count,
                              int32_t *place_of, tug_pbc_memory *scratch, tug_pbc_memory *kept,
                              tug_small_compounds *small) {
-  /* Any two tiles in a row hold more than one could. */
+  /* A tile is closed only when the next compound does not fit, so any two in a row hold more than
+   * TUG_TILE_ATOMS entries. That bounds their number. */
   tug_tile *tiles = TUG_PBC_ZEROS(scratch, 2 * (entry_count / TUG_TILE_ATOMS) + 2, tug_tile);
   uint16_t *starts = TUG_PBC_ZEROS(scratch, small->count, uint16_t);
   int32_t *ids = TUG_PBC_ZEROS(scratch, entry_count, int32_t);
   float *weights = TUG_PBC_ZEROS(scratch, entry_count, float);
-  tug_link *links = TUG_PBC_ZEROS(scratch, entry_count, tug_link);
+  tug_tree_edge *edges = TUG_PBC_ZEROS(scratch, entry_count, tug_tree_edge);
   TUG_TRY(scratch->status);
 
   tug_tile *tile = tiles;
@@ -80,7 +81,7 @@ static tug_status pack_small(const tug_forest *forest, const double *masses, int
     if (tile->entry_count + size > TUG_TILE_ATOMS)
       *++tile = (tug_tile){.first_entry = entry, .first_compound = compound};
     list_entries(forest, masses, tree, ids + entry, weights + entry, place_of);
-    link_tree(forest, tree, place_of, links + entry);
+    list_edges(forest, tree, place_of, edges + entry);
     starts[compound++] = (uint16_t)tile->entry_count;
     tile->entry_count = (int16_t)(tile->entry_count + size);
     tile->compound_count++;
@@ -94,33 +95,34 @@ static tug_status pack_small(const tug_forest *forest, const double *masses, int
   small->starts = TUG_PBC_COPY(kept, starts, small->count);
   small->ids = TUG_PBC_COPY(kept, ids, entry_count);
   small->weights = TUG_PBC_COPY(kept, weights, entry_count);
-  small->links = TUG_PBC_COPY(kept, links, entry_count);
+  small->edges = TUG_PBC_COPY(kept, edges, entry_count);
   return kept->status;
 }
 
-/* Each atom's subtree takes two legs an atom, between its leg down and its leg up. The root's two
- * lead from itself to itself. `arrivals` and `room` are the tree's own parts. */
-static void tour_tree(const tug_forest *forest, int32_t tree, const int32_t *place_of,
-                      int32_t first_leg, int32_t *arrivals, int32_t *room, tug_leg *legs) {
+/* Lists a tree's Euler tour. A subtree of m atoms takes 2m arcs in a row: down to its top atom,
+ * through that atom's subtrees, and up again. The root's two arcs lead from itself to itself.
+ * `arrivals` and `room` are the tree's own parts of those arrays. */
+static void list_euler_tour(const tug_forest *forest, int32_t tree, const int32_t *place_of,
+                            int32_t first_arc, int32_t *arrivals, int32_t *room, tug_arc *arcs) {
   const int32_t *walk = forest->walk + forest->starts[tree];
   for (int32_t k = tree_size(forest, tree) - 1; k >= 0; k--) {
     room[place_of[walk[k]]] += 2;
     if (k)
       room[place_of[forest->parent[walk[k]]]] += room[place_of[walk[k]]];
   }
-  /* Once an atom is placed, its `room` turns from its subtree's legs into its next free leg. */
+  /* Once an atom is placed, its `room` turns from its subtree's arcs into its next free arc. */
   for (int32_t k = 0; k < tree_size(forest, tree); k++) {
     int32_t id = walk[k], parent = forest->parent[id], place = place_of[id], span = room[place];
-    int32_t down = k ? room[place_of[parent]] : first_leg;
+    int32_t down = k ? room[place_of[parent]] : first_arc;
     room[place_of[parent]] += span;
     room[place] = down + 1;
     arrivals[place] = down;
-    legs[down] = (tug_leg){parent, id};
-    legs[down + span - 1] = (tug_leg){parent, ~id};
+    arcs[down] = (tug_arc){parent, id};
+    arcs[down + span - 1] = (tug_arc){parent, ~id};
   }
 }
 
-static tug_status tour_large(const tug_forest *forest, const double *masses, int32_t *place_of,
+static tug_status pack_large(const tug_forest *forest, const double *masses, int32_t *place_of,
                              tug_pbc_memory *scratch, tug_pbc_memory *kept,
                              tug_large_compounds *large) {
   size_t count = (size_t)large->count, entry_count = (size_t)large->entry_count;
@@ -130,7 +132,7 @@ static tug_status tour_large(const tug_forest *forest, const double *masses, int
   int32_t *arrivals = TUG_PBC_ZEROS(scratch, entry_count, int32_t);
   int32_t *room = TUG_PBC_ZEROS(scratch, entry_count, int32_t);
   float *weights = TUG_PBC_ZEROS(scratch, entry_count, float);
-  tug_leg *legs = TUG_PBC_ZEROS(scratch, 2 * entry_count, tug_leg);
+  tug_arc *arcs = TUG_PBC_ZEROS(scratch, 2 * entry_count, tug_arc);
   TUG_TRY(scratch->status);
 
   for (int32_t tree = 0, compound = 0; tree < forest->tree_count; tree++) {
@@ -138,7 +140,7 @@ static tug_status tour_large(const tug_forest *forest, const double *masses, int
       continue;
     int32_t start = starts[compound], end = start + tree_size(forest, tree);
     list_entries(forest, masses, tree, ids + start, weights + start, place_of);
-    tour_tree(forest, tree, place_of, 2 * start, arrivals + start, room + start, legs);
+    list_euler_tour(forest, tree, place_of, 2 * start, arrivals + start, room + start, arcs);
     for (int32_t entry = start; entry < end; entry++)
       owners[entry] = compound;
     starts[++compound] = end;
@@ -149,7 +151,7 @@ static tug_status tour_large(const tug_forest *forest, const double *masses, int
   large->owners = TUG_PBC_COPY(kept, owners, entry_count);
   large->arrivals = TUG_PBC_COPY(kept, arrivals, entry_count);
   large->weights = TUG_PBC_COPY(kept, weights, entry_count);
-  large->legs = TUG_PBC_COPY(kept, legs, 2 * entry_count);
+  large->arcs = TUG_PBC_COPY(kept, arcs, 2 * entry_count);
   large->images = TUG_PBC_ZEROS(kept, 2 * entry_count, tug_packed_images);
   large->sums = TUG_PBC_ZEROS(kept, 3 * count, int64_t);
   large->placements = TUG_PBC_ZEROS(kept, count, tug_placement);
@@ -177,11 +179,11 @@ tug_status tug_layout_make(const tug_pbc_options *options, const tug_forest *for
   if (layout->small.count)
     TUG_TRY(pack_small(forest, options->masses, entry_count - large->entry_count, place_of, scratch,
                        kept, &layout->small));
-  return large->count ? tour_large(forest, options->masses, place_of, scratch, kept, large)
+  return large->count ? pack_large(forest, options->masses, place_of, scratch, kept, large)
                       : TUG_OK;
 }
 
-/* All pieces if they are few; otherwise one from each equal share of the mass, at an uneven place
+/* All pieces if they are few; otherwise one from each equal part of the mass, at an uneven place
  * in it, so that the sample cannot fall into step with a regular structure. */
 static int32_t take_samples(const float *weights, int32_t count, tug_sample samples[TUG_SAMPLES]) {
   if (count <= TUG_SAMPLES) {

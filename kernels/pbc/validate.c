@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdbool.h>
 
-enum { MOST_ATOMS = 1 << 29 }; /* so that twice as many legs fit 32 bits */
+enum { MOST_ATOMS = 1 << 29 }; /* so that twice as many arcs fit 32 bits */
 
 static tug_status check_ids(const char *name, const int32_t *ids, int64_t count, int32_t atom_count,
                             tug_error *error) {

@@ -30,7 +30,7 @@ typedef struct tug_constraint_settings {
   tug_space space;
   tug_water_model water;
   void *stream;         /* a cudaStream_t; ignored on the host */
-  double oxygen_mass;   /* required for water; without the Drude particle's share */
+  double oxygen_mass;   /* required for water; without the Drude particle's mass */
   double hydrogen_mass; /* required for water */
   double oh_length;     /* 0 means 0.9572 */
   double hoh_degrees;   /* 0 means 104.52 */

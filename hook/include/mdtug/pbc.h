@@ -19,11 +19,11 @@ typedef struct tug_pbc tug_pbc;
 
 /* All but TUG_PBC_CENTER first make each compound whole, and then move it as one. */
 typedef enum tug_pbc_operation {
-  TUG_PBC_WRAP = 0, /* brings each compound's mass centre into the cell around the centre */
+  TUG_PBC_WRAP = 0, /* brings each compound's centre of mass into the cell around the centre */
   TUG_PBC_UNWRAP,   /* undoes each compound's jumps since the frame before */
   TUG_PBC_JOIN,     /* leaves each compound's first selected atom where it is */
   TUG_PBC_RECENTER, /* wraps, around a centre selection that is unwrapped from frame to frame */
-  TUG_PBC_CENTER    /* moves nothing: only finds the centre selection's mass centre */
+  TUG_PBC_CENTER    /* moves nothing: only finds the centre of mass of the centre selection */
 } tug_pbc_operation;
 
 typedef enum tug_pbc_shape {
@@ -54,7 +54,7 @@ typedef struct tug_pbc_options {
   int32_t atom_count; /* ids run from 0 to atom_count - 1; at most 2^29 */
 
   /* The atoms that may move; NULL means all. Bonds are followed through the others too, but only
-   * these count towards a compound's mass centre. */
+   * these count towards a compound's centre of mass. */
   int32_t selection_count;
   const int32_t *selection;
 
@@ -66,8 +66,8 @@ typedef struct tug_pbc_options {
   int64_t bond_count;
   const double *masses; /* NULL, or all zero in a compound, gives the geometric centre */
 
-  /* The centre is the mass centre of these atoms, or `center` if they are NULL. Their molecules are
-   * taken whole, in the images that lie closest together, with the first one where it is. */
+  /* The centre is the centre of mass of these atoms, or `center` if they are NULL. Their molecules
+   * are taken whole, in the images that lie closest together, with the first one where it is. */
   const int32_t *center_selection;
   int32_t center_count;
   double center[3];

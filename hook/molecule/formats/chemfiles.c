@@ -13,7 +13,7 @@
 static tug_chemfiles api;
 static tug_error obstacle; /* why it could not be loaded, if so */
 
-/* chemfiles repeats each error as a warning. */
+/* chemfiles also sends each error to its warning callback, which would print it a second time. */
 static void ignore_warning(const char *message) {
   (void)message;
 }

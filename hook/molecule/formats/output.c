@@ -29,7 +29,8 @@ tug_status tug_output_open(tug_output *output, const char *path, tug_error *erro
   if (replacing ? access(output->target, W_OK) != 0 : errno != ENOENT || !*path)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "cannot write: %s", strerror(errno));
 
-  /* A file with no name vanishes even if the process is killed. NFS and Lustre have none. */
+  /* A file with no name vanishes even if the process is killed. NFS and Lustre cannot make one, so
+   * there the draft gets a temporary name. */
   char folder[PATH_MAX];
   memcpy(folder, output->target, sizeof folder);
   output->fd = open(dirname(folder), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);

@@ -123,7 +123,7 @@ static tug_status read_structure(const char *path, tug_builder *builder, tug_err
   return status;
 }
 
-/* A last line that is cut short tears its model. */
+/* A model whose last line is cut short was still being written, and counts as truncated. */
 static tug_status read_model(tug_lines *lines, tug_text_frame *frame, tug_error *error) {
   tug_pdb_record record;
   bool own_cell = false;

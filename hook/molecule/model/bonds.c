@@ -14,7 +14,8 @@
 #define TOLERANCE 0.45
 #define CARBON_RADIUS 0.76
 
-/* No matter has so many atoms within a bond's length: the coordinates are placeholders. */
+/* No real system has so many atoms within a bond's length of one. More means that the file's
+ * coordinates are placeholders, such as all zeros. */
 enum { MOST_CONTACTS_PER_ATOM = 64 };
 
 typedef struct candidate {

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <strings.h>
 
-/* The commonest first. */
+/* Searches go through the table in order, so the commonest elements come first. */
 static const tug_element elements[] = {
     {"H", 1.008, 0.31},    {"O", 15.999, 0.66},   {"C", 12.011, 0.76},   {"N", 14.007, 0.71},
     {"S", 32.06, 1.05},    {"P", 30.974, 1.07},   {"Na", 22.990, 1.66},  {"Cl", 35.45, 1.02},
@@ -80,11 +80,13 @@ static const tug_element *element_by_name(const tug_structure *structure, int32_
   const tug_atom *atom = &structure->atoms[id];
   const char *name = atom->name + strspn(atom->name, "0123456789");
   const tug_element *element = NULL;
-  /* In a trace of alpha carbons, CA stands alone too. */
+  /* A file of alpha carbons alone also has residues of one atom named CA, and those are not
+   * calcium. */
   if (tug_stands_alone(structure, id) &&
       (strcmp(name, "CA") != 0 || !strncasecmp(atom->resname, "CA", 2)))
     element = lone_element(name);
-  /* In a molecule CA, CD, NE, HG and NA start with their element, but these do not. */
+  /* Within a molecule, the first letter of a name such as CA, CD, NE, HG or NA is its element. Only
+   * these names mean an element of two letters. */
   static const char two_letters[] = "CL BR FE ZN MG MN SE SI CU NI AL AU AG LI MO ";
   if (!element && letters_in(name) >= 2 && strncmp(atom->resname, "CLA", 3) != 0)
     for (const char *known = two_letters; *known && !element; known += 3)

@@ -48,7 +48,8 @@ void tug_neighbours_destroy(tug_neighbours *search) {
   free(search);
 }
 
-/* The box of the points, less strays that would stretch the bins until one held all the rest. */
+/* The bounding box of the points, leaving out far outliers. They would stretch the bins until a
+ * single one held all the other points. */
 static void bound(const tug_neighbours *search, int32_t count, double low[3], double high[3]) {
   enum { SAMPLES = 127, STRAYS = 3 };
   for (int c = 0; c < 3; c++) {
@@ -155,7 +156,8 @@ tug_status tug_neighbours_spread(tug_neighbours *search, const double *positions
   const tug_grid *grid = &search->grid;
   for (int32_t bin = 0; bin < grid->bin_count; bin++) {
     int32_t left = search->bins->locals[bin];
-    /* The walk's middle is the bin itself, where a hit is likeliest. */
+    /* The list of neighbouring bins has the bin itself in its middle. The search starts there,
+     * since a near atom is likeliest in it. */
     for (int32_t i = 0, step = grid->neighbour_count / 2; i < grid->neighbour_count && left; i++) {
       double shift[3];
       int32_t other = tug_grid_neighbour(grid, bin, step, shift);
@@ -178,7 +180,8 @@ tug_status tug_neighbours_pairs(tug_neighbours *search, const double *positions,
     return TUG_OK;
   TUG_TRY(sort(search, positions, cell, cutoff, count, 0, error));
   const int32_t *start = search->bins->start, *ids = search->ids;
-  /* The walk is symmetric about its middle, so half of it meets every pair. */
+  /* The list of neighbouring bins is symmetric about its middle, so half of it meets every pair of
+   * bins once. */
   int32_t middle = search->grid.neighbour_count / 2;
   for (int32_t bin = 0; bin < search->grid.bin_count; bin++)
     for (int32_t step = 0; step <= middle && start[bin] < start[bin + 1]; step++) {

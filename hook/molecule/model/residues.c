@@ -21,8 +21,9 @@ bool tug_stands_alone(const tug_structure *structure, int32_t id) {
          (id + 1 == structure->atom_count || residue[id + 1] != residue[id]);
 }
 
-/* Small molecules may share a number, and then only the first name's return parts them. A ligand
- * may also call all its carbons C, so this is for waters and ions unless bonds can mend it. */
+/* Consecutive small molecules may have the same residue number. A new one then shows only in that
+ * the first atom's name comes again. But a ligand may call all its carbons C, so the rule is used
+ * only for waters and ions, or where bonds can join the parts again. */
 static bool starts_residue(const tug_structure *structure, const tug_atom *atom,
                            const tug_atom *first) {
   if (!tug_same_residue_label(atom, first) || strcmp(atom->resname, first->resname) != 0)

@@ -11,7 +11,8 @@ const char *const tug_compound_names[] = {"atom", "residue", "fragment", NULL};
 const char *const tug_shape_names[] = {"parallelepiped", "brick", "compact", NULL};
 const char *const tug_scheme_names[] = {"lattice", "toroidal", NULL};
 
-/* Once the molecules are joined, only a ring around the cell has a bond that is still stretched. */
+/* Joining shortens every bond of a spanning tree. A bond that still has a shorter image therefore
+ * closes a ring that goes around the cell. */
 static void note_stretched_bond(const tug_structure *structure, const double *joined,
                                 const tug_lattice *lattice) {
   for (int64_t bond = 0; bond < structure->bond_count; bond++) {

@@ -104,7 +104,7 @@ const tug_keyword *tug_keyword_find(const char *word, size_t length) {
   return NULL;
 }
 
-/* A slip is another letter case, one letter wrong, missing or extra, or two swapped. */
+/* A misspelling is another letter case, one letter wrong, missing or extra, or two swapped. */
 const char *tug_keyword_suggest(const char *word, size_t length) {
   const char *close = NULL;
   for (size_t i = 0; i < TUG_LENGTH(keywords) && length > 2; i++) {

@@ -43,7 +43,8 @@ static bool number_matches(const tug_node *node, double number) {
 }
 
 static void mark_by_text(const tug_node *node, const tug_atom_view *view, uint8_t *marks) {
-  /* A system has few distinct names, so each is matched about once. */
+  /* A system has few distinct names, so the result for each is cached, and a pattern is matched
+   * about once for each name. */
   enum { REMEMBERED = 512 };
   struct {
     char text[TUG_LABEL_SIZE];

@@ -43,7 +43,7 @@ typedef struct tug_keyword {
 } tug_keyword;
 
 const tug_keyword *tug_keyword_find(const char *word, size_t length);
-/* A keyword that `word` may be a slip for, or NULL. */
+/* A keyword of which `word` may be a misspelling, or NULL. */
 const char *tug_keyword_suggest(const char *word, size_t length);
 double tug_keyword_number(const tug_keyword *keyword, const tug_atom_view *view, int32_t id);
 /* Any value as text, which may lie in `buffer`. */

@@ -70,7 +70,8 @@ static tug_status translate(const tug_parser *parser, const char *text, size_t l
       continue;
     }
     in_class = text[i] == '[' || (in_class && text[i] != ']');
-    /* The compiler copies what is counted, and under a + doubles it. */
+    /* regcomp copies a subpattern for each count in {n}, and twice under +, so nested repeats could
+     * take any amount of memory. */
     if (text[i] == '{') {
       char *end;
       double least = strtod(text + i + 1, &end);

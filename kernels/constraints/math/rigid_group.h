@@ -38,7 +38,8 @@ TUG_UNROLLED uint64_t tug_group_solve(const tug_rigid_job *job, int32_t entry, i
   if (!tug_group_is_listed_rightly(job, &group, size))
     return tug_fault_pack(job->call, entry, TUG_RIGID_BAD_GROUP);
 
-  /* A missing hydrogen reads the heavy atom again: with no branch, all loads fly together. */
+  /* In the place of a missing hydrogen the heavy atom is read again. That avoids a branch, so a GPU
+   * issues all the loads together. */
   bool heavy_fixed = tug_rigid_is_fixed(job, group.heavy), fixed[4];
   double heavy_mass = mass[group.heavy], hydrogen_mass[4];
   tug_rigid_atom heavy = tug_rigid_load(job, group.heavy, heavy_fixed);

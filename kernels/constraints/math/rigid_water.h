@@ -139,11 +139,11 @@ TUG_INLINE uint64_t tug_water_spread(const tug_rigid_job *job, int32_t entry) {
   for (int part = 0; part < 4; part++)
     for (int c = 0; c < 3; c++)
       force[part][c] = job->atoms.force[c][tug_water_slot(&job->water, oxygen, part)];
-  const double share[4] = {1 - 2 * weight, weight, weight, -1};
+  const double fraction[4] = {1 - 2 * weight, weight, weight, -1};
   for (int c = 0; c < 3; c++)
     for (int part = 0; part < 4; part++)
       job->atoms.force[c][tug_water_slot(&job->water, oxygen, part)] =
-          force[part][c] + share[part] * force[TUG_WATER_SITE][c];
+          force[part][c] + fraction[part] * force[TUG_WATER_SITE][c];
   return TUG_NO_FAULT;
 }
 

@@ -4,7 +4,8 @@
 
 #include "kernels/common/inline.h"
 
-/* About its mass centre, a water has O at (0, ra) and the hydrogens at (-rc, -rb) and (rc, -rb). */
+/* About its centre of mass, a water has O at (0, ra) and the hydrogens at (-rc, -rb) and (rc, -rb).
+ */
 typedef struct tug_settle_shape {
   double ra, rb, rc;
   double inverse_ra, inverse_hh;
@@ -48,7 +49,7 @@ TUG_INLINE void tug_make_unit(double v[3], bool *solved) {
  * and H, along the old bonds, that restore the shape. False if there are none. */
 TUG_INLINE bool tug_settle(const tug_settle_shape *shape, double old[2][3], double moved[2][3],
                            double shift[3][3]) {
-  double a[3], b[3], c[3]; /* the moved O, H and H, from their mass centre */
+  double a[3], b[3], c[3]; /* the moved O, H and H, from their centre of mass */
   for (int i = 0; i < 3; i++) {
     a[i] = -shape->hydrogen_share * (moved[0][i] + moved[1][i]);
     b[i] = a[i] + moved[0][i];

@@ -2,26 +2,26 @@
  *
  * An atom's images are the sum of the bonds' images on the way from the tree's root. Small
  * compounds are packed into tiles, which are read once into fast memory and walked there. Large
- * ones share one tour that goes down and up every bond, so that a running sum over it gives every
- * atom's images, whatever the depth of the tree. */
+ * ones share one Euler tour that goes down and up every bond, so that a running sum over it gives
+ * every atom's images, whatever the depth of the tree. */
 #ifndef TUG_KERNELS_PBC_MATH_COMPOUNDS_H
 #define TUG_KERNELS_PBC_MATH_COMPOUNDS_H
 
 #include "kernels/pbc/math/placing.h"
 
 enum {
-  TUG_SMALL_COMPOUND = 256, /* the most atoms that a link can name */
+  TUG_SMALL_COMPOUND = 256, /* the most atoms that an edge can name */
   TUG_TILE_ATOMS = 384
 };
 
-/* A small compound has one link for each atom, parents before children. Atoms and links count from
- * the compound's root. The root needs no link, so the first one's `atom` is the last atom. */
-typedef union tug_link {
+/* A small compound has one edge for each atom, parents before children. Atoms and edges count from
+ * the compound's root. The root needs no edge, so the first one's `atom` is the last atom. */
+typedef union tug_tree_edge {
   struct {
-    uint8_t atom, parent_link;
+    uint8_t atom, parent_edge;
   } to;
-  uint16_t aligned; /* so that a link is one load */
-} tug_link;
+  uint16_t aligned; /* so that an edge is one load */
+} tug_tree_edge;
 
 typedef struct tug_tile {
   int32_t first_entry, first_compound;
@@ -29,36 +29,36 @@ typedef struct tug_tile {
   int16_t entry_count, compound_count;
 } tug_tile;
 
-/* One bond of the tour, by atom id. On the way back up, `child` is complemented. */
-typedef struct tug_leg {
+/* One arc of the Euler tour: a bond, by atom ids. On the way back up, `child` is complemented. */
+typedef struct tug_arc {
   int32_t parent, child;
-} tug_leg;
+} tug_arc;
 
 /* n[0] + 2^21 n[1] + 2^42 n[2], so that one integer addition adds all three. It is exact while no
  * atom lies a million cells from its root. */
 typedef uint64_t tug_packed_images;
 
 /* In `ids`, an atom that only lies on the way to others, and never moves, is complemented.
- * `weights` are the shares of their compound's mass. A compound's first entry is its root. */
+ * `weights` are mass fractions within the compound. A compound's first entry is its root. */
 typedef struct tug_small_compounds {
   int32_t count, tile_count;
   const tug_tile *tiles;
   const uint16_t *starts; /* of each compound, within its tile */
   const int32_t *ids;
   const float *weights;
-  const tug_link *links;
+  const tug_tree_edge *edges;
 } tug_small_compounds;
 
 typedef struct tug_large_compounds {
   int32_t count, entry_count;
   int32_t first_point;   /* they are numbered after the small ones */
-  const int32_t *starts; /* count + 1 entries; a compound's legs start at twice that */
+  const int32_t *starts; /* count + 1 entries; a compound's arcs start at twice that */
   const int32_t *ids, *owners;
-  const int32_t *arrivals; /* the leg that leads down to each entry */
+  const int32_t *arrivals; /* the arc that leads down to each entry */
   const float *weights;
-  const tug_leg *legs;
+  const tug_arc *arcs;
   /* Scratch. `sums` is zero between passes. */
-  tug_packed_images *images; /* after each leg */
+  tug_packed_images *images; /* after each arc */
   int64_t *sums;             /* 3 for each compound */
   tug_placement *placements;
   void *scan_memory;
@@ -83,7 +83,7 @@ typedef struct tug_tile_data {
   double x[3][TUG_TILE_ATOMS];
   int32_t n[3][TUG_TILE_ATOMS];
   float weights[TUG_TILE_ATOMS];
-  tug_link links[TUG_TILE_ATOMS];
+  tug_tree_edge edges[TUG_TILE_ATOMS];
 } tug_tile_data;
 
 TUG_INLINE int32_t tug_plain_id(int32_t id) {
@@ -94,7 +94,8 @@ TUG_INLINE int32_t tug_list_id(const tug_atom_list *list, int32_t index) {
   return list->ids ? list->ids[index] : list->first_id + index;
 }
 
-/* Image counts as integers. Those of nonsense positions wrap around. */
+/* Converts an image count to an integer. Positions that have blown up give counts that do not fit,
+ * and these wrap around instead of being undefined. */
 TUG_INLINE int32_t tug_images_whole(double n) {
   return (int32_t)(uint32_t)(int64_t)n;
 }
@@ -103,26 +104,26 @@ TUG_INLINE int32_t tug_images_sum(int32_t a, int32_t b) {
   return (int32_t)((uint32_t)a + (uint32_t)b);
 }
 
-/* Adds the share of a joined atom in its compound's mass centre, measured from the root. */
+/* Adds a joined atom's term of its compound's centre of mass, measured from the root. */
 TUG_INLINE void tug_moment_add(double weight, const double x[3], const double root[3],
                                int64_t moment[3]) {
   for (int c = 0; c < 3; c++)
     moment[c] += tug_fixed_term(weight, x[c] - root[c]);
 }
 
-/* Turns the root's position into the mass centre. */
+/* Turns the root's position into the centre of mass. */
 TUG_INLINE void tug_moment_center(const int64_t moment[3], double p[3]) {
   for (int c = 0; c < 3; c++)
     p[c] += tug_fixed_value(moment[c]);
 }
 
-/* Below, `start` is a compound's first place in the tile, and `link` counts from it. */
+/* Below, `start` is a compound's first place in the tile, and `edge` counts from it. */
 TUG_INLINE int tug_tile_size(const tug_tile_data *tile, int start) {
-  return tile->links[start].to.atom + 1;
+  return tile->edges[start].to.atom + 1;
 }
 
-TUG_INLINE int tug_tile_atom(const tug_tile_data *tile, int start, int link) {
-  return link ? start + tile->links[start + link].to.atom : start;
+TUG_INLINE int tug_tile_atom(const tug_tile_data *tile, int start, int edge) {
+  return edge ? start + tile->edges[start + edge].to.atom : start;
 }
 
 /* Reads the root, and gives it no images. */
@@ -146,10 +147,10 @@ TUG_INLINE void tug_tile_bond(const tug_lattice *lattice, const tug_tile_data *t
       images[c] = tug_images_whole(n[c]);
 }
 
-/* Gives an atom its images relative to the root, and adds its share of the moment if `weigh`. */
-TUG_INLINE void tug_tile_settle(const tug_lattice *lattice, bool weigh, tug_tile_data *tile,
-                                int atom, const int32_t images[3], const double root[3],
-                                int64_t moment[3]) {
+/* Gives an atom its images relative to the root, and adds its term of the moment if `weigh`. */
+TUG_INLINE void tug_tile_set_images(const tug_lattice *lattice, bool weigh, tug_tile_data *tile,
+                                    int atom, const int32_t images[3], const double root[3],
+                                    int64_t moment[3]) {
   double x[3];
   for (int c = 0; c < 3; c++) {
     x[c] = tile->x[c][atom];
@@ -174,20 +175,20 @@ TUG_INLINE void tug_tile_move(const tug_pass *pass, const tug_placement *placeme
   }
 }
 
-/* Joins a compound link by link, and gives its mass centre if `weigh`. */
+/* Joins a compound edge by edge, and gives its centre of mass if `weigh`. */
 TUG_INLINE void tug_tile_join(const tug_lattice *lattice, bool weigh, int start,
                               tug_tile_data *tile, double p[3]) {
   const int size = tug_tile_size(tile, start);
   int64_t moment[3] = {0, 0, 0};
   tug_tile_root(tile, start, p);
-  for (int link = 1; link < size; link++) {
-    int child = tug_tile_atom(tile, start, link);
-    int parent = tug_tile_atom(tile, start, tile->links[start + link].to.parent_link);
+  for (int edge = 1; edge < size; edge++) {
+    int child = tug_tile_atom(tile, start, edge);
+    int parent = tug_tile_atom(tile, start, tile->edges[start + edge].to.parent_edge);
     int32_t images[3];
     tug_tile_bond(lattice, tile, child, parent, images);
     for (int c = 0; c < 3; c++)
       images[c] = tug_images_sum(images[c], tile->n[c][parent]);
-    tug_tile_settle(lattice, weigh, tile, child, images, p, moment);
+    tug_tile_set_images(lattice, weigh, tile, child, images, p, moment);
   }
   tug_moment_center(moment, p);
 }

@@ -1,4 +1,4 @@
-/* The steps for a large compound: its legs' images, their running sum (which is the back end's),
+/* The steps for a large compound: its arcs' images, their running sum (which is the back end's),
  * its moment, its placement, and moving its atoms. */
 #ifndef TUG_KERNELS_PBC_MATH_EULER_TOUR_H
 #define TUG_KERNELS_PBC_MATH_EULER_TOUR_H
@@ -7,17 +7,17 @@
 
 enum { TUG_PACKED_BITS = 21 };
 
-TUG_INLINE tug_packed_images tug_leg_images(const tug_pass *pass, bool single, tug_leg leg) {
+TUG_INLINE tug_packed_images tug_arc_images(const tug_pass *pass, bool single, tug_arc arc) {
   double bond[3], from[3], n[3];
-  tug_slot_load(&pass->positions, single, tug_pass_slot(pass, tug_plain_id(leg.child)), bond);
-  tug_slot_load(&pass->positions, single, tug_pass_slot(pass, leg.parent), from);
+  tug_slot_load(&pass->positions, single, tug_pass_slot(pass, tug_plain_id(arc.child)), bond);
+  tug_slot_load(&pass->positions, single, tug_pass_slot(pass, arc.parent), from);
   for (int c = 0; c < 3; c++)
     bond[c] -= from[c];
   tug_packed_images images = 0;
   if (tug_lattice_nearest(&pass->lattice, bond, n))
     for (int c = 0; c < 3; c++)
       images += (uint64_t)(int64_t)n[c] << TUG_PACKED_BITS * c;
-  return leg.child < 0 ? -images : images;
+  return arc.child < 0 ? -images : images;
 }
 
 /* An entry's position as it is, and the images that join it to its root. Returns its slot. */
@@ -42,7 +42,7 @@ TUG_INLINE void tug_large_root(const tug_pass *pass, bool single, const tug_larg
   tug_slot_load(&pass->positions, single, tug_pass_slot(pass, id), root);
 }
 
-/* Adds an entry's share of the mass centre, measured from the root. */
+/* Adds an entry's term of the centre of mass, measured from the root. */
 TUG_INLINE void tug_large_weigh(const tug_pass *pass, bool single, const tug_large_compounds *large,
                                 int32_t entry, const double root[3], int64_t sum[3]) {
   double x[3], n[3];

@@ -1,4 +1,4 @@
-/* The mass centre of pieces that no bond holds together.
+/* The centre of mass of pieces that no bond holds together.
  *
  * Each piece counts in its image nearest to a reference point, and the best reference is the one
  * that gives the least spread. It is sought on a sample of the pieces, by moving to the mean of the
@@ -66,7 +66,7 @@ TUG_INLINE void tug_candidate_start(const tug_pass *pass, bool single,
   tug_images_add(&pass->lattice.cell, thirds, candidate->reference);
 }
 
-/* Adds a sampled piece's shares of the mean and of the spread. The spread is (r / R)^8, up to 1 at
+/* Adds a sampled piece's terms of the mean and of the spread. The spread is (r / R)^8, up to 1 at
  * the radius R that fits the cell: a square would rate a large hollow shell no better whole than
  * broken, and with no cap one stray ion would outweigh a protein. */
 TUG_INLINE void tug_candidate_weigh(const tug_lattice *lattice, const tug_candidate *candidate,
@@ -87,7 +87,7 @@ TUG_INLINE void tug_candidate_refine(const int64_t sum[4], tug_candidate *candid
   candidate->spread = tug_fixed_value(sum[3]);
 }
 
-/* If the first candidate is, the others are not looked at. */
+/* A tight candidate has so small a spread that, if it is the first, no other need be tried. */
 TUG_INLINE bool tug_candidate_is_tight(const tug_candidate *candidate) {
   return candidate->spread < 0.01;
 }
@@ -114,7 +114,7 @@ TUG_INLINE void tug_candidates_choose(const tug_pass *pass, bool single,
   tug_images_add(&pass->lattice.cell, n, gathering->state->center);
 }
 
-/* Adds the share of the piece at p, measured from the reference. `remembers` says that there is
+/* Adds the term of the piece at p, measured from the reference. `remembers` says that there is
  * an `unwrapped`, so that a kernel can make that a constant. */
 TUG_INLINE void tug_piece_weigh(const tug_pass *pass, bool remembers,
                                 const tug_gathering *gathering, int32_t piece,

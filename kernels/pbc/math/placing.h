@@ -1,4 +1,4 @@
-/* Where one point goes in one pass over a frame. A point is an atom or a compound's mass centre. */
+/* Where a point, which is an atom or a compound's centre of mass, goes in one pass. */
 #ifndef TUG_KERNELS_PBC_MATH_PLACING_H
 #define TUG_KERNELS_PBC_MATH_PLACING_H
 
@@ -113,7 +113,7 @@ TUG_INLINE void tug_placement_choose(const tug_pass *pass, tug_action action,
     tug_placement_compact(pass, center, p, placement->n);
 }
 
-/* All three steps, for a compound's mass centre. */
+/* All three steps, for a compound's centre of mass. */
 TUG_INLINE void tug_point_place(const tug_pass *pass, tug_action action, const double center[3],
                                 int32_t point, const double p[3], tug_placement *placement) {
   tug_placement_recall(pass, action, false, point, placement);

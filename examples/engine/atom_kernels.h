@@ -1,6 +1,6 @@
-/* The stages of a step besides the pair loop, each for one atom. A back end adds the loop. */
-#ifndef ENGINE_STAGES_H
-#define ENGINE_STAGES_H
+/* The kernels of a step besides the pair loop, each for one atom. A back end adds the loop. */
+#ifndef ENGINE_ATOM_KERNELS_H
+#define ENGINE_ATOM_KERNELS_H
 
 #include "arrays.h"
 #include "random.h"
@@ -8,7 +8,15 @@
 #define DRUDE_TEMPERATURE 1.0 /* K */
 #define DRUDE_FRICTION 20.0   /* 1/ps */
 
-typedef enum stage { PUBLISH, FILL_CELLS, SPRINGS, SUM_FORCES, KICK, MEASURE, DRIFT } stage;
+typedef enum atom_kernel {
+  PUBLISH,
+  FILL_CELLS,
+  SPRINGS,
+  SUM_FORCES,
+  KICK,
+  MEASURE,
+  DRIFT
+} atom_kernel;
 
 FORMULA void publish(const world *w, const domain *d, int32_t slot) {
   for (int c = 0; c < 3; c++)
@@ -66,8 +74,8 @@ FORMULA void thermalise(const world *w, int32_t id, double mass, double friction
     v[c] = kept * v[c] + spread * noise[c];
 }
 
-/* An oxygen and its Drude particle: their mass centre is warm, and their vibration is kept cold so
- * that the dipole follows the field. */
+/* An oxygen and its Drude particle: their centre of mass is warm, and their vibration is kept cold
+ * so that the dipole follows the field. */
 FORMULA void thermalise_pair(const world *w, int32_t id, const double mass[2], double v[2][3]) {
   double total = mass[0] + mass[1], centre[3], relative[3];
   for (int c = 0; c < 3; c++) {
@@ -133,7 +141,7 @@ FORMULA void drift(const world *w, const domain *d, int32_t slot) {
 }
 
 /* `i` is a slot of the domain, except that FILL_CELLS takes a place in the cell list. */
-FORMULA void run_stage(stage which, const world *w, const domain *d, int32_t i) {
+FORMULA void run_atom_kernel(atom_kernel which, const world *w, const domain *d, int32_t i) {
   switch (which) {
   case PUBLISH:
     publish(w, d, i);
