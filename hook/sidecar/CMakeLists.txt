@@ -53,6 +53,7 @@ add_library(tug_sidecar STATIC
   session/connection.c
   session/control.c
   session/engine_topology.c
+  session/heartbeat.c
   session/lockstep.c
   session/observers.c
   session/plan.c

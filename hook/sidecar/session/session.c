@@ -3,6 +3,7 @@
 
 #include "hook/base/log.h"
 #include "hook/sidecar/session/engine_topology.h"
+#include "hook/sidecar/session/heartbeat.h"
 
 #include <inttypes.h>
 
@@ -85,6 +86,7 @@ static tug_status map_link(tug_session *session, const tug_layout *layout, tug_e
   TUG_TRY(tug_mappings_open(mappings, folder, &layout->snapshots, sizes.snapshots,
                             &session->snapshots, error));
   tug_link_lay_out(&session->plan, atom_count, link, exchange, &session->view);
+  session->link_handle = layout->link;
   if (layout->staged)
     tug_note("%u of the engine's arrays cannot be exported, so it makes a staged copy of them at "
              "each step; 'placement: mailbox' would copy only the listed atoms",
@@ -247,7 +249,12 @@ static tug_status serve(tug_session *session, tug_error *error) {
     if (!session->change.pending || closure_of(session) != TUG_OPEN || session->observers_failed ||
         tug_connection_is_ending(&session->connection))
       break;
-    TUG_TRY(change_clients(session, error));
+    tug_heartbeat heartbeat;
+    TUG_TRY(
+        tug_heartbeat_start(&heartbeat, &session->connection.folder, &session->link_handle, error));
+    tug_status status = change_clients(session, error);
+    tug_heartbeat_stop(&heartbeat);
+    TUG_TRY(status);
   }
   /* Only the user's wish is a clean detach. After a failure the run's on_loss applies. */
   if (!session->observers_failed && closure_of(session) == TUG_OPEN)

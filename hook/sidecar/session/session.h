@@ -70,6 +70,7 @@ typedef struct tug_session {
   tug_plan plan;
   tug_link_view view; /* its header is NULL while there is no link */
   tug_mappings link_mappings;
+  tug_handle link_handle;
   /* The steering loop's. */
   tug_master *master;
   void *stream;

@@ -1,10 +1,10 @@
 #include "hook/sidecar/clients/remote/talk.h"
 
-#include "hook/base/clock.h"
+#include "hook/base/wait.h"
 
 #include <inttypes.h>
 
-static const double SLICE_S = 0.1;
+static const double PING_S = 0.2;
 enum { LONGEST_REPORT = 360 };
 
 static tug_status pass_on_report(zmq_msg_t *frame, tug_error *error) {
@@ -29,18 +29,18 @@ static tug_status check_type(tug_remote_port *port, tug_remote_type type, tug_er
 
 /* A ROUTER learns that a peer has gone only by sending to it, hence the pings. `starting` is NULL
  * within a step, which an interrupt lets finish. */
-static tug_status await(tug_remote_port *port, tug_remote_type type, double until,
-                        const tug_run *starting, tug_error *error) {
-  for (double pinged = tug_now(), now = pinged;; now = tug_now()) {
-    if (tug_remote_port_receive(port, fmin(SLICE_S, until - now)))
+static tug_status await(tug_remote_port *port, tug_remote_type type, tug_stopwatch *watch,
+                        double limit_s, const tug_run *starting, tug_error *error) {
+  for (double pinged = tug_stopwatch_read(watch), now = pinged;; now = tug_stopwatch_read(watch)) {
+    if (tug_remote_port_receive(port, fmin(TUG_WAIT_SLICE_S, limit_s - now)))
       return check_type(port, type, error);
-    if (now >= until)
+    if (now >= limit_s)
       return TUG_ERROR_UNAVAILABLE;
     if (starting && *starting->interrupted)
       return TUG_FAIL(error, TUG_ERROR_RUNTIME, "interrupted before the program was ready");
     if (starting && starting->run_control)
       tug_run_control_beat(starting->run_control);
-    if (port->program.size && now - pinged > 2 * SLICE_S) {
+    if (port->program.size && now - pinged > PING_S) {
       TUG_TRY(tug_remote_port_tell(port, TUG_REMOTE_PING, NULL, error));
       pinged = now;
     }
@@ -77,12 +77,12 @@ static tug_status send_greeting(tug_remote_talk *talk, const tug_client *client,
 tug_status tug_remote_greet(tug_remote_talk *talk, const tug_client *client, const tug_run *run,
                             tug_error *error) {
   tug_remote_port *port = &talk->port;
-  double until = tug_now() + talk->wait_s;
-  tug_status status = await(port, TUG_REMOTE_HELLO, until, run, error);
+  tug_stopwatch watch = {0};
+  tug_status status = await(port, TUG_REMOTE_HELLO, &watch, talk->wait_s, run, error);
   if (status == TUG_OK)
     status = send_greeting(talk, client, run->structure, error);
   if (status == TUG_OK)
-    status = await(port, TUG_REMOTE_READY, until, run, error);
+    status = await(port, TUG_REMOTE_READY, &watch, talk->wait_s, run, error);
   if (status != TUG_ERROR_UNAVAILABLE)
     return status;
   return TUG_FAIL(error, TUG_ERROR_LOST, "%s at %s within %g s; 'wait' sets how long%s",
@@ -192,7 +192,8 @@ static tug_status ask(tug_remote_talk *talk, const tug_buffers *buffers, const t
                       tug_error *error) {
   tug_status status = send_request(talk, buffers, event, error);
   if (status == TUG_OK)
-    status = await(&talk->port, TUG_REMOTE_REPLY, tug_now() + talk->deadline_s, NULL, error);
+    status =
+        await(&talk->port, TUG_REMOTE_REPLY, &(tug_stopwatch){0}, talk->deadline_s, NULL, error);
   if (status == TUG_ERROR_LOST && tug_remote_port_receive(&talk->port, 0))
     return check_type(&talk->port, TUG_REMOTE_REPLY, error);
   if (status == TUG_ERROR_UNAVAILABLE)
