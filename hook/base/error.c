@@ -1,5 +1,7 @@
 #include "hook/base/error.h"
 
+#include "hook/base/numeric_locale.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -15,12 +17,19 @@ static void mend(char *text) {
   }
 }
 
+__attribute__((format(printf, 2, 0))) static void
+write_message(tug_error *error, const char *format, va_list arguments) {
+  locale_t previous = tug_numeric_locale_enter();
+  vsnprintf(error->message, sizeof error->message, format, arguments);
+  tug_numeric_locale_leave(previous);
+}
+
 void tug_error_format(tug_error *error, const char *format, ...) {
   if (!error)
     return;
   va_list arguments;
   va_start(arguments, format);
-  vsnprintf(error->message, sizeof error->message, format, arguments);
+  write_message(error, format, arguments);
   va_end(arguments);
   mend(error->message);
 }
@@ -31,7 +40,7 @@ void tug_error_prefix(tug_error *error, const char *format, ...) {
   tug_error cause = *error, prefix;
   va_list arguments;
   va_start(arguments, format);
-  vsnprintf(prefix.message, sizeof prefix.message, format, arguments);
+  write_message(&prefix, format, arguments);
   va_end(arguments);
   tug_error_format(error, "%s: %s", prefix.message, cause.message);
 }

@@ -3,6 +3,7 @@
 #include "failure.h"
 
 #include <errno.h>
+#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,7 +38,9 @@ static tug_status parse_word(const char *word, tug_plumed_input *input, tug_erro
   if (strncmp(word, "WAIT=", 5) != 0 || input->wait_s > 0)
     return REFUSE(error, "'%.60s' is unknown or given twice; the form is '%s'", word, FORM);
   char *end;
-  input->wait_s = strtod(word + 5, &end);
+  locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0); /* the host's may want a comma */
+  input->wait_s = strtod_l(word + 5, &end, plain);
+  freelocale(plain);
   if (end == word + 5 || *end || !isfinite(input->wait_s) || input->wait_s < 0)
     return REFUSE(error, "'%.60s' does not give a number of seconds", word);
   return TUG_OK;

@@ -3,6 +3,7 @@
 #include "job.h"
 
 #include <inttypes.h>
+#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,7 +71,9 @@ static void read_variables(tug_lammps_job *job) {
   if (!lammps_has_id(job->lammps, "variable", "mdtug_wait"))
     return;
   char *text = lammps_expand(job->lammps, "${mdtug_wait}"), *end = NULL;
-  double wait_s = text ? strtod(text, &end) : NAN;
+  locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0); /* the host's may want a comma */
+  double wait_s = text ? strtod_l(text, &end, plain) : NAN;
+  freelocale(plain);
   if (!isfinite(wait_s) || wait_s < 0 || end == text || *end)
     tug_lammps_fail(job, "mdtug: mdtug_wait is '%.60s', not a number of seconds", text ? text : "");
   lammps_free(text);

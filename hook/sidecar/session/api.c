@@ -1,4 +1,5 @@
 /* libmdtug_sidecar: a config that a program fills in, and the two ways to run one. */
+#include "hook/base/numeric_locale.h"
 #include "hook/base/text.h"
 #include "hook/molecule/formats/formats.h"
 #include "hook/sidecar/clients/plugin/plugin.h"
@@ -71,7 +72,9 @@ tug_status tug_sidecar_create(const tug_sidecar_options *options, tug_sidecar **
   tug_sidecar *self = calloc(1, sizeof *self);
   if (!self)
     return TUG_NO_MEMORY(error);
+  locale_t previous = tug_numeric_locale_enter();
   tug_status status = configure(self, options, error);
+  tug_numeric_locale_leave(previous);
   if (status == TUG_OK)
     *sidecar = self;
   else
@@ -161,7 +164,11 @@ tug_status tug_sidecar_attach(tug_sidecar *sidecar, double wait_s, tug_error *er
   if (!sidecar->config.simulation)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "attaching needs the name of a simulation");
   TUG_TRY(use(sidecar, error));
-  return tug_attach(&sidecar->config, &sidecar->structure, wait_s, &sidecar->interrupted, error);
+  locale_t previous = tug_numeric_locale_enter();
+  tug_status status =
+      tug_attach(&sidecar->config, &sidecar->structure, wait_s, &sidecar->interrupted, error);
+  tug_numeric_locale_leave(previous);
+  return status;
 }
 
 tug_status tug_sidecar_replay(tug_sidecar *sidecar, const char *trajectory, int64_t first_step,
@@ -172,8 +179,11 @@ tug_status tug_sidecar_replay(tug_sidecar *sidecar, const char *trajectory, int6
     return TUG_FAIL(error, TUG_ERROR_INPUT,
                     "a replay needs a first step from 0 to 2^62, and a stride of at least 1");
   TUG_TRY(use(sidecar, error));
-  return tug_replay(&sidecar->config, sidecar->structure, trajectory, first_step, stride,
-                    &sidecar->interrupted, error);
+  locale_t previous = tug_numeric_locale_enter();
+  tug_status status = tug_replay(&sidecar->config, sidecar->structure, trajectory, first_step,
+                                 stride, &sidecar->interrupted, error);
+  tug_numeric_locale_leave(previous);
+  return status;
 }
 
 void tug_sidecar_interrupt(tug_sidecar *sidecar) {

@@ -1,5 +1,6 @@
 /* The thread that takes snapshots from their rings, outside the lockstep. */
 #include "hook/base/clock.h"
+#include "hook/base/thread.h"
 #include "hook/sidecar/session/session.h"
 
 static const double SLICE_S = 0.05;
@@ -86,9 +87,7 @@ tug_status tug_observers_start(tug_session *session, tug_error *error) {
   if (!session->plan.stream_count)
     return TUG_OK;
   session->stopping = false;
-  int failure = pthread_create(&session->observers, NULL, run, session);
-  if (failure)
-    return TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot start a thread: %s", strerror(failure));
+  TUG_TRY(tug_thread_start(run, session, &session->observers, error));
   session->observing = true;
   return TUG_OK;
 }

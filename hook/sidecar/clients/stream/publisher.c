@@ -1,6 +1,7 @@
 #include "hook/sidecar/clients/stream/publisher.h"
 
 #include "hook/base/clock.h"
+#include "hook/base/thread.h"
 #include "hook/sidecar/clients/address.h"
 #include "hook/sidecar/clients/stream/imd/wire.h"
 #include "ipc/channel.h"
@@ -166,11 +167,10 @@ tug_status tug_publisher_open(const tug_publish_settings *settings, const char *
   TUG_TRY(bind_socket(publisher, settings, most, &address, error));
   tug_address_announce(label, "publishes", &address);
   publisher->running = true;
-  int failure = pthread_create(&publisher->thread, NULL, batch_steps, publisher);
-  publisher->running = !failure;
-  if (failure)
-    return TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot start a thread: %s", strerror(failure));
-  return TUG_OK;
+  tug_status status = tug_thread_start(batch_steps, publisher, &publisher->thread, error);
+  if (status != TUG_OK)
+    publisher->running = false;
+  return status;
 }
 
 void tug_publisher_close(tug_publisher *publisher) {

@@ -3,6 +3,7 @@
 #include "hook/base/clock.h"
 #include "hook/base/integers.h"
 #include "hook/base/log.h"
+#include "hook/base/thread.h"
 #include "hook/sidecar/clients/address.h"
 #include "hook/sidecar/clients/stream/imd/state.h"
 
@@ -239,9 +240,7 @@ tug_status tug_imd_open(const tug_imd_setup *setup, tug_imd **opened, tug_error 
   TUG_TRY(allocate(server, error));
   TUG_TRY(listen_for_viewers(server, error));
   steer(server, false);
-  int failure = pthread_create(&server->thread, NULL, serve, server);
-  if (failure)
-    return TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot start a thread: %s", strerror(failure));
+  TUG_TRY(tug_thread_start(serve, server, &server->thread, error));
   server->running = true;
   return TUG_OK;
 }
