@@ -48,6 +48,15 @@ static tug_status map_file(const block_path *path, size_t *bytes, void **base, t
                   *bytes, path->text, strerror(failure));
 }
 
+/* A forked child would take the same file names as its parent, and has no sidecar to share with. */
+static tug_status create_private(size_t bytes, tug_block *block, tug_error *error) {
+  void *base = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (base == MAP_FAILED)
+    return TUG_NO_MEMORY(error);
+  *block = (tug_block){.base = base, .handle.length = bytes};
+  return TUG_OK;
+}
+
 static tug_status create(const tug_folder *folder, tug_space space, size_t bytes, bool pin,
                          tug_block *block, tug_error *error) {
   static _Atomic uint32_t serials;
@@ -59,6 +68,8 @@ static tug_status create(const tug_folder *folder, tug_space space, size_t bytes
     TUG_TRY(gpu->memory.allocate(bytes, false, &block->base, error));
     return gpu->export_range(block->base, bytes, &block->handle, error);
   }
+  if (tug_folder_is_inherited(folder))
+    return create_private(bytes, block, error);
   block->handle = (tug_handle){.kind = TUG_SHARED_FILE, .serial = ++serials, .length = bytes};
   block_path path = path_of(folder, block->handle.serial);
   TUG_TRY(map_file(&path, &bytes, &block->base, error));
@@ -89,9 +100,21 @@ void tug_block_destroy(const tug_folder *folder, tug_block *block) {
   if (block->base && !on_gpu) {
     block_path path = path_of(folder, block->handle.serial);
     munmap(block->base, block->handle.length);
-    unlink(path.text);
+    if (!tug_folder_is_inherited(folder))
+      unlink(path.text);
   }
   *block = (tug_block){0};
+}
+
+void tug_block_make_private(const tug_folder *folder, const tug_block *block) {
+  block_path path = path_of(folder, block->handle.serial);
+  /* If the file is gone, the parent has freed the block, and there is nothing left to protect. */
+  int file = open(path.text, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+  if (file < 0)
+    return;
+  (void)mmap(block->base, block->handle.length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED,
+             file, 0);
+  close(file);
 }
 
 bool tug_block_part(const tug_block *block, const void *start, size_t bytes, tug_handle *handle) {

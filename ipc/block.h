@@ -18,6 +18,9 @@ tug_status tug_block_create(const tug_folder *folder, tug_space space, size_t by
                             tug_block *block, tug_error *error);
 void tug_block_destroy(const tug_folder *folder, tug_block *block);
 
+/* In a forked child: keeps what it writes to a host block from reaching the parent. */
+void tug_block_make_private(const tug_folder *folder, const tug_block *block);
+
 /* Gives a handle for a range if the block holds all of it. */
 bool tug_block_part(const tug_block *block, const void *start, size_t bytes, tug_handle *handle);
 

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -57,6 +58,71 @@ static int open_lock(const char *folder, int flags) {
   return open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | flags, 0600);
 }
 
+/* A lock belongs to the open file, which a fork shares with the child. A worker that outlived its
+ * parent would then keep the parent alive in the other side's eyes. So the open locks are listed,
+ * and a child closes its copies as it starts. An exec closes them by itself. */
+typedef struct listed_lock {
+  struct listed_lock *next;
+  int descriptor;
+} listed_lock;
+
+static listed_lock *listed_locks;
+static pthread_mutex_t list_mutex = PTHREAD_MUTEX_INITIALIZER;
+
+static void enter_list(void) {
+  pthread_mutex_lock(&list_mutex);
+}
+
+static void leave_list(void) {
+  pthread_mutex_unlock(&list_mutex);
+}
+
+static void close_listed(listed_lock **place) {
+  listed_lock *lock = *place;
+  *place = lock->next;
+  close(lock->descriptor);
+  free(lock);
+}
+
+static void close_locks_in_child(void) {
+  while (listed_locks)
+    close_listed(&listed_locks);
+  leave_list();
+}
+
+static void watch_forks(void) {
+  pthread_atfork(enter_list, leave_list, close_locks_in_child);
+}
+
+static bool open_own_lock(tug_folder *folder, int flags) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, watch_forks);
+  listed_lock *lock = malloc(sizeof *lock);
+  if (!lock)
+    return false;
+  enter_list();
+  folder->lock = open_lock(folder->path, flags);
+  if (folder->lock >= 0) {
+    *lock = (listed_lock){listed_locks, folder->lock};
+    listed_locks = lock;
+  } else {
+    free(lock);
+  }
+  leave_list();
+  return folder->lock >= 0;
+}
+
+static void close_own_lock(tug_folder *folder) {
+  enter_list();
+  listed_lock **place = &listed_locks;
+  while (*place && (*place)->descriptor != folder->lock)
+    place = &(*place)->next;
+  if (*place)
+    close_listed(place);
+  leave_list();
+  folder->lock = -1;
+}
+
 /* Each side locks its own byte to show that it lives. A third gives the right to fill or clear the
  * folder, so that whoever clears up after a dead engine is not taken for that engine. */
 enum { OWNER = TUG_SIDECAR_SIDE + 1 };
@@ -93,26 +159,21 @@ static void clear(const tug_folder *folder) {
   rmdir(folder->path);
 }
 
-static void close_lock(tug_folder *folder) {
-  close(folder->lock);
-  folder->lock = -1;
-}
-
 tug_status tug_folder_claim(const char *name, tug_folder *folder, tug_error *error) {
   TUG_TRY(tug_folder_locate(name, TUG_ENGINE_SIDE, folder, error));
   /* A new run needs a new lock file, or a dead run's sidecar would take it for its own engine. */
   for (int attempt = 0; attempt < 100; attempt++) {
     if (mkdir(folder->path, 0700) != 0 && errno != EEXIST)
       break;
-    folder->lock = open_lock(folder->path, O_CREAT | O_EXCL);
-    bool fresh = folder->lock >= 0;
-    if (!fresh)
-      folder->lock = open_lock(folder->path, 0);
-    if (folder->lock < 0)
+    bool fresh = open_own_lock(folder, O_CREAT | O_EXCL);
+    if (!fresh && !open_own_lock(folder, 0))
       continue;
     if (held(folder->lock, TUG_ENGINE_SIDE)) {
-      close_lock(folder);
-      return TUG_FAIL(error, TUG_ERROR_INPUT, "a simulation named '%s' is already running", name);
+      close_own_lock(folder);
+      return TUG_FAIL(error, TUG_ERROR_INPUT,
+                      "a simulation named '%s' is already running; end that one ('mdtug list' "
+                      "shows its process), or choose another name",
+                      name);
     }
     if (!take(folder->lock, OWNER) || !still_linked(folder->lock))
       tug_sleep(0.01);
@@ -120,7 +181,7 @@ tug_status tug_folder_claim(const char *name, tug_folder *folder, tug_error *err
       clear(folder);
     else if (take(folder->lock, TUG_ENGINE_SIDE))
       return TUG_OK;
-    close_lock(folder);
+    close_own_lock(folder);
   }
   return TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot make %s: %s", folder->path, strerror(errno));
 }
@@ -153,11 +214,10 @@ static void append_name(const char *name, void *names) {
 
 tug_status tug_folder_visit(const char *name, tug_folder *folder, tug_error *error) {
   TUG_TRY(tug_folder_locate(name, TUG_SIDECAR_SIDE, folder, error));
-  folder->lock = open_lock(folder->path, 0);
-  if (folder->lock >= 0 && tug_folder_peer_alive(folder))
+  if (open_own_lock(folder, 0) && tug_folder_peer_alive(folder))
     return TUG_OK;
   if (folder->lock >= 0)
-    close_lock(folder);
+    close_own_lock(folder);
   char running[NAME_LIST_SIZE] = "";
   TUG_TRY(tug_folder_list(append_name, running, error));
   return TUG_FAIL(error, TUG_ERROR_UNAVAILABLE, "no simulation is named '%s' (running in %s: %s)",
@@ -168,7 +228,7 @@ tug_status tug_folder_join(const char *name, tug_folder *folder, tug_error *erro
   TUG_TRY(tug_folder_visit(name, folder, error));
   if (take(folder->lock, TUG_SIDECAR_SIDE))
     return TUG_OK;
-  close_lock(folder);
+  close_own_lock(folder);
   return TUG_FAIL(error, TUG_ERROR_RUNTIME,
                   "'%s' already has a sidecar; 'mdtug add' gives that one more clients", name);
 }
@@ -181,11 +241,15 @@ bool tug_folder_peer_alive(const tug_folder *folder) {
   return held(folder->lock, folder->side == TUG_ENGINE_SIDE ? TUG_SIDECAR_SIDE : TUG_ENGINE_SIDE);
 }
 
+bool tug_folder_is_inherited(const tug_folder *folder) {
+  return folder->process != getpid();
+}
+
 void tug_folder_leave(tug_folder *folder) {
-  if (folder->lock < 0)
+  if (folder->lock < 0 || tug_folder_is_inherited(folder))
     return;
   if (!held(folder->lock, TUG_ENGINE_SIDE) && take(folder->lock, OWNER) &&
       still_linked(folder->lock))
     clear(folder);
-  close_lock(folder);
+  close_own_lock(folder);
 }

@@ -38,6 +38,9 @@ tug_status tug_folder_list(void (*found)(const char *name, void *user), void *us
 
 bool tug_folder_peer_alive(const tug_folder *folder);
 
+/* True in a forked child of the process that opened it. The child holds none of its locks. */
+bool tug_folder_is_inherited(const tug_folder *folder);
+
 /* The engine removes the folder; so does a sidecar that outlived it. */
 void tug_folder_leave(tug_folder *folder);
 

@@ -22,6 +22,7 @@ static struct {
   CUresult (*attribute)(int *, int, CUdevice);
   CUresult (*wait)(CUstream, CUdeviceptr, cuuint32_t, unsigned);
   CUresult (*write)(CUstream, CUdeviceptr, cuuint32_t, unsigned);
+  CUresult (*capturing)(CUstream, CUstreamCaptureStatus *);
   CUresult (*describe)(CUresult, const char **);
 } driver;
 static bool driver_loaded;
@@ -35,7 +36,7 @@ static void load_driver(void) {
       {"cuPointerGetAttribute", &driver.pointer}, {"cuMemGetAddressRange_v2", &driver.range},
       {"cuDeviceGetUuid_v2", &driver.uuid},       {"cuDeviceGetAttribute", &driver.attribute},
       {"cuStreamWaitValue32_v2", &driver.wait},   {"cuStreamWriteValue32_v2", &driver.write},
-      {"cuGetErrorString", &driver.describe}};
+      {"cuStreamIsCapturing", &driver.capturing}, {"cuGetErrorString", &driver.describe}};
   void *library = dlopen("libcuda.so.1", RTLD_NOW);
   driver_loaded = library != NULL;
   for (size_t i = 0; driver_loaded && i < sizeof symbols / sizeof *symbols; i++) {
@@ -182,10 +183,16 @@ static tug_status pin(void *start, size_t bytes, tug_error *error) {
   TUG_TRY(runtime(cudaHostRegister(start, bytes, cudaHostRegisterMapped | cudaHostRegisterPortable),
                   "pinning shared memory (the runtime folder must be on a tmpfs)", error));
   void *on_device = NULL;
-  if (cudaHostGetDevicePointer(&on_device, start, 0) == cudaSuccess && on_device == start)
-    return TUG_OK;
-  unpin(start);
-  return TUG_FAIL(error, TUG_ERROR_UNAVAILABLE, "this GPU cannot address pinned host memory");
+  tug_status status = runtime(cudaHostGetDevicePointer(&on_device, start, 0),
+                              "finding pinned memory's address on the GPU", error);
+  if (status == TUG_OK && on_device != start)
+    status = TUG_FAIL(error, TUG_ERROR_UNAVAILABLE,
+                      "this system gives pinned host memory another address on the GPU, as WSL2 "
+                      "does, so mdtug cannot attach to a GPU engine here; run the engine on the "
+                      "CPU, or on native Linux");
+  if (status != TUG_OK)
+    unpin(start);
+  return status;
 }
 
 /* A handle always stands for the whole allocation, whatever pointer it was made from. */
@@ -226,6 +233,15 @@ static int ordinal(void) {
   return device;
 }
 
+/* The legacy stream cannot be captured, but work on it would join the capture of a blocking stream,
+ * and CUDA answers with an error then. Other errors are left to the stream's next operation. */
+static bool is_capturing(void *stream) {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  CUresult result = driver.capturing(stream, &status);
+  return result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT ||
+         (result == CUDA_SUCCESS && status != CU_STREAM_CAPTURE_STATUS_NONE);
+}
+
 static const tug_gpu table = {
     {TUG_CUDA_DEVICE, allocate, release, copy, signal_word, finish, check, enter, leave},
     probe,
@@ -237,7 +253,8 @@ static const tug_gpu table = {
     export_range,
     map,
     unmap,
-    ordinal};
+    ordinal,
+    is_capturing};
 
 tug_status tug_gpu_get(const tug_gpu **gpu, tug_error *error) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;

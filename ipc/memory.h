@@ -47,7 +47,8 @@ typedef struct tug_gpu {
   tug_status (*export_range)(const void *start, size_t bytes, tug_handle *handle, tug_error *error);
   tug_status (*map)(const tug_handle *handle, void **base, size_t *bytes, tug_error *error);
   void (*unmap)(void *base);
-  int (*ordinal)(void); /* of the GPU that is current in this thread */
+  int (*ordinal)(void);               /* of the GPU that is current in this thread */
+  bool (*is_capturing)(void *stream); /* into a CUDA graph; asking does not spoil the capture */
 } tug_gpu;
 
 extern const tug_memory tug_host_memory;

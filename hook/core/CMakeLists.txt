@@ -8,6 +8,8 @@ add_library(mdtug SHARED
   placement.c
   attachment.c
   link_state.c
+  process.c
+  capture.c
   requests.c
   service.c
   waits.c

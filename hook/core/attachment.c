@@ -100,6 +100,31 @@ bool tug_attachment_lends_arrays(const tug_attachment *attachment) {
   return attachment->placement->lends_arrays && attachment->plan.capacity;
 }
 
+static bool is_on_gpu(const tug_block *block) {
+  return block->handle.kind == TUG_CUDA_IPC;
+}
+
+/* The domains' shared blocks are on the GPU only if the exchange block is. */
+bool tug_attachment_shares_gpu_memory(const tug_attachment *attachment) {
+  return is_on_gpu(&attachment->exchange_block) || is_on_gpu(&attachment->snapshot_block);
+}
+
+static void leak_if_on_gpu(tug_block *block) {
+  if (is_on_gpu(block))
+    *block = (tug_block){0};
+}
+
+void tug_attachment_leak_gpu_memory(tug_attachment *attachment) {
+  leak_if_on_gpu(&attachment->exchange_block);
+  leak_if_on_gpu(&attachment->snapshot_block);
+  for (int d = 0; d < TUG_MAX_DOMAINS; d++) {
+    tug_attached_domain *domain = &attachment->domains[d];
+    leak_if_on_gpu(&domain->slots);
+    for (int i = 0; i < domain->copy_count; i++)
+      leak_if_on_gpu(&domain->copies[i].block);
+  }
+}
+
 static tug_status free_domain(tug_hook *hook, int32_t d, void *argument, tug_error *error) {
   (void)error;
   tug_attachment *attachment = argument;

@@ -15,6 +15,13 @@ tug_status tug_attachment_export(tug_hook *hook, tug_attachment *attachment, tug
 
 bool tug_attachment_lends_arrays(const tug_attachment *attachment);
 
+/* Whether a sidecar maps GPU memory for it. CUDA leaves it undefined what happens if such memory is
+ * freed while it is mapped. Host memory is a file, which lasts for as long as anyone maps it. */
+bool tug_attachment_shares_gpu_memory(const tug_attachment *attachment);
+
+/* Makes tug_attachment_free leave that memory allocated, until the engine's CUDA context ends. */
+void tug_attachment_leak_gpu_memory(tug_attachment *attachment);
+
 void tug_attachment_free(tug_hook *hook, tug_attachment *attachment);
 
 #endif

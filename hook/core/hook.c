@@ -1,6 +1,7 @@
 /* Creating and destroying a hook, and giving it the engine's arrays. */
 #include "hook/core/domain.h"
 #include "hook/core/lifecycle.h"
+#include "hook/core/process.h"
 #include "hook/core/service.h"
 #include "hook/core/step.h"
 #include "hook/core/topology.h"
@@ -43,9 +44,23 @@ static void adopt_environment(tug_hook_options *options) {
     options->wait_s = fmax(options->wait_s, (double)strtol(wait, NULL, 10));
 }
 
+/* In a notebook, the holder of the name is usually what an earlier run of the same cell left. */
+static tug_status claim_name(tug_hook *hook, tug_error *error) {
+  const char *name = hook->options.name;
+  tug_status status = tug_folder_claim(name, &hook->folder, error);
+  if (status == TUG_ERROR_INPUT && name && tug_process_has_name(name))
+    return TUG_FAIL(error, status,
+                    "a simulation named '%s' is already running in this same process; end that one "
+                    "first (in Python, `del` its Simulation or Context, or close its Hook), or "
+                    "choose another name",
+                    name);
+  return status;
+}
+
 static tug_status start(tug_hook *hook, tug_error *error) {
-  TUG_TRY(tug_folder_claim(hook->options.name, &hook->folder, error));
+  TUG_TRY(claim_name(hook, error));
   snprintf(hook->name, sizeof hook->name, "%s", hook->options.name);
+  tug_process_add(hook);
   TUG_TRY(tug_topology_publish(hook, error));
   return tug_service_start(hook, error);
 }
@@ -75,11 +90,12 @@ tug_status tug_hook_create(const tug_hook_options *options, tug_hook **created, 
 
 void tug_hook_destroy(tug_hook *hook) {
   /* A forked child has none of the threads, and must leave its parent's files alone. */
-  if (!hook || hook->folder.process != getpid())
+  if (!hook || tug_folder_is_inherited(&hook->folder))
     return;
   tug_step_require_between(hook, "tug_hook_destroy", NULL);
   tug_lifecycle_end(hook);
   tug_service_stop(hook);
+  tug_process_remove(hook);
   while (hook->allocations)
     tug_hook_free(hook, hook->allocations->block.base);
   tug_block_destroy(&hook->folder, &hook->client_state);

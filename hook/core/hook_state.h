@@ -122,7 +122,8 @@ struct tug_hook {
   bool described, stopping;
   tug_plan request;
   _Atomic bool requested;
-  tug_refusal refusal; /* why the request could not be met */
+  tug_refusal refusal;          /* why the request could not be met */
+  tug_refusal standing_refusal; /* why no sidecar can be served, if none can */
   tug_attachment *attachment;
   tug_block client_state; /* what the clients last committed, for the next sidecar */
   _Atomic int64_t step;   /* of the last post; INT64_MIN before the first */
@@ -139,6 +140,9 @@ struct tug_hook {
   int32_t *listed; /* room for all ids, from the first prepare on */
   tug_needs needs;
   tug_gap gap;
+  bool forked_from_bias; /* this is a child's copy of a hook whose run was to be biased */
+  /* Under the mutex of process.c. */
+  tug_hook *next_in_process;
 };
 
 /* Runs `work` for each domain, with its CUDA context current. */

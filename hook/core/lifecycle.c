@@ -7,8 +7,8 @@
 #include <inttypes.h>
 
 static const double POLL_S = 2e-3;
-/* How long a sidecar may take to map a new link. It has at least as long to finish its frames when
- * the run ends. */
+/* How long a sidecar may take to map a new link, or a late one to unmap GPU memory. It has at least
+ * as long to finish its frames when the run ends. */
 static const double COURTESY_S = 10;
 
 void tug_lifecycle_close_link(tug_hook *hook, tug_closure closure) {
@@ -103,6 +103,9 @@ static void build_requested_link(tug_hook *hook) {
   pthread_mutex_unlock(&hook->mutex);
   if (attachment && !wanted)
     tug_attachment_free(hook, attachment);
+  /* An engine that waits in vain would otherwise end with no hint of the cause. */
+  if (status != TUG_OK && hook->wait_s > 0)
+    tug_log_write(&hook->log, "a sidecar was turned away: %s", error.message);
 }
 
 static bool is_started_or_closed(const tug_attachment *attachment) {
@@ -171,8 +174,26 @@ static tug_status drain(tug_hook *hook, tug_error *error) {
   return tug_hook_each_domain(hook, finish_stream, NULL, error);
 }
 
+static bool is_returned(const tug_attachment *attachment) {
+  return attachment->loan != TUG_ARRAYS_RECALLED;
+}
+
 static bool is_returned_or_late(const tug_attachment *attachment) {
-  return attachment->loan != TUG_ARRAYS_RECALLED || attachment->closure == TUG_LATE;
+  return is_returned(attachment) || attachment->closure == TUG_LATE;
+}
+
+/* A sidecar that was dropped for being late unmaps as soon as it wakes. The engine's arrays are not
+ * the hook's to keep, so one that stays stopped can only be named. */
+static void wait_for_late_return(tug_hook *hook) {
+  tug_wait_until(hook, is_returned, COURTESY_S);
+  pthread_mutex_lock(&hook->mutex);
+  bool overdue = !is_returned(hook->attachment);
+  if (overdue)
+    hook->attachment->loan = TUG_ARRAYS_OVERDUE;
+  pthread_mutex_unlock(&hook->mutex);
+  if (overdue)
+    tug_log_write(&hook->log, "the dropped sidecar still has GPU arrays mapped that the engine is "
+                              "about to free; kill it, and do not let it continue");
 }
 
 tug_status tug_lifecycle_recall_arrays(tug_hook *hook, tug_error *error) {
@@ -191,11 +212,30 @@ tug_status tug_lifecycle_recall_arrays(tug_hook *hook, tug_error *error) {
   pthread_mutex_unlock(&hook->mutex);
   if (!tug_wait_until(hook, is_returned_or_late, attachment->plan.timeout_s))
     tug_lifecycle_close_link(hook, TUG_LATE);
+  if (tug_attachment_shares_gpu_memory(attachment))
+    wait_for_late_return(hook);
   return TUG_OK;
 }
 
+static bool is_left(const tug_attachment *attachment) {
+  return !tug_link_has_sidecar(attachment);
+}
+
 static bool is_left_or_late(const tug_attachment *attachment) {
-  return !tug_link_has_sidecar(attachment) || attachment->closure == TUG_LATE;
+  return is_left(attachment) || attachment->closure == TUG_LATE;
+}
+
+/* The engine frees its own arrays next, so it is worth waiting for a sidecar that has those. */
+static void spare_mapped_memory(tug_hook *hook) {
+  tug_attachment *attachment = hook->attachment;
+  bool has_arrays = tug_attachment_lends_arrays(attachment) && attachment->loan == TUG_ARRAYS_LENT;
+  if (has_arrays)
+    tug_wait_until(hook, is_left, COURTESY_S);
+  if (is_left(attachment))
+    return;
+  tug_attachment_leak_gpu_memory(attachment);
+  tug_log_write(&hook->log, "the sidecar still has GPU memory mapped as the run ends, so the hook "
+                            "leaves its own allocated; kill the sidecar");
 }
 
 void tug_lifecycle_end(tug_hook *hook) {
@@ -208,5 +248,7 @@ void tug_lifecycle_end(tug_hook *hook) {
     tug_log_write(&hook->log, "at the end of the run: %s", error.message);
   tug_lifecycle_close_link(hook, TUG_ENDED);
   tug_wait_until(hook, is_left_or_late, fmax(COURTESY_S, attachment->plan.timeout_s));
+  if (tug_attachment_shares_gpu_memory(attachment))
+    spare_mapped_memory(hook);
   discard(hook);
 }

@@ -45,6 +45,8 @@ static bool same_plan(const tug_plan *a, const tug_plan *b) {
 static tug_status attach(tug_hook *hook, const tug_plan *plan, tug_error *error) {
   tug_attachment *attachment = hook->attachment;
   tug_acceptance acceptance = {0};
+  if (hook->standing_refusal.status != TUG_OK)
+    return TUG_FAIL(error, TUG_ERROR_UNAVAILABLE, "%s", hook->standing_refusal.reason);
   if (!hook->described || !plan_is_valid(plan, &hook->description) || hook->requested ||
       tug_link_has_sidecar(attachment))
     return TUG_FAIL(error, TUG_ERROR_RUNTIME, "the hook cannot serve this sidecar's plan");

@@ -1,5 +1,6 @@
 #include "hook/core/step.h"
 
+#include "hook/core/capture.h"
 #include "hook/core/events.h"
 #include "hook/core/frames.h"
 #include "hook/core/lifecycle.h"
@@ -37,8 +38,23 @@ static tug_status wait_while_paused(tug_hook *hook, int64_t step, bool *closed, 
   return TUG_OK;
 }
 
+/* Forces and energies without the bias would look right and be wrong. */
+static tug_status refuse_forked_copy(const tug_hook *hook, tug_error *error) {
+  if (!hook->forked_from_bias)
+    return TUG_OK;
+  return TUG_FAIL(error, TUG_ERROR_UNAVAILABLE,
+                  "mdtug hook '%s': this process is a fork of the simulation, and cannot have its "
+                  "bias; evaluate forces in the parent, or give the child a system with no hook",
+                  hook->name);
+}
+
 /* A link that closes during a pause may have a replacement, which gets this very evaluation. */
 static tug_status wait_for_link(tug_hook *hook, int64_t step, tug_error *error) {
+  /* An engine that no sidecar is to steer may use graphs. It then only has to be left alone, since
+   * building or freeing a link makes CUDA calls that would spoil the capture. */
+  if (hook->gpu && tug_capture_refuse(hook, error) != TUG_OK)
+    return tug_link_is_in_use(hook->attachment) || hook->wait_s > 0 ? TUG_ERROR_UNAVAILABLE
+                                                                    : TUG_OK;
   bool closed;
   do {
     closed = false;
@@ -74,6 +90,7 @@ static tug_status post(tug_hook *hook, tug_error *error) {
 tug_status tug_step_open(tug_hook *hook, const char *call, const tug_step *given,
                          tug_error *error) {
   tug_step step;
+  TUG_TRY(refuse_forked_copy(hook, error));
   TUG_TRY(tug_step_require_between(hook, call, error));
   TUG_TRY(tug_struct_adopt(&step, sizeof step, TUG_SIZE_THROUGH(tug_step, flags), given, "tug_step",
                            error));
@@ -99,6 +116,7 @@ tug_status tug_hook_post(tug_hook *hook, const tug_step *step, tug_error *error)
   else if (!step || step->step != hook->step)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "tug_hook_post needs the step that was prepared");
   hook->prepared = false;
+  TUG_TRY(refuse_forked_copy(hook, error));
   if (tug_link_is_in_use(hook->attachment)) {
     double since = tug_now();
     tug_status status = post(hook, error);
@@ -125,10 +143,12 @@ tug_status tug_hook_collect(tug_hook *hook, tug_bias *result, tug_error *error) 
   if (phase == TUG_BETWEEN)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "tug_hook_collect needs a post before it");
   hook->phase = TUG_BETWEEN;
+  TUG_TRY(refuse_forked_copy(hook, error));
   bool linked = tug_link_is_in_use(hook->attachment);
   double since = linked ? tug_now() : 0;
-  tug_status status =
-      phase == TUG_POSTED ? tug_events_collect(hook, result ? &bias : NULL, error) : TUG_OK;
+  tug_status status = linked && hook->gpu ? tug_capture_refuse(hook, error) : TUG_OK;
+  if (status == TUG_OK && phase == TUG_POSTED)
+    status = tug_events_collect(hook, result ? &bias : NULL, error);
   if (status == TUG_OK && tug_link_is_in_use(hook->attachment) && tug_hook_has_forces(hook))
     status = tug_frames_collect(hook, error);
   if (linked)
