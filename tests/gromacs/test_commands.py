@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from locales import comma_locale
 from product import mdtug
 from stand_in import ADAPTER, assert_ends_well, sidecar
 
@@ -290,3 +291,12 @@ def test_doubtful_masses_from_gromacs_are_named(
     engine.step(0, [0, 1], 20)
     said = capfd.readouterr().err
     assert words in said and ("INTEGRATOR=" in said) == bool(words)
+
+
+@comma_locale()
+def test_the_wait_has_a_point_in_any_locale() -> None:
+    engine = Engine()
+    with pytest.raises(RuntimeError, match=r"no sidecar attached within 0\.01 s"):
+        engine.start([1, 1], line="MDTUG NAME=a WAIT=0.01")
+        engine.step(0, [0, 1], 10 * np.eye(3))
+    engine.table.finalize(engine.kernel)

@@ -17,6 +17,7 @@ tug_add_test(restraint_work LABEL clients GPU SOURCES test_restraint_work.c LIBR
 tug_add_test(condensed LABEL core GPU SOURCES test_condensed.c LIBRARIES tug_harness)
 tug_add_test(loss LABEL faults GPU SOURCES test_loss.c LIBRARIES tug_harness)
 tug_add_test(missed_steps LABEL core GPU SOURCES test_missed_steps.c LIBRARIES tug_harness)
+tug_add_test(cuda_rules LABEL faults GPU SOURCES test_cuda_rules.c LIBRARIES tug_harness)
 tug_add_test(mishaps LABEL faults GPU SOURCES test_mishaps.c LIBRARIES tug_harness)
 tug_add_test(stream LABEL stream GPU SOURCES test_stream.c LIBRARIES tug_harness tug_molecule)
 tug_add_test(imd LABEL stream GPU SOURCES test_imd.c LIBRARIES tug_harness)
