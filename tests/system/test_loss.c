@@ -42,16 +42,45 @@ static void a_new_sidecar_resumes_exactly(void **state) {
   assert_int_equal(count_of(read_text(log), "SMD  5 "), 1);
 }
 
-static void another_plan_cannot_answer_a_held_step(void **state) {
-  (void)state;
-  sidecar pulling = start("", "timeout: 4\n", "}");
+#define HELD_PAIR "placement: mailbox\nsignal: doorbell\n"
+
+/* `other` differs in one thing from the config of the sidecar that is lost. The step stays held
+ * for that config, which shows that the one thing was the reason. */
+static void assert_cannot_answer_a_held_step(const char *other) {
+  sidecar pulling = start(HELD_PAIR, "", "}");
   sidecar_end(&pulling, SIGKILL);
   tug_step step = {.size = sizeof step, .step = 5};
+  memcpy(step.cell, engine.cell, sizeof step.cell);
   assert_ok(tug_hook_post(engine.hook, &step, &test_error));
-  pulling = sidecar_spawn(
-      "placement: mailbox\nclients:\n- {type: smd, select: name B, k: 1, direction: [1, 0, 0]}");
+  pulling = sidecar_spawn("%s", other);
   assert_int_equal(sidecar_end(&pulling, 0), 2);
   assert_says(read_text(pulling.err), "holding a step for a lost sidecar");
+  sidecar_spawn(HELD_PAIR PULL "}");
+  tug_bias bias = {.size = sizeof bias};
+  assert_ok(tug_hook_collect(engine.hook, &bias, &test_error));
+  assert_true(bias.applied);
+}
+
+static void another_placement_cannot_answer_a_held_step(void **state) {
+  (void)state;
+  assert_cannot_answer_a_held_step("placement: in-place\nsignal: doorbell\n" PULL "}");
+}
+
+static void another_signal_cannot_answer_a_held_step(void **state) {
+  (void)state;
+  assert_cannot_answer_a_held_step("placement: mailbox\nsignal: zmq\n" PULL "}");
+}
+
+static void more_atoms_cannot_answer_a_held_step(void **state) {
+  (void)state;
+  assert_cannot_answer_a_held_step(HELD_PAIR "clients:\n- {type: smd, select: all, k: 7, k2: 2, "
+                                             "velocity: 0.01, direction: [0, 3, 4]}");
+}
+
+static void as_many_other_atoms_cannot_answer_a_held_step(void **state) {
+  (void)state;
+  assert_cannot_answer_a_held_step(HELD_PAIR "clients:\n- {type: smd, select: index 0 to 9, k: 7, "
+                                             "k2: 2, velocity: 0.01, direction: [0, 3, 4]}");
 }
 
 static void waiting_ends_in_an_error_once(void **state) {
@@ -178,7 +207,10 @@ static void a_sidecar_outlives_its_engine_and_cleans_up(void **state) {
 int main(int argc, char **argv) {
   harness_start(argc, argv);
   const struct CMUnitTest tests[] = {EACH_PAIR(a_new_sidecar_resumes_exactly),
-                                     ONCE(another_plan_cannot_answer_a_held_step),
+                                     ONCE(another_placement_cannot_answer_a_held_step),
+                                     ONCE(another_signal_cannot_answer_a_held_step),
+                                     ONCE(more_atoms_cannot_answer_a_held_step),
+                                     ONCE(as_many_other_atoms_cannot_answer_a_held_step),
                                      EACH_PAIR(waiting_ends_in_an_error_once),
                                      EACH_PAIR(stop_reports_without_waiting),
                                      EACH_PAIR(a_late_reply_is_never_applied),

@@ -118,8 +118,7 @@ static void a_crashs_files_are_cleared_by_the_next_run(void **state) {
   assert_nothing_is_left();
 }
 
-/* Whoever is not the owner meets a folder that they cannot enter, and the owner refuses one that
- * others can. */
+/* The folder lets no other user in, and one that would is refused. */
 static void only_a_private_folder_is_used(void **state) {
   (void)state;
   start(0);
@@ -129,8 +128,15 @@ static void only_a_private_folder_is_used(void **state) {
   assert_int_equal(chmod(test_path("run"), 0755), 0);
   assert_says(sidecar_order("status toy", 1), "a folder of your own with mode 0700");
   assert_int_equal(chmod(test_path("run"), 0700), 0);
-  if (chown(test_path("run"), geteuid() + 1, (gid_t)-1) != 0)
-    return; /* only root can play another user */
+}
+
+static void another_users_folder_is_refused(void **state) {
+  (void)state;
+  start(0);
+  if (chown(test_path("run"), geteuid() + 1, (gid_t)-1) != 0) {
+    puts("skipped: only root can give a folder to another user");
+    skip();
+  }
   sidecar stranger = sidecar_spawn(PULL "}");
   int exit_status = sidecar_end(&stranger, 0);
   assert_int_equal(chown(test_path("run"), geteuid(), (gid_t)-1), 0);
@@ -164,6 +170,7 @@ int main(int argc, char **argv) {
                                      EACH_PAIR(full_shared_memory_turns_the_sidecar_away),
                                      ONCE(a_crashs_files_are_cleared_by_the_next_run),
                                      ONCE(only_a_private_folder_is_used),
+                                     ONCE(another_users_folder_is_refused),
                                      EACH_PAIR(steps_may_pass_two_to_the_32)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
