@@ -39,18 +39,18 @@ def want_of(reason: str) -> tuple[str, str]:
 
 
 def wants_by_test(log: str) -> dict[str, set[tuple[str, str]]]:
-    """The tests that were skipped in whole or in part, with their wants and the remedies."""
+    """What each test lacked, with the remedies. One that skipped nothing has an empty set."""
     _, *parts = re.split(r"^\d+/\d+ Testing: (.*)$", log, flags=re.MULTILINE)
     reasons = zip(parts[::2], map(REASON.findall, parts[1::2]), strict=True)
-    return {test: set(map(want_of, found)) for test, found in reasons if found}
+    return {test: set(map(want_of, found)) for test, found in reasons}
 
 
 def summary(log: str) -> str:
-    skipped = wants_by_test(log)
+    skipped = [wants for wants in wants_by_test(log).values() if wants]
     if not skipped:
         return "Nothing was skipped."
     by_remedy: dict[str, list[str]] = {}
-    for want, remedy in sorted(set().union(*skipped.values())):
+    for want, remedy in sorted(set().union(*skipped)):
         by_remedy.setdefault(remedy, []).append(want)
     wants = "; ".join(f"{', '.join(names)} ({remedy})" for remedy, names in by_remedy.items())
     return f"Skipped all or part of {len(skipped)} of the tests, for want of: {wants}."
@@ -60,7 +60,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
     parser.add_argument(
-        "--list", action="store_true", help="name the tests that lacked anything but a GPU"
+        "--list",
+        choices=["whole", "lacking"],
+        help="name the tests that skipped nothing, or those that lacked anything but a GPU",
     )
     options = parser.parse_args()
     log = (options.build / "Testing/Temporary/LastTest.log").read_text(errors="replace")
@@ -68,7 +70,8 @@ def main() -> None:
         print(summary(log))
         return
     for test, wants in wants_by_test(log).items():
-        if any(want != GPU for want, _ in wants):
+        listed = {"whole": not wants, "lacking": any(want != GPU for want, _ in wants)}
+        if listed[options.list]:
             print(test)
 
 
