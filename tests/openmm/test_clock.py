@@ -148,8 +148,8 @@ def interrupt(context: Any, step: int) -> None:
 def pulled(name: str, disturbed: bool) -> tuple[Any, Any]:
     """The Context, and its positions in A at each step, once table and frames agree with them."""
     system = argon.hook(*in_a_well())
-    if disturbed:  # by a barostat too, which leaves z alone
-        system.addForce(mm.MonteCarloAnisotropicBarostat([1, 1, 1], 300, True, False, False, 5))
+    if disturbed:  # by a barostat too, which leaves z alone and rejects many of its moves
+        system.addForce(mm.MonteCarloAnisotropicBarostat([300] * 3, 300, True, False, False, 3))
     context = argon.context_of(system, INTEGRATORS[name]())
     argon.energy_of(context)
     states = []

@@ -18,6 +18,7 @@ KCAL_PER_A2 = 418.4  # in kJ/mol/nm^2
 def bare() -> tuple[Any, Any]:
     system, topology, pairs = mm.System(), app.Topology(), mm.NonbondedForce()
     pairs.setNonbondedMethod(pairs.CutoffPeriodic)  # for which the CUDA platform re-sorts atoms
+    pairs.setCutoffDistance(0.4)  # so that a barostat has room
     chain = topology.addChain()
     for _ in range(COUNT):
         system.addParticle(40)

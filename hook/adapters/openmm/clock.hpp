@@ -25,11 +25,11 @@ public:
     expected = true;
   }
 
-  void begin_custom_step(const Program &running, bool &valid) {
+  void begin_custom_step(const Program &running, const bool &valid) {
     program = &running;
     forces_valid = &valid;
     start_evaluated = valid || !running.reads_before_move;
-    moved = false;
+    moved = barostat_ran = false;
   }
   void end_custom_step() {
     program = nullptr;
@@ -39,12 +39,14 @@ public:
     return program != nullptr;
   }
 
-  // After a barostat's move, accepted or not, the integrator evaluates the start again.
-  void discard_forces() {
-    if (!program)
+  // After a barostat has rejected its move, some platforms evaluate the start of the step again and
+  // some do not. The labels depend on that, so while they matter, all are made to.
+  void after_update(bool &forces_invalid, bool steered) {
+    if (!program || program->reads_energy)
       return;
-    *forces_valid = false;
-    start_evaluated = !program->reads_before_move;
+    forces_invalid |= std::exchange(barostat_ran, false) && steered;
+    if (forces_invalid && !moved && !program->updates_after_move)
+      start_evaluated = !program->reads_before_move;
   }
 
   // Call it once for every evaluation, whichever force groups that has.
@@ -54,6 +56,7 @@ public:
     // must meet the same bias all through its step.
     if (program && !program->reads_energy && !energy && !*forces_valid)
       moved |= std::exchange(start_evaluated, true);
+    barostat_ran |= energy; // a program that reads no energy has no other cause for one
     if (forces && !energy && std::exchange(expected, false))
       return {false, 0};
     return {true, program && moved};
@@ -61,8 +64,8 @@ public:
 
 private:
   const Program *program = nullptr;
-  bool *forces_valid = nullptr;
-  bool expected = false, start_evaluated = false, moved = false;
+  const bool *forces_valid = nullptr;
+  bool expected = false, start_evaluated = false, moved = false, barostat_ran = false;
 };
 
 } // namespace tug

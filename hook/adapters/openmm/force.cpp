@@ -51,7 +51,7 @@ public:
     port.reset(make_port(of, [this](bool forces, bool energy, int groups) {
       return classify(forces, energy, groups);
     }));
-    observe(of, *this);
+    observe(of, owner, *this);
     claim.try_for(of.getSystem());
   }
 
@@ -142,6 +142,7 @@ private:
         (needs.fields && (program.reads_energy || start.step.step != last_announced + 1)))
       forces_valid = false;
     generation = needs.generation;
+    steered = needs.fields != 0;
     last_announced = start.step.step;
     if (!((needs.fields | needs.all_fields) & TUG_NEED_FORCES))
       return;
@@ -154,6 +155,7 @@ private:
 
   void custom_step(const Program &program, bool &forces_valid, const Action &step) override {
     reached.reset();
+    steered = false;
     // A program that reads no force at all leaves none out.
     if (begin_step(program.groups ? program.groups : ~0)) {
       if (program.starts_with_total && !program.reads_after_move) {
@@ -173,8 +175,8 @@ private:
     clock.end_custom_step();
   }
 
-  void after_energy_report() override {
-    clock.discard_forces();
+  void after_update(bool &forces_invalid) override {
+    clock.after_update(forces_invalid, steered);
   }
 
   // Before the first step a script is still setting up, and there is no path to keep continuous.
@@ -201,7 +203,7 @@ private:
   std::optional<int64_t> reached;
   int64_t last_announced = 0;
   uint64_t generation = 0;
-  bool periodic = false, stepped = false, warned = false;
+  bool periodic = false, stepped = false, steered = false, warned = false;
 };
 
 } // namespace

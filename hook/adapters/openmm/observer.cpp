@@ -2,6 +2,7 @@
 #include "observer.hpp"
 
 #include <openmm/CompoundIntegrator.h>
+#include <openmm/internal/ForceImpl.h>
 #include <openmm/kernels.h>
 
 #include <utility>
@@ -54,13 +55,11 @@ public:
       program = analyse(integrator);
     observer.custom_step(program, valid, [&] { inner.execute(context, integrator, valid); });
   }
+
   double computeKineticEnergy(ContextImpl &context, CustomIntegrator &integrator,
                               bool &valid) override {
-    double energy = inner.computeKineticEnergy(context, integrator, valid);
-    observer.after_energy_report();
-    return energy;
+    return inner.computeKineticEnergy(context, integrator, valid);
   }
-
   void initialize(const OpenMM::System &system, const CustomIntegrator &integrator) override {
     inner.initialize(system, integrator);
   }
@@ -90,6 +89,36 @@ void wrap_integrator(OpenMM::Integrator &integrator, ContextImpl &context, Obser
     wrap_integrator(compound->getIntegrator(i), context, observer);
 }
 
+// It goes last in the Context's list of Forces, wherever the script has put the barostat.
+class LastForce : public OpenMM::ForceImpl {
+public:
+  LastForce(const OpenMM::Force &force, Observer &told) : owner(force), observer(told) {}
+
+  using ForceImpl::updateContextState;
+  void updateContextState(ContextImpl & /*context*/, bool &forces_invalid) override {
+    observer.after_update(forces_invalid);
+  }
+
+  void initialize(ContextImpl & /*context*/) override {}
+  double calcForcesAndEnergy(ContextImpl & /*context*/, bool /*forces*/, bool /*energy*/,
+                             int /*groups*/) override {
+    return 0;
+  }
+  const OpenMM::Force &getOwner() const override {
+    return owner;
+  }
+  std::map<std::string, double> getDefaultParameters() override {
+    return {};
+  }
+  std::vector<std::string> getKernelNames() override {
+    return {};
+  }
+
+private:
+  const OpenMM::Force &owner;
+  Observer &observer;
+};
+
 // The arguments of getPositions differ between OpenMM's versions, so they are deduced.
 template <class Method> class PositionReader;
 template <class... Arguments>
@@ -104,7 +133,8 @@ public:
 
 class StateKernel : public PositionReader<decltype(&UpdateStateDataKernel::getPositions)> {
 public:
-  using PositionReader::PositionReader;
+  StateKernel(ContextImpl &context, const OpenMM::Force &force, Observer &told)
+      : PositionReader(kernel_of(context), context, told), owner(force) {}
 
   void setPositions(ContextImpl &context, const std::vector<Vec3> &positions) override {
     replace(context, [&] { inner.setPositions(context, positions); });
@@ -160,20 +190,24 @@ public:
 
 private:
   // The integrator makes its kernel after the Forces are initialised, and takes no step before the
-  // positions are set, so this is the moment to wrap it.
+  // positions are set, so this is the moment to wrap it. The list of Forces is complete by then
+  // too.
   void replace(ContextImpl &context, const Action &action) {
-    if (!std::exchange(integrator_wrapped, true))
+    if (!std::exchange(integrator_wrapped, true)) {
       wrap_integrator(context.getIntegrator(), context, observer);
+      context.getForceImpls().push_back(new LastForce(owner, observer));
+    }
     observer.replace_positions(action);
   }
 
+  const OpenMM::Force &owner;
   bool integrator_wrapped = false;
 };
 
 } // namespace
 
-void observe(ContextImpl &context, Observer &observer) {
-  kernel_of(context) = Kernel(new StateKernel(kernel_of(context), context, observer));
+void observe(ContextImpl &context, const OpenMM::Force &force, Observer &observer) {
+  kernel_of(context) = Kernel(new StateKernel(context, force, observer));
 }
 
 } // namespace tug

@@ -24,12 +24,12 @@ public:
   virtual void before_saving() = 0;
   // `forces_valid` is the integrator's own note of whether its last forces can be used again.
   virtual void custom_step(const Program &program, bool &forces_valid, const Action &step) = 0;
-  // When getState, which barostats call too, has given the energy under a CustomIntegrator.
-  virtual void after_energy_report() = 0;
+  // When every Force, barostats included, has had its turn to update the Context's state.
+  virtual void after_update(bool &forces_invalid) = 0;
 };
 
 // Call it while the Context initialises its Forces. The Context makes no call as it is destroyed.
-void observe(OpenMM::ContextImpl &context, Observer &observer);
+void observe(OpenMM::ContextImpl &context, const OpenMM::Force &force, Observer &observer);
 
 } // namespace tug
 

@@ -27,6 +27,7 @@ Program analyse(const CustomIntegrator &integrator) {
       (moved ? program.reads_after_move : program.reads_before_move) = true;
     }
     moved |= type == CustomIntegrator::ComputePerDof && variable == "x";
+    program.updates_after_move |= moved && type == CustomIntegrator::UpdateContextState;
     loops |= type == CustomIntegrator::WhileBlockStart;
     depth += (type == CustomIntegrator::IfBlockStart || type == CustomIntegrator::WhileBlockStart) -
              (type == CustomIntegrator::BlockEnd);

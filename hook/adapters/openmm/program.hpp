@@ -11,7 +11,8 @@ struct Program {
   bool reads_energy = false;      // as a Metropolis test or a count of work does
   bool reads_before_move = false; // reads a force or an energy before it first assigns to x
   bool reads_after_move = false;
-  bool starts_with_total = false; // always reads first the force of all its groups, and no energy
+  bool updates_after_move = false; // gives barostats their turn after that assignment
+  bool starts_with_total = false;  // always reads first the force of all its groups, and no energy
 };
 
 Program analyse(const OpenMM::CustomIntegrator &integrator);
