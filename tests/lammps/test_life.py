@@ -186,7 +186,7 @@ def test_new_image_flags_leave_the_bias_as_it_was(command: str) -> None:
         steer(gas.script() + load() + NVE + f"run 10\n{between}\nrun 10\n" + shear, PULL, 2)
         positions.append(np.loadtxt("pull.dat")[:, 2])
     assert "WARNING: mdtug" not in output() and np.diff(tables()[-1][:, 1]).min() < -20
-    assert_allclose(*positions, rtol=0, atol=1e-7)
+    assert_allclose(positions[1], positions[0], rtol=0, atol=1e-7)
 
 
 def test_flags_that_split_a_molecule_are_named_to_a_later_sidecar() -> None:

@@ -290,7 +290,7 @@ def test_a_pure_number_has_no_unit(unit: str, per: str) -> None:
 
 def test_a_bias_on_several_variables_shows_its_energy_and_work() -> None:
     each = " ".join(f"{v}.position[A] {v}.target[A] {v}.force[kcal/mol/A]" for v in "uv")
-    rows = [[s, s, 1, s, 3, 4, s, 6, s % 3, 2 * s] for s in range(9)]
+    rows: Rows = [[s, s, 1, s, 3, 4, s, 6, s % 3, 2 * s] for s in range(9)]
     table = text_of(rows, f"step time[ps] {each} energy[kcal/mol] work[kcal/mol]")
     assert "several variables" in plot(table).stderr
     assert curves("energy") == [near([(r[1], r[8]) for r in rows], 0.01, 0.01)]
