@@ -8,7 +8,6 @@
 
 #include <openmm/Integrator.h>
 #include <openmm/Platform.h>
-#include <openmm/internal/ForceImpl.h>
 
 #include <cstdlib>
 #include <dlfcn.h>
@@ -39,9 +38,9 @@ Port *make_port(ContextImpl &context, const Classify &classify) {
   return reinterpret_cast<decltype(&tug_make_cuda_port)>(make)(context, classify);
 }
 
-class HookForceImpl : public OpenMM::ForceImpl, Observer {
+class HookForceImpl : public PlainForceImpl, Observer {
 public:
-  explicit HookForceImpl(const HookForce &force) : owner(force), claim(force) {
+  explicit HookForceImpl(const HookForce &force) : PlainForceImpl(force), claim(force) {
     forceGroup = force.getForceGroup();
   }
 
@@ -68,15 +67,6 @@ public:
   double calcForcesAndEnergy(ContextImpl & /*context*/, bool forces, bool energy,
                              int groups) override {
     return port->evaluate(forces, energy, groups);
-  }
-  const OpenMM::Force &getOwner() const override {
-    return owner;
-  }
-  std::map<std::string, double> getDefaultParameters() override {
-    return {};
-  }
-  std::vector<std::string> getKernelNames() override {
-    return {};
   }
 
 private:
@@ -195,7 +185,6 @@ private:
       port->exchange(event(claim.hook(), TUG_STEP_TRIAL | TUG_STEP_ENERGY_ONLY), true);
   }
 
-  const HookForce &owner;
   ContextImpl *context = nullptr;
   std::unique_ptr<Port> port;
   Claim claim; // after the port, so that the hook is destroyed before the arrays that it has

@@ -5,6 +5,7 @@
 #include <mdtug/hook.h>
 #include <openmm/Force.h>
 #include <openmm/System.h>
+#include <openmm/internal/ForceImpl.h>
 
 #include <cstdint>
 #include <string>
@@ -32,6 +33,24 @@ public:
 
 protected:
   OpenMM::ForceImpl *createImpl() const override;
+};
+
+// A HookForce has neither parameters nor kernels of OpenMM's.
+class PlainForceImpl : public OpenMM::ForceImpl {
+public:
+  explicit PlainForceImpl(const HookForce &force) : owner(force) {}
+  const OpenMM::Force &getOwner() const override {
+    return owner;
+  }
+  std::map<std::string, double> getDefaultParameters() override {
+    return {};
+  }
+  std::vector<std::string> getKernelNames() override {
+    return {};
+  }
+
+protected:
+  const HookForce &owner;
 };
 
 tug_hook *create_hook(const Settings &settings, const OpenMM::System &system);

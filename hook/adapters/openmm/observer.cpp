@@ -2,7 +2,6 @@
 #include "observer.hpp"
 
 #include <openmm/CompoundIntegrator.h>
-#include <openmm/internal/ForceImpl.h>
 #include <openmm/kernels.h>
 
 #include <utility>
@@ -90,9 +89,9 @@ void wrap_integrator(OpenMM::Integrator &integrator, ContextImpl &context, Obser
 }
 
 // It goes last in the Context's list of Forces, wherever the script has put the barostat.
-class LastForce : public OpenMM::ForceImpl {
+class LastForce : public PlainForceImpl {
 public:
-  LastForce(const OpenMM::Force &force, Observer &told) : owner(force), observer(told) {}
+  LastForce(const HookForce &force, Observer &told) : PlainForceImpl(force), observer(told) {}
 
   using ForceImpl::updateContextState;
   void updateContextState(ContextImpl & /*context*/, bool &forces_invalid) override {
@@ -104,18 +103,8 @@ public:
                              int /*groups*/) override {
     return 0;
   }
-  const OpenMM::Force &getOwner() const override {
-    return owner;
-  }
-  std::map<std::string, double> getDefaultParameters() override {
-    return {};
-  }
-  std::vector<std::string> getKernelNames() override {
-    return {};
-  }
 
 private:
-  const OpenMM::Force &owner;
   Observer &observer;
 };
 
@@ -133,7 +122,7 @@ public:
 
 class StateKernel : public PositionReader<decltype(&UpdateStateDataKernel::getPositions)> {
 public:
-  StateKernel(ContextImpl &context, const OpenMM::Force &force, Observer &told)
+  StateKernel(ContextImpl &context, const HookForce &force, Observer &told)
       : PositionReader(kernel_of(context), context, told), owner(force) {}
 
   void setPositions(ContextImpl &context, const std::vector<Vec3> &positions) override {
@@ -200,13 +189,13 @@ private:
     observer.replace_positions(action);
   }
 
-  const OpenMM::Force &owner;
+  const HookForce &owner;
   bool integrator_wrapped = false;
 };
 
 } // namespace
 
-void observe(ContextImpl &context, const OpenMM::Force &force, Observer &observer) {
+void observe(ContextImpl &context, const HookForce &force, Observer &observer) {
   kernel_of(context) = Kernel(new StateKernel(context, force, observer));
 }
 

@@ -3,6 +3,7 @@
 #ifndef TUG_OPENMM_OBSERVER_HPP
 #define TUG_OPENMM_OBSERVER_HPP
 
+#include "force.hpp"
 #include "program.hpp"
 
 #include <openmm/internal/ContextImpl.h>
@@ -29,7 +30,7 @@ public:
 };
 
 // Call it while the Context initialises its Forces. The Context makes no call as it is destroyed.
-void observe(OpenMM::ContextImpl &context, const OpenMM::Force &force, Observer &observer);
+void observe(OpenMM::ContextImpl &context, const HookForce &force, Observer &observer);
 
 } // namespace tug
 
