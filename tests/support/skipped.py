@@ -11,7 +11,7 @@ GPU = "a GPU"
 ENGINES = "run `tests/run --engines`, which needs micromamba"
 # What a skipped test lacked, words of its reason, and the remedy. The first row that fits counts.
 WANTS = [
-    (GPU, r"\bGPU\b", "run on a machine with one, and CUDA 12 or later"),
+    (GPU, r"\b(GPU|CUDA)\b", "run on a machine with one, and CUDA 12 or later"),
     ("pytest and NumPy", "lacks pytest", "pip install them for TUG_PYTHON"),
     ("pyzmq", "'zmq'", "pip install it for TUG_PYTHON"),
     ("CuPy", "cupy", "pip install it for TUG_PYTHON"),
