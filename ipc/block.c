@@ -112,8 +112,11 @@ void tug_block_make_private(const tug_folder *folder, const tug_block *block) {
   int file = open(path.text, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
   if (file < 0)
     return;
-  (void)mmap(block->base, block->handle.length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED,
-             file, 0);
+  /* A fork handler cannot report a failure. A child that crashes is better than a corrupt parent.
+   */
+  if (mmap(block->base, block->handle.length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED, file,
+           0) == MAP_FAILED)
+    mprotect(block->base, block->handle.length, PROT_READ);
   close(file);
 }
 

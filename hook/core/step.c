@@ -110,13 +110,19 @@ tug_status tug_step_open(tug_hook *hook, const char *call, const tug_step *given
   return TUG_OK;
 }
 
-tug_status tug_hook_post(tug_hook *hook, const tug_step *step, tug_error *error) {
-  if (!hook->prepared)
-    TUG_TRY(tug_step_open(hook, __func__, step, error));
-  else if (!step || step->step != hook->step)
+/* The engine has had control since the prepare, and may have forked or begun a capture. */
+static tug_status resume_prepared(tug_hook *hook, const tug_step *step, tug_error *error) {
+  if (!step || step->step != hook->step)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "tug_hook_post needs the step that was prepared");
   hook->prepared = false;
   TUG_TRY(refuse_forked_copy(hook, error));
+  return hook->gpu && tug_link_is_in_use(hook->attachment) ? tug_capture_refuse(hook, error)
+                                                           : TUG_OK;
+}
+
+tug_status tug_hook_post(tug_hook *hook, const tug_step *step, tug_error *error) {
+  TUG_TRY(hook->prepared ? resume_prepared(hook, step, error)
+                         : tug_step_open(hook, __func__, step, error));
   if (tug_link_is_in_use(hook->attachment)) {
     double since = tug_now();
     tug_status status = post(hook, error);

@@ -50,8 +50,10 @@ sidecar.attach("toy")
 
 
 def test_a_paused_run_survives_the_suspension_of_its_job() -> None:
+    # The sidecar stops first and continues last, so the engine wakes to no new heartbeat.
     script = """
-sleep 0.2; kill -STOP "$1" "$2"; sleep "$3"; kill -CONT "$1"; sleep 0.1; kill -CONT "$2"
+kill -STOP "$2"; sleep 0.3; kill -STOP "$1"; sleep "$3"
+kill -CONT "$1"; sleep 0.1; kill -CONT "$2"
 "$4" resume toy
 """
     with Engine() as engine, joined(*configured(pushing(3), TIMEOUT)) as sidecar:

@@ -6,7 +6,10 @@
  *
  * Call a hook from one thread at a time. It never exits, aborts, installs a signal handler, writes
  * to stdout or waits without a deadline. Structs that start with `size` can grow: zero them and set
- * `size` to their sizeof. All quantities are in the engine's units. Link with -lmdtug. */
+ * `size` to their sizeof. All quantities are in the engine's units. Link with -lmdtug.
+ *
+ * A forked child's copy of a hook has no sidecar, and its posts fail if the parent's run is biased.
+ * Posts and collects on a stream that is being captured into a CUDA graph cannot be steered. */
 #ifndef MDTUG_HOOK_H
 #define MDTUG_HOOK_H
 

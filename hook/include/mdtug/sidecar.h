@@ -52,7 +52,8 @@ TUG_API tug_status tug_sidecar_add(tug_sidecar *sidecar, const tug_sidecar_clien
                                    tug_error *error);
 
 /* Waits up to `wait_s` for the simulation to appear, then blocks until it ends or the sidecar is
- * interrupted. Plugins are called from this thread. A sidecar attaches or replays once. */
+ * interrupted. Plugins are called from this thread, which has the C locale's numbers until it
+ * returns. A sidecar attaches or replays once. */
 TUG_API tug_status tug_sidecar_attach(tug_sidecar *sidecar, double wait_s, tug_error *error);
 
 /* Frame i of the file is step first_step + i * stride. */
