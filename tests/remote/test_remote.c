@@ -217,7 +217,7 @@ static void a_fault_leaves_no_force(void **state) {
     if (step >= 2)
       assert_unbiased();
   }
-  assert_says(toy_log(), "there is no bias from step 2 on");
+  assert_hook_says("there is no bias from step 2 on");
   assert_int_equal(finish(&serving, 1), ERROR);
   assert_says(read_text(serving.err), words[wanted]);
   assert_says(program.last.frames[1].bytes, words[wanted]);

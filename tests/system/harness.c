@@ -130,3 +130,9 @@ void harness_says(const char *text, const char *words, const char *file, int lin
   print_error("'%s' is not in:\n%s\n", words, text);
   _fail(file, line);
 }
+
+void harness_hook_says(const char *words, const char *file, int line) {
+  for (double since = tug_now(); !strstr(toy_log(), words) && tug_now() - since < PATIENCE_S;)
+    tug_sleep(0.002);
+  harness_says(toy_log(), words, file, line);
+}

@@ -53,4 +53,9 @@ int count_of(const char *text, const char *words);
 #define assert_says(text, words) harness_says(text, words, __FILE__, __LINE__)
 void harness_says(const char *text, const char *words, const char *file, int line);
 
+/* Some of the hook's lines are written by a thread of its own, after the event that they tell of,
+ * so this waits for the words. */
+#define assert_hook_says(words) harness_hook_says(words, __FILE__, __LINE__)
+void harness_hook_says(const char *words, const char *file, int line);
+
 #endif

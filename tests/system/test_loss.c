@@ -104,7 +104,7 @@ static void a_late_reply_is_never_applied(void **state) {
   stop_process(&pulling);
   assert_ok(toy_evaluate(&engine, 5, 0));
   assert_unbiased();
-  assert_says(toy_log(), "missed its deadline; there is no bias from step 5 on");
+  assert_hook_says("missed its deadline; there is no bias from step 5 on");
   kill(pulling.process, SIGCONT);
   assert_ok(toy_run_ahead(&engine, 6, 200));
   assert_unbiased();
@@ -125,7 +125,7 @@ static void no_part_of_a_bad_reply_is_applied(void **state) {
     assert_true(engine.result.applied);
     assert_ok(toy_evaluate(&engine, 1, 0));
     assert_unbiased();
-    assert_says(toy_log(), "was lost; there is no bias from step 1 on");
+    assert_hook_says("was lost; there is no bias from step 1 on");
     assert_int_equal(sidecar_end(&faulty, 0), 1);
     assert_says(read_text(faulty.err), faults[i][1]);
     toy_stop(&engine);

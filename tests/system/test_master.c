@@ -133,7 +133,7 @@ static void changed_lists_survive_a_killed_sidecar(void **state) {
     }
     evaluate(step, true, 0);
   }
-  assert_says(toy_log(), "taken over");
+  assert_hook_says("taken over");
 }
 
 /* The probe's energy is the time, so it tells which evaluation was the last that it computed. */

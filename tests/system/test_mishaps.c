@@ -67,7 +67,7 @@ static void a_stream_that_fills_the_disk_leaves_whole_frames(void **state) {
   assert_ok(toy_run_ahead(&engine, 0, 100));
   assert_int_equal(sidecar_end(&writing, 0), 1);
   assert_says(read_text(writing.err), "full.dcd");
-  assert_says(toy_log(), "was lost; nothing is streamed from step");
+  assert_hook_says("was lost; nothing is streamed from step");
   int32_t header[3];
   memcpy(header, read_text(test_path("full.dcd")), sizeof header);
   const int frame_bytes = 56 + 3 * (8 + 4 * 30);

@@ -54,7 +54,7 @@ static void it_joins_leaves_and_rejoins_a_run(void **state) {
   assert_close(sidecar_number_after(&pulling, "the work is "), pull_work(), 1e-9);
   assert_ok(toy_evaluate(&engine, 21, 0));
   assert_unbiased();
-  assert_says(toy_log(), "detached; there is no bias from step 21 on");
+  assert_hook_says("detached; there is no bias from step 21 on");
 }
 
 static void the_host_may_run_far_ahead(void **state) {

@@ -125,7 +125,7 @@ static void a_dead_observer_does_not_hold_the_run(void **state) {
   run_frames(0, 0);
   sidecar_end(&stream, SIGKILL);
   assert_ok(toy_run_ahead(&engine, 2, 20));
-  assert_says(toy_log(), "nothing is streamed from step");
+  assert_hook_says("nothing is streamed from step");
 }
 
 static bool is_near_first_atom(double (*atoms)[3], int id) {

@@ -25,7 +25,11 @@ static void keep_line(void *user, const char *line) {
 }
 
 const char *toy_log(void) {
-  return log_text;
+  static char copy[sizeof log_text];
+  pthread_mutex_lock(&log_mutex);
+  memcpy(copy, log_text, sizeof copy);
+  pthread_mutex_unlock(&log_mutex);
+  return copy;
 }
 
 static void *zeroed(size_t count, size_t size) {

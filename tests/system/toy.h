@@ -66,7 +66,7 @@ tug_status toy_run_ahead(toy *engine, int64_t first_step, int count);
 
 void toy_unwrapped(const toy *engine, int32_t id, double x[3]);
 
-/* What the hook has logged since toy_start. */
+/* What the hook has logged since toy_start. It stays valid until the next call. */
 const char *toy_log(void);
 
 #endif
