@@ -8,6 +8,9 @@ signal: auto              # zmq | doorbell
 on_loss: auto             # wait | continue | stop; auto is wait if forces are applied, else continue
 timeout: 60               # seconds that the run waits for a late or lost sidecar
 
+variables:
+  d: {type: distance, groups: [resname LIG, name CA]}
+
 clients:
   - type: smd
     select: name CA       # the group, whose reference is where it is at the first step; or

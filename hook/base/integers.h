@@ -19,4 +19,17 @@ static inline int64_t tug_lcm(int64_t a, int64_t b) {
   return __builtin_mul_overflow(a / tug_gcd(a, b), b, &multiple) ? a : multiple;
 }
 
+/* The place of `id` among `count` ids that ascend and include it. */
+static inline int32_t tug_ids_find(const int32_t *ids, int32_t count, int32_t id) {
+  int32_t low = 0;
+  for (int32_t high = count - 1; low < high;) {
+    int32_t middle = low + (high - low) / 2;
+    if (ids[middle] < id)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
 #endif

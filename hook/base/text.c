@@ -54,6 +54,14 @@ tug_status tug_parse_vector(const char *text, double value[3], tug_error *error)
   return TUG_OK;
 }
 
+tug_status tug_parse_direction(const char *text, double value[3], tug_error *error) {
+  TUG_TRY(tug_parse_vector(text, value, error));
+  double squared = value[0] * value[0] + value[1] * value[1] + value[2] * value[2];
+  if (!(squared > 0) || !isfinite(squared))
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "the direction has no length");
+  return TUG_OK;
+}
+
 tug_status tug_parse_choice(const char *text, const char *const *choices, int *value,
                             tug_error *error) {
   char known[256] = "";

@@ -9,6 +9,7 @@
 #include "hook/cli/reservation.h"
 #include "hook/cli/signals.h"
 #include "hook/sidecar/session/session.h"
+#include "ipc/folder.h"
 
 #include <dirent.h>
 #include <errno.h>

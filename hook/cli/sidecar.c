@@ -5,6 +5,7 @@
 #include "hook/base/text.h"
 #include "hook/cli/preload.h"
 #include "hook/molecule/formats/formats.h"
+#include "hook/sidecar/master/client_list.h"
 #include "hook/sidecar/session/replay.h"
 #include "hook/sidecar/session/session.h"
 

@@ -4,6 +4,8 @@ add_library(tug_molecule STATIC
   model/bonds.c
   model/cell_parameters.c
   model/elements.c
+  model/groups.c
+  model/groups_join.c
   model/neighbours.c
   model/residues.c
   model/roles.c

@@ -22,7 +22,6 @@ template <int N> struct Sums {
 // A sum takes at most `threads` blocks, so that one block can add up their parts.
 template <int N> struct SumScratch {
   unsigned tickets;
-  double force[3]; // for the kernel that follows
   double parts[threads][N];
 };
 

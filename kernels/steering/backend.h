@@ -1,30 +1,33 @@
 /* The kernels that the sidecar runs for each force evaluation. On CUDA they are queued on the
- * queue's stream. Sums are in double, in an order that depends on the count alone. */
+ * queue's stream. Sums are in double, in an order that depends on the counts alone. */
 #ifndef TUG_KERNELS_STEERING_BACKEND_H
 #define TUG_KERNELS_STEERING_BACKEND_H
 
 #include "kernels/steering/math/master.h"
-#include "kernels/steering/math/restraint.h"
-#include "kernels/steering/math/smd.h"
+#include "kernels/steering/math/springs.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-enum { TUG_SCRATCH_BYTES = 1 << 16 };
+enum {
+  TUG_SCRATCH_BYTES = 1 << 15,
+  TUG_CENTER_SCRATCH_BYTES = 1 << 13,
+  TUG_MOST_CENTERS = 1 << 14
+};
 
 typedef struct tug_queue {
   void *stream;
-  void *scratch; /* TUG_SCRATCH_BYTES in the kernels' space, zeroed once */
+  void *scratch;        /* zeroed once: TUG_SCRATCH_BYTES in the kernels' space */
+  void *center_scratch; /* the same, with TUG_CENTER_SCRATCH_BYTES for each centre */
 } tug_queue;
 
 typedef struct tug_steering_kernels {
   tug_status (*find)(const tug_master_job *job, tug_queue queue, tug_error *error);
   tug_status (*copy)(const tug_master_job *job, tug_queue queue, tug_error *error);
   tug_status (*add)(const tug_master_job *job, tug_queue queue, tug_error *error);
-  tug_status (*smd)(const tug_smd_job *job, tug_queue queue, tug_error *error);
-  tug_status (*centers)(const tug_centers_job *job, tug_queue queue, tug_error *error);
-  tug_status (*tethers)(const tug_tethers_job *job, tug_queue queue, tug_error *error);
+  tug_status (*centers)(const tug_master_job *job, tug_queue queue, tug_error *error);
+  tug_status (*springs)(const tug_springs_job *job, tug_queue queue, tug_error *error);
 } tug_steering_kernels;
 
 extern const tug_steering_kernels tug_steering_cpu, tug_steering_cuda;

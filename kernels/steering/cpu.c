@@ -16,39 +16,28 @@ static tug_status add(const tug_master_job *job, tug_queue queue, tug_error *err
   return TUG_OK;
 }
 
-static tug_status smd(const tug_smd_job *job, tug_queue queue, tug_error *error) {
+static tug_status centers(const tug_master_job *job, tug_queue queue, tug_error *error) {
   (void)queue, (void)error;
-  double moment[3] = {0};
-  for (int32_t j = 0; j < job->count; j++)
-    tug_smd_weigh(job, j, moment);
-  tug_pull pull = tug_smd_pull(job, moment);
-  for (int32_t j = 0; j < job->count; j++)
-    tug_smd_share(job, j, pull.force);
-  *job->result = pull;
+  const int32_t *offsets = job->centers.center_offsets;
+  for (ptrdiff_t g = 0; g < job->centers.count; g++) {
+    double center[3] = {0};
+    for (int32_t i = offsets[g]; i < offsets[g + 1]; i++)
+      tug_master_weigh(job, i, center);
+    memcpy(&job->centers.positions[3 * g], center, sizeof center);
+  }
   return TUG_OK;
 }
 
-static tug_status centers(const tug_centers_job *job, tug_queue queue, tug_error *error) {
+static tug_status springs(const tug_springs_job *job, tug_queue queue, tug_error *error) {
   (void)queue, (void)error;
-  double sum[3] = {0}, force[3];
+  double sums[TUG_SPRINGS_SUMS] = {0};
   for (int32_t j = 0; j < job->count; j++)
-    tug_centers_weigh(job, j, sum);
-  tug_centers_settle(job, sum, force);
-  for (int32_t j = 0; j < job->count; j++)
-    tug_centers_share(job, j, force);
+    tug_springs_pull(job, j, sums);
+  memcpy(job->sums, sums, sizeof sums);
   return TUG_OK;
 }
 
-static tug_status tethers(const tug_tethers_job *job, tug_queue queue, tug_error *error) {
-  (void)queue, (void)error;
-  double sums[TUG_TETHER_SUMS] = {0};
-  for (int32_t j = 0; j < job->count; j++)
-    tug_tethers_pull(job, j, sums);
-  tug_tethers_settle(job, sums);
-  return TUG_OK;
-}
-
-const tug_steering_kernels tug_steering_cpu = {find, copy, add, smd, centers, tethers};
+const tug_steering_kernels tug_steering_cpu = {find, copy, add, centers, springs};
 
 const tug_steering_kernels *tug_steering_kernels_of(tug_space space) {
 #if TUG_CUDA

@@ -4,6 +4,7 @@ store.py made them. A folder's number is the step at which its run ended, and th
 kind is the unbroken one.
 """
 
+import re
 import shutil
 from pathlib import Path
 from xml.etree import ElementTree
@@ -30,6 +31,7 @@ def assert_rows_are_kept(name: str, folder: str) -> None:
 
 def sections(settings: str) -> list[set[str]]:
     """The top-level lines of what `mdtug check` prints, and then each client's."""
+    settings = re.sub(r"direction: \[(.*)\]", r"direction: \1", settings)  # both forms are read alike
     return [set(section.splitlines()) for section in settings.split("\n- ")]
 
 

@@ -5,19 +5,22 @@
 #include "tests/system/probe.h"
 
 #include <signal.h>
+#include <unistd.h>
 
 typedef struct settings {
   int64_t size, nan_at, stray_at, push, stride;
+  bool forgets;
 } settings;
 
 static const tug_key keys[] = {
-    {"type", TUG_KEY_OTHER, .required = true},
     {"size", TUG_KEY_INTEGER, .offset = offsetof(settings, size), .fallback = "3"},
     {"nan_at", TUG_KEY_INTEGER, offsetof(settings, nan_at), .fallback = "-1", .least = -1},
     {"stray_at", TUG_KEY_INTEGER, offsetof(settings, stray_at), .fallback = "-1", .least = -1},
     /* Instead of all that, push this one atom with the force (1, 2, 3), and count allocations. */
     {"push", TUG_KEY_INTEGER, offsetof(settings, push), .fallback = "-1", .least = -1},
     {"stride", TUG_KEY_INTEGER, .offset = offsetof(settings, stride)},
+    /* It takes no state from the sidecar before it. */
+    {"forgets", TUG_KEY_SWITCH, .offset = offsetof(settings, forgets)},
     {0}};
 
 typedef struct probe {
@@ -34,7 +37,7 @@ static void make_lists(tug_client *client) {
     int32_t *ids = &self->ids[list * s->size], count = probe_count(s->size, list, self->steps / 2);
     for (int32_t j = 0; j < count; j++)
       ids[j] = probe_id(self->atom_count, list, self->steps / 2, j);
-    client->lists[list] = (tug_list){ids, count, (int32_t)s->size};
+    client->request.lists[list] = (tug_list){ids, count, (int32_t)s->size};
   }
 }
 
@@ -45,16 +48,17 @@ static tug_status create(tug_client *client, const tug_run *run, tug_error *erro
   if (!self)
     return TUG_NO_MEMORY(error);
   self->atom_count = run->structure->atom_count;
-  client->on_host = true;
-  client->stride = s->stride;
-  client->state = self;
-  client->state_bytes = 2 * sizeof(int64_t);
+  client->request.on_host = true;
+  client->request.stride = s->stride;
+  client->state.identity = s->forgets ? (uint64_t)getpid() : 0;
+  client->state.data = self;
+  client->state.bytes = 2 * sizeof(int64_t);
   self->ids[0] = (int32_t)s->push;
-  client->lists[TUG_PUSH] = (tug_list){self->ids, 1, 0};
+  client->request.lists[TUG_PUSH] = (tug_list){self->ids, 1, 0};
   if (s->push >= 0)
     return TUG_OK;
-  client->wants = TUG_WANT_POSITIONS | TUG_WANT_VELOCITIES | TUG_WANT_MASSES | TUG_WANT_CHARGES |
-                  TUG_WANT_IMAGES;
+  client->request.wants = TUG_WANT_POSITIONS | TUG_WANT_VELOCITIES | TUG_WANT_MASSES |
+                          TUG_WANT_CHARGES | TUG_WANT_IMAGES;
   make_lists(client);
   return TUG_OK;
 }
@@ -64,13 +68,13 @@ static void restored(tug_client *client) {
     make_lists(client);
 }
 
-static tug_status compute(tug_client *client, const tug_event *event, const tug_backend *backend,
-                          tug_error *error) {
+static tug_status compute(tug_client *client, const tug_evaluation *evaluation,
+                          const tug_backend *backend, tug_error *error) {
   (void)backend;
   const settings *s = client->settings;
   const tug_buffers *b = &client->buffers;
-  bool totals = event->flags & TUG_EVENT_TOTALS;
-  if (totals && event->totals_step != ((probe *)client->self)->last_step)
+  bool totals = evaluation->has_totals;
+  if (totals && evaluation->totals_step != ((probe *)client->self)->last_step)
     return TUG_FAIL(error, TUG_ERROR_RUNTIME, "the total forces carry the wrong step");
   for (int32_t j = 0; j < b->counts[TUG_PUSH]; j++)
     for (int32_t c = 0; c < 3; c++) {
@@ -83,27 +87,27 @@ static tug_status compute(tug_client *client, const tug_event *event, const tug_
           b->positions[at], b->velocities[at], b->images[at], b->masses[atom], b->charges[atom],
           totals ? b->totals[j % b->counts[TUG_TOTAL] + c * b->counts[TUG_TOTAL]] : 0);
     }
-  if (event->step == s->nan_at)
+  if (evaluation->step == s->nan_at)
     b->forces[b->counts[TUG_PUSH] - 1] = NAN;
-  client->energy = event->time;
+  client->outcome.energy = evaluation->time;
   return TUG_OK;
 }
 
-static tug_status finish(tug_client *client, const tug_event *event, tug_error *error) {
+static tug_status finish(tug_client *client, const tug_evaluation *evaluation, tug_error *error) {
   (void)error;
   const settings *s = client->settings;
   probe *self = client->self;
-  if (!(event->flags & TUG_EVENT_NEW_STEP))
+  if (!tug_is_new_step(evaluation))
     return TUG_OK;
-  if (event->flags & TUG_EVENT_FIRST)
-    tug_note("missed steps: %u.", event->missed_steps);
-  self->last_step = event->step;
-  client->lists_changed = ++self->steps % 2 == 0 && s->push < 0;
-  if (client->lists_changed)
+  if (evaluation->kind == TUG_FIRST)
+    tug_note("missed steps: %u.", (unsigned)(evaluation->step - evaluation->start_step));
+  self->last_step = evaluation->step;
+  client->outcome.lists_changed = ++self->steps % 2 == 0 && s->push < 0;
+  if (client->outcome.lists_changed)
     make_lists(client);
-  if (event->step == s->stray_at) {
+  if (evaluation->step == s->stray_at) {
     self->ids[0] = self->atom_count;
-    client->lists_changed = true;
+    client->outcome.lists_changed = true;
   }
   if (self->steps == WARM_STEPS)
     self->allocations = allocation_count();
@@ -124,13 +128,11 @@ static void interrupt(int number) {
 }
 
 int main(int argc, char **argv) {
-  static const tug_client_type type = {"probe",
-                                       keys,
-                                       sizeof(settings),
+  static const tug_client_type type = {{"probe", "", keys, sizeof(settings), NULL},
                                        .create = create,
-                                       .restored = restored,
-                                       .compute = compute,
-                                       .finish = finish,
+                                       .state.restored = restored,
+                                       .steering.compute = compute,
+                                       .steering.finish = finish,
                                        .destroy = destroy};
   signal(SIGINT, interrupt);
   const tug_client_type *types[32] = {&type};

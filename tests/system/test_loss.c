@@ -83,6 +83,12 @@ static void as_many_other_atoms_cannot_answer_a_held_step(void **state) {
                                              "k2: 2, velocity: 0.01, direction: [0, 3, 4]}");
 }
 
+static void another_velocity_cannot_answer_a_held_step(void **state) {
+  (void)state;
+  assert_cannot_answer_a_held_step(HELD_PAIR "clients:\n- {type: smd, select: name A, k: 7, k2: 2, "
+                                             "velocity: 0.02, direction: [0, 3, 4]}");
+}
+
 static void waiting_ends_in_an_error_once(void **state) {
   sidecar pulling = start(PAIR(state), "timeout: 1\n", "}");
   sidecar_end(&pulling, SIGKILL);
@@ -211,6 +217,7 @@ int main(int argc, char **argv) {
                                      ONCE(another_signal_cannot_answer_a_held_step),
                                      ONCE(more_atoms_cannot_answer_a_held_step),
                                      ONCE(as_many_other_atoms_cannot_answer_a_held_step),
+                                     ONCE(another_velocity_cannot_answer_a_held_step),
                                      EACH_PAIR(waiting_ends_in_an_error_once),
                                      EACH_PAIR(stop_reports_without_waiting),
                                      EACH_PAIR(a_late_reply_is_never_applied),

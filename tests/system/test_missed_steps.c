@@ -3,7 +3,7 @@
 
 #include <signal.h>
 
-#define PROBE "on_loss: continue\nclients: [{type: probe, push: 0}]"
+#define PROBE "on_loss: continue\nclients: [{type: probe, push: 0, forgets: true}]"
 
 static void run_alone(int64_t step, uint32_t flags) {
   assert_ok(toy_evaluate(&engine, step, flags));

@@ -10,6 +10,14 @@ typedef struct tug_selection tug_selection;
 tug_status tug_selection_parse(const char *text, tug_selection **selection, tug_error *error);
 void tug_selection_destroy(tug_selection *selection);
 
+/* Only parses. */
+static inline tug_status tug_selection_check(const char *text, tug_error *error) {
+  tug_selection *selection = NULL;
+  tug_status status = tug_selection_parse(text, &selection, error);
+  tug_selection_destroy(selection);
+  return status;
+}
+
 /* Whether the answer depends on coordinates. */
 bool tug_selection_is_dynamic(const tug_selection *selection);
 

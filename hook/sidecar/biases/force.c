@@ -1,39 +1,38 @@
-/* A constant force on a group's mass centre: along a direction, or away from another group.
+/* A constant force along each variable. Its work is mechanical: force times displacement.
  *
- *   D = R - R_from, or R with no `from`    q = |D|, or D.n along a direction
- *   U = -force q    F = -dU/dD    f_i = F m_i / M, and -F m_i / M_from in `from` */
-#include "hook/sidecar/biases/restraint.h"
+ *   U = -sum of force q, with a periodic q followed through its turns */
+#include "hook/sidecar/biases/bias.h"
 
-typedef struct settings {
-  tug_restraint_settings common;
-  double force;
-} settings;
+enum { FORCE = TUG_OWN, PARAMETERS };
 
 static const tug_key keys[] = {
-    TUG_CENTERS_KEYS,
-    {"force", TUG_KEY_NUMBER, offsetof(settings, force), .required = true, .least = -HUGE_VAL},
+    TUG_VARIABLES_KEY(false),
+    TUG_SELECT_KEY(false, "in place of variables: a group, and its distance as for distance"),
+    TUG_FROM_KEYS,
+    {"force", TUG_KEY_NUMBERS, TUG_PARAMETER(FORCE), .required = true, .least = -HUGE_VAL,
+     .unit = "kcal/mol/U", .help = "a positive one makes the variable grow", .example = "1.5"},
+    TUG_VELOCITY_KEY("the force", "kcal/mol/U/step"),
+    TUG_SCHEDULE_KEYS,
+    TUG_OUTPUT_KEYS,
     {0}};
 
-static tug_status validate(const void *given, tug_error *error) {
-  return tug_centers_validate(given, error);
+static double potential(const tug_bias_input *inputs, int count, tug_bias_term *terms) {
+  double energy = 0;
+  for (int v = 0; v < count; v++) {
+    const tug_bias_input *in = &inputs[v];
+    double force = in->parameters[FORCE], followed = in->value;
+    if (in->period && !isnan(in->memory))
+      followed += in->period * tug_round((in->memory - in->value) / in->period);
+    terms[v] = (tug_bias_term){-force, in->value, NAN, force, .memory = followed};
+    energy -= force * followed;
+  }
+  return energy;
 }
 
-static void tabulate(const tug_client *client, tug_table_row *row) {
-  (void)client;
-  row->target = NAN;
+static double work(const tug_bias_input *input, const tug_bias_term *term, double travel) {
+  return (term->force - travel / 2) * (term->memory - input->memory);
 }
 
-static tug_status create(tug_client *client, const tug_run *run, tug_error *error) {
-  static const tug_restraint_kind kind = {.terms = 1 << TUG_TERM_FORCE,
-                                          .mechanical = true,
-                                          .anchor = tug_centers_anchor,
-                                          .launch = tug_centers_launch,
-                                          .tabulate = tabulate};
-  const settings *s = client->settings;
-  tug_terms terms = {.values[TUG_TERM_FORCE] = s->force};
-  TUG_TRY(tug_restraint_create(client, run, &kind, &terms, error));
-  return tug_centers_create(client, run, error);
-}
-
-const tug_client_type tug_force_client = {
-    "force", keys, sizeof(settings), .validate = validate, .create = create, TUG_RESTRAINT_MEMBERS};
+const tug_bias_type tug_force_bias = {
+    TUG_BIAS_CLIENT("force", "a constant force on each variable", keys, tug_bias_settings),
+    PARAMETERS, .scheduled = 1 << FORCE, .potential = potential, .work = work};

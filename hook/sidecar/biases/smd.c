@@ -1,358 +1,221 @@
-/* Steered molecular dynamics, as NAMD defines it. kernels/steering/math/smd.h has the spring. The
- * target follows a course, and the work is the trapezoid sum of force times travel. */
-#include "hook/base/log.h"
-#include "hook/molecule/select/select.h"
-#include "hook/sidecar/biases/smd_course.h"
-#include "hook/sidecar/biases/smd_reference.h"
-#include "hook/sidecar/biases/table.h"
+/* Steered molecular dynamics, as NAMD defines it: a moving spring on a group's centre of mass R.
+ *
+ *   D = R - R0      s = D . n      P = D - s n      U = k (travel - s)^2 / 2 + k2 |P|^2 / 2 */
+#include "hook/sidecar/biases/smd.h"
 
-#include <inttypes.h>
+#include "hook/molecule/select/select.h"
+#include "hook/sidecar/biases/reference.h"
 
 static const double PICONEWTONS = 69.479; /* per kcal/mol/A */
-enum { LEAST_STATE_INTERVAL = 100 };
 
 typedef struct settings {
-  const char *select, *file, *output, *table, *state;
-  double k, k2, velocity, direction[3];
-  int64_t steps, output_every;
+  tug_bias_settings bias;
+  const char *file;
 } settings;
 
-#define AT(member) .offset = offsetof(settings, member)
-static const tug_key keys[] = {
-    {"type", TUG_KEY_OTHER, .required = true},
-    {"select", TUG_KEY_TEXT, AT(select)},
-    {"file", TUG_KEY_INPUT, AT(file)},
-    {"k", TUG_KEY_NUMBER, AT(k), .required = true},
-    {"k2", TUG_KEY_NUMBER, AT(k2)},
-    {"velocity", TUG_KEY_NUMBER, AT(velocity), .least = -HUGE_VAL},
-    {"direction", TUG_KEY_VECTOR, AT(direction), .required = true},
-    {"steps", TUG_KEY_INTEGER, AT(steps), .least = 1},
-    {"output_every", TUG_KEY_INTEGER, AT(output_every), .fallback = "1", .least = 1},
-    {"output", TUG_KEY_OUTPUT, AT(output)},
-    {"table", TUG_KEY_OUTPUT, AT(table)},
-    {"state", TUG_KEY_OUTPUT, AT(state)},
-    {0}};
+/* NAMD's SMDFile: the positions of the group's atoms, and of those that make it whole. */
+typedef struct from_file {
+  double cell[9], positions[];
+} from_file;
 
-typedef struct smd {
-  struct {
-    tug_smd_state pull;
-    int64_t anchored;  /* the origin, the reference and the images are set */
-    int64_t continued; /* pull.step was steered, so work is counted from it */
-    int64_t log_mark, table_mark, journal_mark;
-  } kept;
-  tug_group group;
-  tug_smd_reference reference;
-  tug_smd_change change; /* waits for a new step */
-  bool changed;          /* at this step */
-  tug_table_row row;
-  double *first_positions;
-  tug_resumable_file log, table, journal;
-  tug_smd_job job;
-  bool logged; /* pull.step has had its lines */
-} smd;
+static const tug_key keys[] = {
+    TUG_SELECT_KEY(false, "the group, whose reference is where it is at the first step"),
+    {"file", TUG_KEY_INPUT, offsetof(settings, file), .example = "pull.pdb",
+     .help =
+         "in place of select, NAMD's SMDFile: nonzero occupancy selects, and gives the reference"},
+    {"k", TUG_KEY_NUMBER, TUG_PARAMETER(TUG_SMD_K), .required = true, .unit = "kcal/mol/A^2",
+     .help = "along the direction", .example = "7"},
+    {"k2", TUG_KEY_NUMBER, TUG_PARAMETER(TUG_SMD_K2), .unit = "kcal/mol/A^2", .help = "across it"},
+    {"velocity", TUG_KEY_NUMBER, TUG_PARAMETER(TUG_VELOCITY), .least = -HUGE_VAL, .unit = "A/step",
+     .help = "of the target"},
+    {"direction", TUG_KEY_DIRECTION, TUG_PARAMETER(TUG_SMD_DIRECTION), .required = true,
+     .help = "of any length", .example = "[0, 0, 1]"},
+    TUG_SCHEDULE_KEYS,
+    {"output", TUG_KEY_OUTPUT, TUG_BIAS_AT(log), .example = "smd.log",
+     .help = "NAMD's SMD lines, which otherwise go to stdout"},
+    TUG_OUTPUT_KEYS,
+    {0}};
 
 static tug_status validate(const void *given, tug_error *error) {
   const settings *s = given;
-  if (!s->select == !s->file)
+  if (!s->bias.distance.inputs.groups.items[0] == !s->file)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "give either 'select' or 'file'");
-  TUG_TRY(tug_smd_aim((double[3]){s->direction[0], s->direction[1], s->direction[2]}, error));
-  tug_selection *selection = NULL;
-  if (s->select)
-    TUG_TRY(tug_selection_parse(s->select, &selection, error));
-  tug_selection_destroy(selection);
+  if (s->bias.parameters[TUG_STEPS].count > 1)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "steps: it takes one value, not a list");
   return TUG_OK;
 }
 
-/* Other spring constants continue a pull; anything else here would make its target jump. */
-static uint64_t identify(const smd *self, const settings *s) {
-  size_t count = (size_t)self->group.count;
-  uint64_t digest = tug_digest(TUG_DIGEST_START, self->group.ids, sizeof(int32_t) * count);
-  digest = tug_digest(digest, &s->velocity, sizeof s->velocity);
-  digest = tug_digest(digest, s->direction, sizeof s->direction);
-  digest = tug_digest(digest, &s->steps, sizeof s->steps);
-  return tug_digest(digest, self->reference.positions, s->file ? 3 * sizeof(double) * count : 0);
+static const tug_groups *groups_of(const tug_driver *bias) {
+  return &bias->variables.sums[0]->groups;
 }
 
-static tug_status create(tug_client *client, const tug_run *run, tug_error *error) {
-  const settings *s = client->settings;
-  smd *self = client->self = calloc(1, sizeof *self);
-  if (!self)
+/* Release 0.1.0's state files hold this very digest. */
+static void identify(tug_driver *bias, const tug_structure *file) {
+  const tug_bias_settings *s = bias->settings;
+  const tug_group *group = groups_of(bias)->items;
+  double limit = s->parameters[TUG_STEPS].items[0];
+  int64_t steps = isnan(limit) ? 0 : (int64_t)limit;
+  uint64_t digest =
+      tug_digest(TUG_DIGEST_START, group->ids, sizeof(int32_t) * (size_t)group->count);
+  digest = tug_digest(digest, s->parameters[TUG_VELOCITY].items, sizeof(double));
+  digest = tug_digest(digest, s->parameters[TUG_SMD_DIRECTION].items, sizeof(double[3]));
+  digest = tug_digest(digest, &steps, sizeof steps);
+  for (size_t c = 0; file && c < 3; c++)
+    for (int32_t j = 0; j < group->count; j++)
+      digest = tug_digest(digest, &file->positions[3 * (size_t)group->ids[j] + c], sizeof(double));
+  bias->client->state.identity =
+      tug_digest(digest, s->start.items, isnan(*s->start.items) ? 0 : sizeof(double));
+}
+
+/* The file may split the group even if the engine never does. */
+static tug_status take_marked(tug_driver *bias, const tug_structure *file, const tug_run *run,
+                              tug_error *error) {
+  int32_t *ids = malloc(sizeof(int32_t) * (size_t)file->atom_count), count = 0;
+  if (!ids)
     return TUG_NO_MEMORY(error);
-  if (s->file) {
-    TUG_TRY(tug_smd_reference_read(s->file, run, &self->group, &self->reference, error));
-  } else {
-    int32_t *ids, count;
-    TUG_TRY(tug_select_strictly(s->select, run->structure, &ids, &count, error));
-    TUG_TRY(tug_group_create(ids, count, run, &self->group, error));
+  for (int32_t id = 0; id < file->atom_count; id++)
+    if (file->atoms[id].occupancy != 0)
+      ids[count++] = id;
+  if (!count) {
+    free(ids);
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "no atom in %s has a nonzero occupancy",
+                    ((const settings *)bias->settings)->file);
   }
-  self->first_positions = malloc(3 * sizeof(double) * (size_t)self->group.count);
-  if (!self->first_positions)
+  tug_run split = *run;
+  split.whole = false;
+  TUG_TRY(tug_variable_set_add_center(&bias->variables, ids, count, bias->client, &split, error));
+  const tug_groups *groups = groups_of(bias);
+  from_file *own = bias->own =
+      calloc(1, sizeof *own + sizeof(double[3]) * (size_t)groups->atom_count);
+  if (!own)
     return TUG_NO_MEMORY(error);
-  tug_smd_course *course = &self->kept.pull.course;
-  *course = (tug_smd_course){.spring = {.k = s->k, .k2 = s->k2}, .velocity = s->velocity};
-  memcpy(course->spring.direction, s->direction, sizeof s->direction);
-  memcpy(self->kept.pull.configured, (double[2]){s->k, s->k2}, sizeof self->kept.pull.configured);
-  TUG_TRY(tug_smd_aim(course->spring.direction, error));
-  self->row = (tug_table_row){NAN, NAN, NAN, NAN, NAN};
-  client->lists[TUG_READ] = client->lists[TUG_PUSH] =
-      (tug_list){self->group.ids, self->group.count, 0};
-  client->wants = TUG_WANT_POSITIONS | TUG_WANT_MASSES;
-  client->group_sizes[0] = self->group.count;
-  client->result_bytes = sizeof(tug_pull);
-  client->state = &self->kept;
-  client->state_bytes = sizeof self->kept;
-  client->identity = identify(self, s);
-  tug_note("%s: %d atoms of %g amu", client->label, self->group.count, self->group.total_mass);
-  int64_t rows;
-  bool found;
-  if (s->state && !run->stride)
-    TUG_TRY(tug_smd_state_read(s->state, client->identity, INT64_MIN, NULL, &rows, &found, error));
+  memcpy(own->cell, file->cell, sizeof own->cell);
+  for (ptrdiff_t j = 0; j < groups->atom_count; j++)
+    memcpy(&own->positions[3 * j], &file->positions[3 * (size_t)groups->atoms[j].id],
+           sizeof(double[3]));
+  bias->fixed_origin = bias->fixed_origin == INT64_MAX ? 0 : bias->fixed_origin;
+  identify(bias, file);
   return TUG_OK;
 }
 
-static tug_status start(tug_client *client, const tug_run *run, tug_error *error) {
-  const settings *s = client->settings;
-  smd *self = client->self;
-  self->logged = self->kept.anchored;
-  if (!s->output)
-    tug_resumable_use_stdout(&self->log, &self->kept.log_mark);
-  TUG_TRY(tug_resumable_open(&self->log, s->output, run, &self->kept.log_mark, error));
-  TUG_TRY(tug_table_open(&self->table, s->table, run, &self->kept.table_mark, error));
-  return tug_resumable_open(&self->journal, run->stride ? NULL : s->state, run,
-                            &self->kept.journal_mark, error);
-}
-
-static int64_t state_interval(const settings *s) {
-  return s->output_every > LEAST_STATE_INTERVAL ? s->output_every : LEAST_STATE_INTERVAL;
-}
-
-/* Adds to `images` the whole cell vectors that bring the group nearest to `goal`, and returns the
- * squared distance that is left. */
-static double approach(const tug_cell *cell, const double vectors[9], const double center[3],
-                       const double goal[3], double images[3]) {
-  double gap[3], n[3];
-  for (int c = 0; c < 3; c++)
-    gap[c] = center[c] - goal[c];
-  tug_cell_shift(vectors, images, gap);
-  tug_cell_images(cell, gap, n);
-  for (int k = 0; k < 3; k++) {
-    n[k] = -n[k];
-    images[k] += n[k];
-  }
-  tug_cell_shift(vectors, n, gap);
-  return tug_dot(gap, gap);
-}
-
-static void begin(tug_client *client, const tug_event *event, const tug_cell *cell,
-                  const double center[3]) {
-  const settings *s = client->settings;
-  smd *self = client->self;
-  tug_smd_state *pull = &self->kept.pull;
-  double here[3] = {center[0], center[1], center[2]}, gap[3], n[3];
-  tug_cell_shift(event->cell, pull->images, here);
-  if (tug_dot(pull->images, pull->images) > 0)
-    tug_note("%s: the group is split over the boundary, and is made whole", client->label);
-  tug_smd_course *course = &pull->course;
-  double *reference = course->spring.reference;
-  course->origin = s->file ? 0 : event->step;
-  if (!s->steps || __builtin_add_overflow(course->origin, s->steps, &course->end))
-    course->end = INT64_MAX;
-  memcpy(reference, here, sizeof here);
+static tug_status create(tug_driver *bias, const tug_run *run, tug_error *error) {
+  const settings *s = (const settings *)bias->settings;
+  bias->columns = 1;
   if (s->file)
-    tug_smd_reference_center(&self->reference, &self->group, cell, reference);
-  tug_spring spring = tug_smd_spring_at(course, event->step);
-  for (int c = 0; c < 3; c++)
-    gap[c] = here[c] - reference[c] - spring.travel * spring.direction[c];
+    return tug_reference_read(s->file, take_marked, bias, run, error);
+  int32_t *ids, count;
+  TUG_TRY(tug_select_strictly(s->bias.distance.inputs.groups.items[0], run->structure, &ids, &count,
+                              error));
+  TUG_TRY(tug_variable_set_add_center(&bias->variables, ids, count, bias->client, run, error));
+  identify(bias, NULL);
+  return TUG_OK;
+}
+
+/* R0, with the group made whole in the file's cell or, if it has none, in the run's. */
+static tug_status weigh_file(const tug_driver *bias, const tug_cell *run_cell, double center[3],
+                             tug_error *error) {
+  const from_file *file = bias->own;
+  const tug_groups *groups = groups_of(bias);
+  tug_cell cell;
+  tug_join joins[TUG_MAX_GROUPS];
+  if (!tug_cell_make(file->cell, &cell) || !tug_images_any(cell.vector[0]))
+    cell = *run_cell;
+  TUG_TRY(tug_groups_join(groups, file->positions, &cell, joins, error));
+  memset(center, 0, sizeof(double[3]));
+  for (int32_t j = 0; j < groups->items->count; j++)
+    for (int c = 0; c < 3; c++)
+      center[c] += groups->items->fractions[j] * file->positions[3 * groups->places[0][j] + c];
+  tug_cell_shift((const double *)cell.vector, joins->images, center);
+  return TUG_OK;
+}
+
+static tug_status begin(tug_driver *bias, const tug_cell *cell, int64_t step, tug_error *error) {
+  const double *here = bias->variables.images->centers->center;
+  double reference[3] = {here[0], here[1], here[2]}, gap[3], n[3];
+  if (bias->own)
+    TUG_TRY(weigh_file(bias, cell, reference, error));
+  for (int c = 0; c < 3; c++) {
+    double *parameters = bias->kept->tracks[c].parameters;
+    double travel = parameters[TUG_VELOCITY] * tug_bias_elapsed(bias, c, step);
+    parameters[TUG_SMD_REFERENCE] = reference[c];
+    parameters[TUG_SMD_TRAVEL] = 0;
+    gap[c] = here[c] - reference[c] - travel * parameters[TUG_SMD_DIRECTION];
+  }
   tug_cell_images(cell, gap, n);
-  if (tug_dot(n, n) > 0)
+  if (bias->own && tug_images_any(n))
     tug_note("warning: %s: the group is %.1f A from its target, in another periodic image; %s may "
              "have been wrapped differently from the run",
-             client->label, sqrt(tug_dot(gap, gap)), s->file);
-  tug_note("%s: the target is at %.8g %.8g %.8g at step %" PRId64, client->label, reference[0],
-           reference[1], reference[2], course->origin);
-}
-
-/* At the first step, and when the step goes back to a checkpoint. */
-static tug_status anchor(tug_client *client, const tug_event *event, const tug_backend *backend,
-                         tug_error *error) {
-  const settings *s = client->settings;
-  smd *self = client->self;
-  tug_smd_state *pull = &self->kept.pull;
-  tug_cell cell;
-  if (!tug_cell_make(event->cell, &cell))
-    return TUG_FAIL(error, TUG_ERROR_RUNTIME, "the cell at step %" PRId64 " is flat or not finite",
-                    event->step);
-  TUG_TRY(backend->memory->copy(self->first_positions, client->buffers.positions,
-                                3 * sizeof(double) * (size_t)self->group.count,
-                                backend->queue.stream, error));
-  TUG_TRY(backend->memory->finish(backend->queue.stream, error));
-  double center[3], images[3];
-  tug_group_weigh(&self->group, self->first_positions, &cell, center, images);
-  int64_t rows = 0;
-  bool found = false;
-  if (self->journal.path)
-    TUG_TRY(
-        tug_smd_state_read(s->state, client->identity, event->step, pull, &rows, &found, error));
-  if (rows && !found)
-    return TUG_FAIL(error, TUG_ERROR_INPUT,
-                    "%s starts after step %" PRId64
-                    ", where this run is; move it away to start a new pull",
-                    s->state, event->step);
-  self->kept.anchored = true;
-  self->kept.continued = found && event->step - pull->step <= state_interval(s);
-  self->logged = false;
-  /* A restarted engine may have kept its image counts, or lost them. */
-  if (!found || approach(&cell, event->cell, center, pull->center, images) <
-                    approach(&cell, event->cell, center, pull->center, pull->images))
-    memcpy(pull->images, images, sizeof images);
-  if (found)
-    tug_note("%s: continues from step %" PRId64 " of %s", client->label, pull->step, s->state);
-  else
-    begin(client, event, &cell, center);
+             bias->client->label, sqrt(tug_dot(gap, gap)),
+             ((const settings *)bias->settings)->file);
+  tug_note("%s: the target is at %.8g %.8g %.8g at step %" PRId64, bias->client->label,
+           reference[0], reference[1], reference[2], bias->kept->origin);
   return TUG_OK;
 }
 
-static void take_change(tug_client *client, const tug_event *event) {
-  const settings *s = client->settings;
-  smd *self = client->self;
-  tug_smd_state *pull = &self->kept.pull;
-  tug_smd_change *change = &self->change;
-  if (pull->configured[0] != s->k && !(change->given & TUG_SET_K))
-    change->k = s->k, change->given |= TUG_SET_K;
-  if (pull->configured[1] != s->k2 && !(change->given & TUG_SET_K2))
-    change->k2 = s->k2, change->given |= TUG_SET_K2;
-  /* Turning needs to know where the group is. */
-  if (!change->given || ((change->given & TUG_SET_DIRECTION) && !self->kept.continued))
-    return;
-  tug_smd_change_apply(change, event->step, self->kept.continued, pull);
-  memcpy(pull->configured, (double[2]){s->k, s->k2}, sizeof pull->configured);
-  *change = (tug_smd_change){0};
-  self->changed = true;
-  const tug_spring *spring = &pull->course.spring;
-  tug_note("%s: from step %" PRId64 ", k is %g, k2 %g, the velocity %g and the direction %g %g %g",
-           client->label, event->step, spring->k, spring->k2, pull->course.velocity,
-           spring->direction[0], spring->direction[1], spring->direction[2]);
-}
-
-static tug_status compute(tug_client *client, const tug_event *event, const tug_backend *backend,
-                          tug_error *error) {
-  smd *self = client->self;
-  tug_smd_state *pull = &self->kept.pull;
-  if (event->flags & TUG_EVENT_NEW_STEP) {
-    bool back = self->kept.anchored && event->step < pull->step;
-    bool gap = (event->flags & TUG_EVENT_FIRST) && event->step > pull->step + 1;
-    if (back || gap)
-      self->kept.continued = false;
-    if (back)
-      tug_note("%s: the step went back from %" PRId64 " to %" PRId64 "%s", client->label,
-               pull->step, event->step,
-               self->journal.path ? "" : "; without 'state', the work does not");
-    if (!self->kept.anchored || (back && self->journal.path))
-      TUG_TRY(anchor(client, event, backend, error));
-    take_change(client, event);
+/* Gives s, and P in `across`. */
+static double split(const tug_bias_input *inputs, double across[3]) {
+  double extension = 0;
+  for (int c = 0; c < 3; c++) {
+    across[c] = inputs[c].value - inputs[c].parameters[TUG_SMD_REFERENCE];
+    extension += across[c] * inputs[c].parameters[TUG_SMD_DIRECTION];
   }
-  tug_smd_job *job = &self->job;
-  *job = (tug_smd_job){.spring = tug_smd_spring_at(&pull->course, event->step),
-                       .count = client->buffers.counts[TUG_READ],
-                       .positions = client->buffers.positions,
-                       .masses = client->buffers.masses,
-                       .total_mass = self->group.total_mass,
-                       .forces = client->buffers.forces,
-                       .result = client->result};
-  if (!self->kept.anchored) /* a trial before the first step meets no spring */
-    job->spring.k = job->spring.k2 = 0;
-  tug_cell_shift(event->cell, pull->images, job->offset);
-  return backend->kernels->smd(job, backend->queue, error);
+  for (int c = 0; c < 3; c++)
+    across[c] -= extension * inputs[c].parameters[TUG_SMD_DIRECTION];
+  return extension;
 }
 
-static tug_status report(smd *self, const settings *s, const tug_event *event, const tug_pull *now,
-                         tug_error *error) {
-  if (event->step % s->output_every != 0)
-    return TUG_OK;
-  bool title = event->step / s->output_every % 100 == 0;
-  TUG_TRY(tug_resumable_print(&self->log, error, "%sSMD  %" PRId64 " %g %g %g %g %g %g\n",
-                              title ? "SMDTITLE: TS   CURRENT_POSITION         FORCE\n" : "",
-                              event->step, now->center[0], now->center[1], now->center[2],
-                              PICONEWTONS * now->force[0] + 0, PICONEWTONS * now->force[1] + 0,
-                              PICONEWTONS * now->force[2] + 0));
-  return tug_table_write(&self->table, event, &self->row, error);
+/* A trial before the first step meets no spring, since there is no reference yet. */
+static double potential(const tug_bias_input *inputs, int count, tug_bias_term *terms) {
+  const double *parameters = inputs->parameters;
+  if (isnan(parameters[TUG_SMD_REFERENCE]))
+    return 0;
+  double across[3], extension = split(inputs, across), lag = parameters[TUG_SMD_TRAVEL] - extension;
+  double force = parameters[TUG_SMD_K] * lag, k2 = parameters[TUG_SMD_K2];
+  *terms = (tug_bias_term){0, extension, parameters[TUG_SMD_TRAVEL], force, .memory = force};
+  for (int c = 0; c < count; c++)
+    terms[c].slope = k2 * across[c] - force * inputs[c].parameters[TUG_SMD_DIRECTION];
+  return 0.5 * (force * lag + k2 * tug_dot(across, across));
 }
 
-static tug_status finish(tug_client *client, const tug_event *event, tug_error *error) {
-  const settings *s = client->settings;
-  smd *self = client->self;
-  tug_smd_state *pull = &self->kept.pull;
-  const tug_pull *now = client->result;
-  client->energy = now->energy;
-  for (int i = 0; i < 9; i++)
-    client->virial[i] = now->force[i / 3] * self->job.offset[i % 3];
-  if (!(event->flags & TUG_EVENT_NEW_STEP))
-    return TUG_OK;
-  double travel = self->job.spring.travel, force = tug_dot(now->force, self->job.spring.direction);
-  bool first = !self->kept.continued, repeated = self->logged && event->step == pull->step;
-  if (!first)
-    pull->work += 0.5 * (pull->force + force) * (travel - pull->travel);
-  pull->step = event->step;
-  pull->travel = travel;
-  pull->force = force;
-  memcpy(pull->center, now->center, sizeof pull->center);
-  self->kept.continued = self->logged = true;
-  self->row = (tug_table_row){now->extension, travel, force, now->energy, pull->work};
-  if (first || self->changed || event->step % state_interval(s) == 0)
-    TUG_TRY(tug_smd_state_write(&self->journal, client->identity, pull, error));
-  self->changed = false;
-  return repeated ? TUG_OK : report(self, s, event, now, error);
+/* After a turn, the target is the point to which a spring of k in all directions would pull as this
+ * one did. So the force along the new direction is what it was, and drift across the old one, which
+ * a weak k2 allowed, does not turn into a pull. With k2 >= k the target stays where it is. */
+static void change(tug_driver *bias, const tug_bias_input *before, int64_t step) {
+  double across[3], direction[3], k = before->parameters[TUG_SMD_K],
+                                  k2 = before->parameters[TUG_SMD_K2];
+  split(before, across);
+  for (int c = 0; c < 3; c++) {
+    double *now = bias->kept->tracks[c].parameters;
+    direction[c] = now[TUG_SMD_DIRECTION];
+    if (bias->kept->pending >> TUG_SMD_DIRECTION & 1)
+      now[TUG_SMD_REFERENCE] +=
+          (k2 < k ? 1 - k2 / k : 0) * across[c] +
+          now[TUG_SMD_TRAVEL] * (before[c].parameters[TUG_SMD_DIRECTION] - direction[c]);
+  }
+  const double *now = bias->kept->tracks->parameters;
+  tug_note("%s: from step %" PRId64 ", k is %g, k2 %g, the velocity %g and the direction %g %g %g",
+           bias->client->label, step, now[TUG_SMD_K], now[TUG_SMD_K2], now[TUG_VELOCITY],
+           direction[0], direction[1], direction[2]);
 }
 
-static void describe(tug_client *client, tug_report *report) {
-  const smd *self = client->self;
-  const tug_smd_course *course = &self->kept.pull.course;
-  tug_report_integer(report, "atoms", self->group.count);
-  tug_report_number(report, "k", course->spring.k);
-  tug_report_number(report, "k2", course->spring.k2);
-  tug_report_number(report, "velocity", course->velocity);
-  tug_report_vector(report, "direction", course->spring.direction);
-  tug_table_describe(&self->row, report);
+static tug_status print_log(tug_driver *bias, int64_t step, tug_error *error) {
+  const tug_bias_input *at = bias->now.inputs;
+  const tug_bias_term *terms = bias->now.terms;
+  bool title = step / bias->settings->output_every % 100 == 0;
+  return tug_resumable_print(&bias->log, error, "%sSMD  %" PRId64 " %g %g %g %g %g %g\n",
+                             title ? "SMDTITLE: TS   CURRENT_POSITION         FORCE\n" : "", step,
+                             at[0].value, at[1].value, at[2].value,
+                             0 - PICONEWTONS * terms[0].slope, 0 - PICONEWTONS * terms[1].slope,
+                             0 - PICONEWTONS * terms[2].slope);
 }
 
-static tug_status set(tug_client *client, const char *key, const char *value, bool apply,
-                      tug_error *error) {
-  tug_smd_change trial = {0};
-  return tug_smd_change_parse(key, value, apply ? &((smd *)client->self)->change : &trial, error);
-}
-
-static tug_status stop(tug_client *client, tug_error *error) {
-  smd *self = client->self;
-  const tug_smd_state *pull = &self->kept.pull;
-  if (!self->kept.anchored)
-    return TUG_OK;
-  tug_note("%s: by step %" PRId64 " the target has moved %g A, and the work is %.10g kcal/mol",
-           client->label, pull->step, pull->travel, pull->work);
-  return tug_smd_state_write(&self->journal, client->identity, pull, error);
-}
-
-static void destroy(tug_client *client) {
-  smd *self = client->self;
-  if (!self)
-    return;
-  tug_resumable_close(&self->log);
-  tug_resumable_close(&self->table);
-  tug_resumable_close(&self->journal);
-  tug_group_destroy(&self->group);
-  free(self->reference.positions);
-  free(self->first_positions);
-  free(self);
-}
-
-const tug_client_type tug_smd_client = {.name = "smd",
-                                        .keys = keys,
-                                        .settings_size = sizeof(settings),
-                                        .validate = validate,
-                                        .create = create,
-                                        .start = start,
-                                        .compute = compute,
-                                        .finish = finish,
-                                        .describe = describe,
-                                        .set = set,
-                                        .stop = stop,
-                                        .destroy = destroy};
+const tug_bias_type tug_smd_bias = {
+    TUG_BIAS_CLIENT("smd", "pulls a group with a moving spring, as NAMD does", keys, settings),
+    TUG_SMD_PARAMETERS,
+    .scheduled = 1 << TUG_SMD_TRAVEL,
+    .potential = potential,
+    .validate = validate,
+    .create = create,
+    .begin = begin,
+    .change = change,
+    .print_log = print_log};

@@ -1,81 +1,107 @@
-/* Harmonic walls, between which there is no force: on a group's mass centre, or on each atom.
+/* Harmonic walls on each variable, between which there is no force.
  *
- *   D = R - R_from, or R with no `from`    q = |D|, or D.n along a direction
- *   U = k (max(lower - q, 0)^2 + max(q - upper, 0)^2) / 2
+ *   U = sum of k (max(lower - q, 0)^2 + max(q - upper, 0)^2) / 2
  *
- * With `each`, U is the sum of that over the atoms, with q = x.n. */
-#include "hook/sidecar/biases/restraint.h"
+ * A periodic q is free on the arc from `lower` up to `upper`, and elsewhere meets the nearer wall.
+ * With `each`, the sum is over atoms, with q = x . n. */
+#include "hook/sidecar/biases/driver.h"
+
+enum { K = TUG_OWN, LOWER, UPPER, PARAMETERS };
 
 typedef struct settings {
-  tug_restraint_settings common;
-  const char *lower, *upper;
-  double k;
+  tug_bias_settings bias;
   bool each;
 } settings;
 
-#define AT(member) .offset = offsetof(settings, member)
-static const tug_key keys[] = {TUG_CENTERS_KEYS,
-                               {"k", TUG_KEY_NUMBER, AT(k), .required = true},
-                               {"lower", TUG_KEY_TEXT, AT(lower), .fallback = "none"},
-                               {"upper", TUG_KEY_TEXT, AT(upper), .fallback = "none"},
-                               {"each", TUG_KEY_SWITCH, AT(each)},
-                               {0}};
+static const tug_key keys[] = {
+    TUG_VARIABLES_KEY(false),
+    TUG_SELECT_KEY(false, "in place of variables: a group, and its distance as for distance"),
+    TUG_FROM_KEYS,
+    {"each", TUG_KEY_SWITCH, offsetof(settings, each),
+     .help = "every selected atom meets the walls, along direction and with no from"},
+    {"k", TUG_KEY_NUMBERS, TUG_PARAMETER(K), .required = true, .unit = "kcal/mol/U^2",
+     .help = "the walls' constant", .example = "7"},
+    {"lower", TUG_KEY_NUMBERS, TUG_PARAMETER(LOWER), "none", .least = -HUGE_VAL, .word = "none",
+     .unit = "U", .help = "at least one of lower and upper is needed"},
+    {"upper", TUG_KEY_NUMBERS, TUG_PARAMETER(UPPER), "none", .least = -HUGE_VAL, .word = "none",
+     .unit = "U", .help = "on a periodic variable it may be below lower", .example = "25"},
+    TUG_VELOCITY_KEY("both walls", "U/step"),
+    TUG_SCHEDULE_KEYS,
+    TUG_OUTPUT_KEYS,
+    {0}};
 
-static tug_status read_terms(const settings *s, tug_terms *terms, tug_error *error) {
-  *terms = (tug_terms){.values[TUG_TERM_K] = s->k};
-  double *lower = &terms->values[TUG_TERM_LOWER], *upper = &terms->values[TUG_TERM_UPPER];
-  TUG_TRY(tug_term_parse(TUG_TERM_LOWER, s->lower, !s->common.direction, lower, error));
-  TUG_TRY(tug_term_parse(TUG_TERM_UPPER, s->upper, !s->common.direction, upper, error));
-  if (isinf(*lower) && isinf(*upper))
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "give 'lower', 'upper' or both");
-  if (*lower > *upper)
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "'lower', %g, is above 'upper', %g", *lower, *upper);
+static tug_status validate(const void *given, tug_error *error) {
+  const tug_bias_settings *s = given;
+  if (((const settings *)given)->each &&
+      (s->distance.inputs.groups.items[1] || !tug_images_any(s->distance.direction)))
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "'each' takes a 'direction', and no 'from'");
+  for (int v = 0; v < s->variables.count || !v; v++) {
+    double lower = tug_configured(&s->parameters[LOWER], v);
+    double upper = tug_configured(&s->parameters[UPPER], v);
+    if (isnan(lower) && isnan(upper))
+      return TUG_FAIL(error, TUG_ERROR_INPUT, "give 'lower', 'upper' or both");
+    if (lower > upper && !tug_bias_traits(s, v).period)
+      return TUG_FAIL(error, TUG_ERROR_INPUT, "'lower', %g, is above 'upper', %g", lower, upper);
+  }
   return TUG_OK;
 }
 
-static tug_status validate(const void *given, tug_error *error) {
-  const settings *s = given;
-  if (s->each && (s->common.from || !s->common.direction))
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "'each' takes a 'direction', and no 'from'");
-  TUG_TRY(tug_centers_validate(given, error));
-  return read_terms(s, &(tug_terms){0}, error);
+static tug_status create(tug_driver *bias, const tug_run *run, tug_error *error) {
+  const tug_bias_settings *s = bias->settings;
+  for (int v = 0; v < s->variables.count; v++)
+    if (tug_bias_traits(s, v).period &&
+        isnan(tug_configured(&s->parameters[LOWER], v) + tug_configured(&s->parameters[UPPER], v)))
+      tug_note(
+          "warning: %s: %s is periodic, so a lone wall covers the half turn beyond it, and its "
+          "energy jumps at the far end; give both 'lower' and 'upper'",
+          bias->client->label, s->variables.items[v]->name);
+  return (((const settings *)s)->each ? tug_bias_add_springs : tug_bias_add_variables)(bias, run,
+                                                                                       error);
 }
 
-static tug_status launch_each(tug_client *client, const tug_event *event, const tug_well *well,
-                              tug_reading *result, const tug_backend *backend, tug_error *error) {
-  (void)event;
-  tug_tethers_job job = {.well = *well,
-                         .count = client->lists[TUG_READ].count,
-                         .positions = client->buffers.positions,
-                         .axes = {1, 1, 1},
-                         .forces = client->buffers.forces,
-                         .result = result};
-  return backend->kernels->tethers(&job, backend->queue, error);
+/* The image of a periodic q that is nearest to the middle of the free arc, whose end is then made
+ * to lie above its start. */
+static double unroll(double q, double period, double lower, double *upper) {
+  if (lower > *upper)
+    *upper += period * ceil((lower - *upper) / period);
+  double middle = isnan(lower) ? *upper : isnan(*upper) ? lower : (lower + *upper) / 2;
+  return isnan(middle) ? q : middle + tug_wrap_value(q - middle, period);
 }
 
-/* The target is the nearer wall. */
-static void tabulate(const tug_client *client, tug_table_row *row) {
-  const tug_restraint *self = client->self;
-  double lower = self->kept->terms.values[TUG_TERM_LOWER];
-  double upper = self->kept->terms.values[TUG_TERM_UPPER];
-  if (((const settings *)client->settings)->each)
-    row->position /= self->count;
-  double nearer = row->position - lower < upper - row->position ? lower : upper;
-  row->target = isfinite(nearer) ? nearer : NAN;
+/* The table's target is the nearer wall. */
+static double potential(const tug_bias_input *inputs, int count, tug_bias_term *terms) {
+  double energy = 0;
+  for (int v = 0; v < count; v++) {
+    const tug_bias_input *in = &inputs[v];
+    double k = in->parameters[K], lower = in->parameters[LOWER], upper = in->parameters[UPPER];
+    double position = in->springs ? in->springs->position / in->atom_count : in->value;
+    double q = in->period ? unroll(position, in->period, lower, &upper) : position;
+    double below = fmax(lower - q, 0), above = fmax(q - upper, 0);
+    double force = in->springs ? in->springs->force : k * (below - above);
+    double nearer = in->parameters[isnan(upper) || q - lower < upper - q ? LOWER : UPPER];
+    terms[v] = (tug_bias_term){-force, position, nearer, force, .memory = force};
+    energy += in->springs ? in->springs->energy : 0.5 * k * (below * below + above * above);
+  }
+  return energy;
 }
 
-static tug_status create(tug_client *client, const tug_run *run, tug_error *error) {
-  enum { TERMS = 1 << TUG_TERM_K | 1 << TUG_TERM_LOWER | 1 << TUG_TERM_UPPER };
-  static const tug_restraint_kind on_centers = {TERMS, .anchor = tug_centers_anchor,
-                                                .launch = tug_centers_launch, .tabulate = tabulate},
-                                  on_each = {TERMS, .launch = launch_each, .tabulate = tabulate};
-  const settings *s = client->settings;
-  tug_terms terms;
-  TUG_TRY(read_terms(s, &terms, error));
-  TUG_TRY(tug_restraint_create(client, run, s->each ? &on_each : &on_centers, &terms, error));
-  client->identity = tug_digest(client->identity, &s->each, sizeof s->each);
-  return s->each ? TUG_OK : tug_centers_create(client, run, error);
+static tug_well aim_springs(const tug_driver *bias, const double *parameters, const tug_cell *cell,
+                            tug_springs_frame *frame) {
+  (void)cell;
+  const double *direction = bias->settings->distance.direction;
+  for (int c = 0; c < 3; c++) {
+    frame->direction[c] = direction[c] / sqrt(tug_dot(direction, direction));
+    frame->axes[c] = 1;
+  }
+  return (tug_well){parameters[K], parameters[LOWER], parameters[UPPER]};
 }
 
-const tug_client_type tug_wall_client = {
-    "wall", keys, sizeof(settings), .validate = validate, .create = create, TUG_RESTRAINT_MEMBERS};
+const tug_bias_type tug_wall_bias = {
+    TUG_BIAS_CLIENT("wall", "keeps each variable within bounds", keys, settings),
+    PARAMETERS,
+    .scheduled = 1 << LOWER | 1 << UPPER,
+    .positions = 1 << LOWER | 1 << UPPER,
+    .potential = potential,
+    .validate = validate,
+    .create = create,
+    .aim_springs = aim_springs};

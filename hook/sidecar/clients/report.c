@@ -122,11 +122,11 @@ void tug_report_number(tug_report *report, const char *name, double value) {
   end_value(report);
 }
 
-void tug_report_vector(tug_report *report, const char *name, const double value[3]) {
+void tug_report_numbers(tug_report *report, const char *name, const double *values, int count) {
   start_value(report, name);
   fputs(gap(report), report->to);
-  for (int c = 0; c < 3; c++)
-    write_number(report, c ? ", " : "[", value[c]);
+  for (int i = 0; i < count; i++)
+    write_number(report, i ? ", " : "[", values[i]);
   fputc(']', report->to);
   end_value(report);
 }

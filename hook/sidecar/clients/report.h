@@ -17,7 +17,7 @@ typedef struct tug_report {
 void tug_report_text(tug_report *report, const char *name, const char *value);
 void tug_report_integer(tug_report *report, const char *name, int64_t value);
 void tug_report_number(tug_report *report, const char *name, double value);
-void tug_report_vector(tug_report *report, const char *name, const double value[3]);
+void tug_report_numbers(tug_report *report, const char *name, const double *values, int count);
 void tug_report_switch(tug_report *report, const char *name, bool value);
 
 /* `bracket` is '{' for a record, which has no name, or '[' for a list of records. */

@@ -1,32 +1,34 @@
-/* What clients and users can ask of a live run besides forces: to wait, to end, and to give frames
- * at some pace. Any thread may call these, at any time; they do not block. */
+/* What clients and users can ask of a live run besides forces: to wait, to end, and to give
+ * snapshots at some pace. Any thread may call these, at any time; they do not block. */
 #ifndef TUG_CLIENTS_RUN_CONTROL_H
 #define TUG_CLIENTS_RUN_CONTROL_H
 
-#include "ipc/link.h"
-
 #include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 /* It keeps what was asked while there is no link, and tells each new one. */
 typedef struct tug_run_control {
   pthread_mutex_t mutex;
-  tug_link_header *header;
+  struct tug_link_header *header;
   int holds;
   bool killed;
   _Atomic bool leaving;
 } tug_run_control;
 
-/* A frame is taken at each multiple of `every`; 0 takes none, and costs nothing. If the client is
- * behind, a lossless pace holds the engine, and any other drops the frame. */
+/* A snapshot is taken at each multiple of `every`; 0 takes none, and costs nothing. If the client
+ * is behind, a lossless pace holds the engine, and any other drops the snapshot. */
 typedef struct tug_pace {
   int64_t every;
   bool lossless;
 } tug_pace;
 
 /* An observer has two paces, so that a viewer's rate leaves a file's alone. */
+enum { TUG_OBSERVER_PACES = 2 };
+
 typedef struct tug_pacing {
-  tug_pace paces[TUG_PACES];
-  tug_frame_ring *ring; /* the run_control's */
+  tug_pace paces[TUG_OBSERVER_PACES];
+  struct tug_frame_ring *ring; /* the run control's */
 } tug_pacing;
 
 void tug_run_control_pace(tug_run_control *run_control, tug_pacing *pacing, int index,
@@ -53,8 +55,8 @@ void tug_run_control_kill(tug_run_control *run_control);
 bool tug_run_control_is_leaving(tug_run_control *run_control);
 
 /* For the session. A NULL header ends the use of the last one, and leaves it paused if it was. */
-void tug_run_control_connect(tug_run_control *run_control, tug_link_header *header);
+void tug_run_control_connect(tug_run_control *run_control, struct tug_link_header *header);
 void tug_run_control_connect_pacing(tug_run_control *run_control, tug_pacing *pacing,
-                                    tug_frame_ring *ring);
+                                    struct tug_frame_ring *ring);
 
 #endif

@@ -1,6 +1,7 @@
 #include "hook/sidecar/config/config.h"
 
 #include "hook/base/text.h"
+#include "hook/sidecar/config/definitions.h"
 #include "hook/sidecar/config/yaml_load.h"
 #include "ipc/folder.h"
 
@@ -11,49 +12,52 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { CONFIG_VERSION = 1, MOST_TYPES = 32 };
+enum { CONFIG_VERSION = 1 };
 
 const char *const tug_placement_names[] = {"auto", "in-place", "mailbox", NULL};
 const char *const tug_signal_names[] = {"auto", "zmq", "doorbell", NULL};
 const char *const tug_on_loss_names[] = {"auto", "wait", "continue", "stop", NULL};
 
 #define AT(member) .offset = offsetof(tug_config, member)
-static const tug_key keys[] = {
-    {"version", TUG_KEY_INTEGER, AT(version), .fallback = "1", .least = 1},
-    {"simulation", TUG_KEY_TEXT, AT(simulation)},
-    {"structure", TUG_KEY_INPUT, AT(structure)},
-    {"placement", TUG_KEY_CHOICE, AT(placement), .choices = tug_placement_names},
-    {"signal", TUG_KEY_CHOICE, AT(signal), .choices = tug_signal_names},
-    {"on_loss", TUG_KEY_CHOICE, AT(on_loss), .choices = tug_on_loss_names},
-    {"timeout", TUG_KEY_NUMBER, AT(timeout_s), .least = TUG_LEAST_TIMEOUT_S},
-    {"clients", TUG_KEY_OTHER, .required = true},
+const tug_key tug_config_keys[] = {
+    {"version", TUG_KEY_INTEGER, AT(version), .fallback = "1", .least = 1,
+     .help = "of this format"},
+    {"simulation", TUG_KEY_TEXT, AT(simulation), .example = "dhfr",
+     .help = "the name that the engine registered; attach needs it"},
+    {"structure", TUG_KEY_INPUT, AT(structure), .example = "dhfr.psf",
+     .help = "names, masses and bonds, if the engine hands over none"},
+    {"placement", TUG_KEY_CHOICE, AT(placement), .choices = tug_placement_names,
+     .help = "where the sidecar reads the atoms"},
+    {"signal", TUG_KEY_CHOICE, AT(signal), .choices = tug_signal_names,
+     .help = "how it learns of each step"},
+    {"on_loss", TUG_KEY_CHOICE, AT(on_loss), .choices = tug_on_loss_names,
+     .help = "auto is wait if forces are applied, and else continue"},
+    {"timeout", TUG_KEY_NUMBER, AT(timeout_s), .least = TUG_LEAST_TIMEOUT_S, .unit = "s",
+     .example = "60", .help = "how long the run waits for a late or lost sidecar"},
+    {"variables", TUG_KEY_OTHER, .help = "by name, for clients to bias or record"},
+    {"clients", TUG_KEY_OTHER, .required = true, .help = "their forces add up"},
     {0}};
 
 static tug_status read_client(const tug_key_reader *reader, const yaml_node_t *node,
                               const tug_client_type *const *types, tug_client_config *client,
                               tug_error *error) {
-  const yaml_node_t *type =
-      node->type == YAML_MAPPING_NODE ? tug_keys_find(reader->document, node, "type") : NULL;
-  if (!type || type->type != YAML_SCALAR_NODE)
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "line %zu: a client needs a type, as in '- type: smd'",
-                    tug_keys_line(node));
-  const char *names[MOST_TYPES + 1] = {NULL};
+  const char *names[TUG_MAX_TYPES + 1] = {NULL};
   for (int i = 0; types[i]; i++)
-    names[i] = types[i]->name;
+    names[i] = types[i]->schema.name;
   int index = 0;
-  if (tug_parse_choice((const char *)type->data.scalar.value, names, &index, error) != TUG_OK) {
-    tug_error_prefix(error, "line %zu: type", tug_keys_line(type));
-    return TUG_ERROR_INPUT;
-  }
+  TUG_TRY(tug_section_find_type(reader, node, names, "a client needs a type, as in '- type: smd'",
+                                &index, error));
   client->type = types[index];
-  client->settings = calloc(1, client->type->settings_size);
+  client->settings = calloc(1, client->type->schema.settings_size);
   if (!client->settings)
     return TUG_NO_MEMORY(error);
-  TUG_TRY(tug_keys_read(reader, node, client->type->keys, client->settings, error));
+  TUG_TRY(tug_keys_read(reader, node, client->type->schema.keys, true, client->settings, error));
   tug_status status =
-      client->type->validate ? client->type->validate(client->settings, error) : TUG_OK;
+      client->type->schema.validate
+          ? client->type->schema.validate(&client->type->schema, client->settings, error)
+          : TUG_OK;
   if (status != TUG_OK)
-    tug_error_prefix(error, "line %zu: %s", tug_keys_line(node), client->type->name);
+    tug_error_prefix(error, "line %zu: %s", tug_keys_line(node), client->type->schema.name);
   return status;
 }
 
@@ -70,9 +74,13 @@ static tug_status read_document(const tug_key_reader *reader, const tug_client_t
   if (config->version > CONFIG_VERSION)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "it has version %" PRId64 ", and this mdtug reads %d",
                     config->version, CONFIG_VERSION);
-  TUG_TRY(tug_keys_read(reader, root, keys, config, error));
+  TUG_TRY(tug_keys_read(reader, root, tug_config_keys, false, config, error));
   if (config->simulation)
     TUG_TRY(tug_folder_check_name(config->simulation, error));
+  TUG_TRY(tug_keys_keep(reader, TUG_KEY_TEXT, reader->folder, &config->folder, error));
+  const yaml_node_t *variables = tug_keys_find(reader->document, root, "variables");
+  if (variables)
+    TUG_TRY(tug_definitions_read(reader, variables, &config->variables, error));
   const yaml_node_t *list = tug_keys_find(reader->document, root, "clients");
   const yaml_node_item_t *items = list->data.sequence.items.start;
   ptrdiff_t count = list->type == YAML_SEQUENCE_NODE ? list->data.sequence.items.top - items : 0;
@@ -86,11 +94,22 @@ static tug_status read_document(const tug_key_reader *reader, const tug_client_t
   return TUG_OK;
 }
 
+/* For a file that is not there yet: one name in one folder, however that is spelt. */
+static bool same_place(const char *a, const char *b) {
+  char copies[4][PATH_MAX];
+  struct stat first, second;
+  for (int i = 0; i < 4; i++)
+    snprintf(copies[i], PATH_MAX, "%s", i % 2 ? b : a);
+  return strcmp(basename(copies[0]), basename(copies[1])) == 0 &&
+         stat(dirname(copies[2]), &first) == 0 && stat(dirname(copies[3]), &second) == 0 &&
+         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
 /* Devices such as /dev/null and /dev/stdout may be shared. */
 static bool same_file(const char *a, const char *b) {
   struct stat first, second;
   if (stat(a, &first) != 0 || stat(b, &second) != 0)
-    return strcmp(a, b) == 0;
+    return same_place(a, b);
   return S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
@@ -124,8 +143,8 @@ static tug_status read_file(const char *path, const tug_overrides *overrides,
     return TUG_FAIL(error, TUG_ERROR_INPUT, "%s", strerror(errno));
   yaml_document_t document;
   TUG_TRY(tug_yaml_load(path, &document, error));
-  tug_key_reader reader = {&document, folder, &config->strings};
-  tug_status status = tug_overrides_apply(overrides, keys, types, &document, error);
+  tug_key_reader reader = {&document, folder, &config->strings, &config->variables};
+  tug_status status = tug_overrides_apply(overrides, tug_config_keys, types, &document, error);
   if (status == TUG_OK)
     status = read_document(&reader, types, config, error);
   yaml_document_delete(&document);
@@ -147,7 +166,18 @@ tug_status tug_config_read_overridden(const char *path, const tug_overrides *ove
   return status;
 }
 
+tug_status tug_config_read_addition(const char *path, const tug_config *running, tug_config *config,
+                                    tug_error *error) {
+  *config =
+      (tug_config){.timeout_s = TUG_DEFAULT_TIMEOUT_S, .variables.inherited = &running->variables};
+  tug_status status = read_file(path, NULL, tug_client_types, config, error);
+  if (status != TUG_OK)
+    tug_error_prefix(error, "%s", path);
+  return status;
+}
+
 void tug_config_free(tug_config *config) {
+  tug_definitions_free(&config->variables);
   for (int i = 0; i < config->client_count; i++)
     free(config->clients[i].settings);
   while (config->strings) {
@@ -161,16 +191,18 @@ void tug_config_print(const tug_config *config, FILE *to) {
   yaml_document_t document;
   yaml_document_initialize(&document, NULL, NULL, NULL, 1, 1);
   int root = yaml_document_add_mapping(&document, NULL, YAML_BLOCK_MAPPING_STYLE);
-  tug_keys_write(&document, root, keys, config);
+  tug_keys_write(&document, root, tug_config_keys, config);
+  if (config->variables.count) {
+    int name = tug_keys_scalar(&document, "variables");
+    yaml_document_append_mapping_pair(&document, root, name,
+                                      tug_definitions_write(&document, &config->variables));
+  }
   int list = yaml_document_add_sequence(&document, NULL, YAML_BLOCK_SEQUENCE_STYLE);
   yaml_document_append_mapping_pair(&document, root, tug_keys_scalar(&document, "clients"), list);
   for (int i = 0; i < config->client_count; i++) {
     const tug_client_config *client = &config->clients[i];
-    int item = yaml_document_add_mapping(&document, NULL, YAML_BLOCK_MAPPING_STYLE);
-    yaml_document_append_sequence_item(&document, list, item);
-    int name = tug_keys_scalar(&document, client->type->name);
-    yaml_document_append_mapping_pair(&document, item, tug_keys_scalar(&document, "type"), name);
-    tug_keys_write(&document, item, client->type->keys, client->settings);
+    yaml_document_append_sequence_item(
+        &document, list, tug_section_write(&document, &client->type->schema, client->settings));
   }
   yaml_emitter_t emitter;
   yaml_emitter_initialize(&emitter);

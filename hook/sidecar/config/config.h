@@ -20,7 +20,9 @@ typedef struct tug_config {
   const char *simulation, *structure;
   int placement, signal, on_loss; /* a tug_placement, a tug_signal and a tug_on_loss */
   double timeout_s;
-  bool keeps_state; /* a bias with no `state` gets a default file; `mdtug run` sets this */
+  bool keeps_state;   /* a bias with no `state` gets a default file; `mdtug run` sets this */
+  const char *folder; /* of its file */
+  tug_definitions variables;
   int client_count;
   tug_client_config clients[TUG_MAX_CLIENTS];
   tug_string *strings;
@@ -29,12 +31,18 @@ typedef struct tug_config {
 extern const char *const tug_placement_names[], *const tug_signal_names[],
                                                     *const tug_on_loss_names[];
 
+/* Those of the top level. */
+extern const tug_key tug_config_keys[];
+
 /* `types` ends with NULL. Free the config even if this fails. */
 tug_status tug_config_read(const char *path, const tug_client_type *const *types,
                            tug_config *config, tug_error *error);
 tug_status tug_config_read_overridden(const char *path, const tug_overrides *overrides,
                                       const tug_client_type *const *types, tug_config *config,
                                       tug_error *error);
+/* For `mdtug add`: its clients may also use the variables of `running`, which must outlive it. */
+tug_status tug_config_read_addition(const char *path, const tug_config *running, tug_config *config,
+                                    tug_error *error);
 void tug_config_free(tug_config *config);
 
 /* Fails if one of the config's outputs is this file. */

@@ -184,16 +184,10 @@ static tug_status put_at(const edit *e, int node, char *path, int value, tug_err
   return put_at(e, section, path, value, error);
 }
 
-static bool has_key(const tug_key *keys, const char *name) {
-  while (keys->name && strcasecmp(keys->name, name) != 0)
-    keys++;
-  return keys->name;
-}
-
 static bool type_takes(const edit *e, int client, const char *name) {
   for (const tug_client_type *const *type = e->types; *type; type++)
-    if (strcasecmp((*type)->name, type_of(e, client)) == 0)
-      return has_key((*type)->keys, name);
+    if (strcasecmp((*type)->schema.name, type_of(e, client)) == 0)
+      return tug_key_named((*type)->schema.keys, name);
   return false;
 }
 
@@ -246,7 +240,7 @@ static tug_status find_start(const edit *e, const char *path, int *start, tug_er
   snprintf(first, sizeof first, "%.*s", (int)strcspn(path, "."), path);
   int clients = find_value(e, ROOT, "clients"), variables = find_value(e, ROOT, "variables");
   bool dotted = strchr(path, '.');
-  *start = has_key(e->keys, first)                     ? ROOT
+  *start = tug_key_named(e->keys, first)               ? ROOT
            : dotted && names_client(e, clients, first) ? clients
            : dotted && find_pair(e, variables, first)  ? variables
                                                        : 0;

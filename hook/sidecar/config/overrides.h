@@ -3,6 +3,7 @@
 #define TUG_CONFIG_OVERRIDES_H
 
 #include "hook/sidecar/clients/client.h"
+#include "hook/sidecar/config/mapping.h"
 
 typedef struct tug_overrides {
   const char *simulation;  /* of --simulation, or NULL */

@@ -1,7 +1,7 @@
 #include "hook/sidecar/config/yaml_load.h"
 
 #include "hook/base/error.h"
-#include "hook/sidecar/config/keys.h"
+#include "hook/sidecar/config/mapping.h"
 
 #include <errno.h>
 

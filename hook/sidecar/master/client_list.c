@@ -1,26 +1,25 @@
 #include "hook/sidecar/master/client_list.h"
 
-enum { STATE_VERSION = 1 };
-
-/* A page is this header, then for each steering client a record and its bytes. */
-typedef struct page_header {
-  uint32_t version, record_count;
-  uint64_t roster_digest;
-} page_header;
-
-typedef struct record_header {
-  uint64_t identity, bytes;
-} record_header;
-
 static bool uses(const tug_client *client, int list) {
-  return client->lists[list].count || client->lists[list].capacity;
+  return client->request.lists[list].count || client->request.lists[list].capacity;
 }
 
+bool tug_client_has_lists(const tug_client *client) {
+  return uses(client, TUG_READ) || uses(client, TUG_TOTAL) || uses(client, TUG_PUSH);
+}
+
+/* Springs act on the atoms of the client's own lists, which only the master's kernel looks at. */
 static tug_status create(tug_client *client, const tug_run *run, tug_error *error) {
   TUG_TRY(client->type->create(client, run, error));
-  if (client->wants & TUG_WANT_MASSES)
+  tug_request *request = &client->request;
+  if (request->sums.springs) {
+    request->lists[TUG_READ] = request->lists[TUG_PUSH] =
+        (tug_list){request->sums.springs->ids, request->sums.springs->count, 0};
+    request->wants = TUG_WANT_POSITIONS;
+  }
+  if (client->request.wants & TUG_WANT_MASSES)
     TUG_TRY(tug_structure_need_masses(run->structure, error));
-  if ((client->wants & TUG_WANT_CHARGES) && !(run->structure->has & TUG_HAS_CHARGES))
+  if ((client->request.wants & TUG_WANT_CHARGES) && !(run->structure->has & TUG_HAS_CHARGES))
     return TUG_FAIL(error, TUG_ERROR_INPUT, "it needs charges; name a PSF as the structure");
   return TUG_OK;
 }
@@ -30,21 +29,21 @@ tug_status tug_client_list_add(tug_client_list *clients, const tug_config *confi
   for (const tug_client_config *given = config->clients;
        given < config->clients + config->client_count; given++) {
     if (clients->count == TUG_MAX_CLIENTS ||
-        (given->type->observe && clients->observer_count == TUG_MAX_STREAMS))
+        (given->type->observer.observe && clients->observer_count == TUG_MAX_STREAMS))
       return TUG_FAIL(error, TUG_ERROR_INPUT, "there can be at most %d clients, %d of them streams",
                       TUG_MAX_CLIENTS, TUG_MAX_STREAMS);
-    tug_client *client = malloc(sizeof *client);
+    tug_client *client = calloc(1, sizeof(tug_client_entry));
     if (!client)
       return TUG_NO_MEMORY(error);
     *client = (tug_client){
         .type = given->type, .settings = given->settings, .number = ++clients->last_number};
     clients->all[clients->count++] = client;
     snprintf(client->label, sizeof client->label, "client %d (%s)", client->number,
-             client->type->name);
+             client->type->schema.name);
     TUG_TRY(tug_client_blame(client, create(client, run, error), error));
-    if (client->type->observe)
+    if (client->type->observer.observe)
       clients->observers[clients->observer_count++] = client;
-    if (uses(client, TUG_READ) || uses(client, TUG_TOTAL) || uses(client, TUG_PUSH))
+    if (tug_client_has_lists(client) || client->request.sums.center_set_count)
       clients->steering[clients->steering_count++] = client;
   }
   return TUG_OK;
@@ -97,10 +96,11 @@ tug_status tug_client_list_fields(const tug_client_list *clients, uint32_t offer
   *fields = TUG_FIELD_POSITIONS | (offered & TUG_FIELD_FIXED);
   for (int i = 0; i < clients->steering_count; i++) {
     const tug_client *client = clients->steering[i];
-    uint32_t needed = (client->wants & TUG_WANT_VELOCITIES ? TUG_FIELD_VELOCITIES : 0) |
-                      (client->wants & TUG_WANT_IMAGES ? offered & TUG_FIELD_IMAGES : 0) |
-                      (uses(client, TUG_TOTAL) ? TUG_FIELD_TOTALS : 0) |
-                      (uses(client, TUG_PUSH) ? TUG_FIELD_BIAS : 0);
+    uint32_t needed =
+        (client->request.wants & TUG_WANT_VELOCITIES ? TUG_FIELD_VELOCITIES : 0) |
+        (client->request.wants & TUG_WANT_IMAGES ? offered & TUG_FIELD_IMAGES : 0) |
+        (uses(client, TUG_TOTAL) ? TUG_FIELD_TOTALS : 0) |
+        (uses(client, TUG_PUSH) || client->request.sums.pushes_centers ? TUG_FIELD_BIAS : 0);
     uint32_t lacking = needed & ~offered;
     if (lacking)
       return TUG_FAIL(error, TUG_ERROR_INPUT, "%s needs %s, which this run does not give",
@@ -115,63 +115,7 @@ tug_status tug_client_list_fields(const tug_client_list *clients, uint32_t offer
 
 const tug_client *tug_client_list_on_device(const tug_client_list *clients) {
   for (int i = 0; i < clients->steering_count; i++)
-    if (clients->steering[i]->on_device)
+    if (clients->steering[i]->request.on_device)
       return clients->steering[i];
   return NULL;
-}
-
-uint32_t tug_client_list_state_bytes(const tug_client_list *clients) {
-  size_t bytes = clients->steering_count ? sizeof(page_header) : 0;
-  for (int i = 0; i < clients->steering_count; i++)
-    bytes += sizeof(record_header) + clients->steering[i]->state_bytes;
-  return bytes > UINT32_MAX ? UINT32_MAX : (uint32_t)bytes;
-}
-
-static char *put(char *at, const void *data, size_t bytes) {
-  return bytes ? (char *)memcpy(at, data, bytes) + bytes : at;
-}
-
-void tug_client_list_save(const tug_client_list *clients, uint64_t roster_digest, void *page) {
-  page_header header = {STATE_VERSION, (uint32_t)clients->steering_count, roster_digest};
-  char *at = put(page, &header, sizeof header);
-  for (int i = 0; i < clients->steering_count; i++) {
-    const tug_client *client = clients->steering[i];
-    record_header record = {client->identity, client->state_bytes};
-    at = put(at, &record, sizeof record);
-    at = put(at, client->state, client->state_bytes - client->state_unused) + client->state_unused;
-  }
-}
-
-tug_status tug_client_list_restore(tug_client_list *clients, const void *page, size_t bytes,
-                                   uint64_t *roster_digest, tug_error *error) {
-  page_header header = {0};
-  bool restored[TUG_MAX_CLIENTS] = {false};
-  if (bytes >= sizeof header)
-    memcpy(&header, page, sizeof header);
-  if (header.version > STATE_VERSION)
-    return TUG_FAIL(error, TUG_ERROR_RUNTIME,
-                    "the simulation holds client state of version %u, and this mdtug reads %d",
-                    header.version, STATE_VERSION);
-  *roster_digest = header.roster_digest;
-  size_t at = sizeof header;
-  for (uint32_t r = 0; r < header.record_count; r++) {
-    record_header record = {.bytes = SIZE_MAX};
-    if (bytes - at >= sizeof record)
-      memcpy(&record, (const char *)page + at, sizeof record);
-    at += sizeof record;
-    if (at > bytes || record.bytes > bytes - at)
-      return TUG_FAIL(error, TUG_ERROR_RUNTIME, "the client state in the simulation is damaged");
-    for (int i = 0; i < clients->steering_count; i++) {
-      tug_client *client = clients->steering[i];
-      if (restored[i] || client->identity != record.identity || client->state_bytes != record.bytes)
-        continue;
-      put(client->state, (const char *)page + at, record.bytes);
-      if (client->type->restored)
-        client->type->restored(client);
-      restored[i] = true;
-      break;
-    }
-    at += record.bytes;
-  }
-  return TUG_OK;
 }

@@ -1,8 +1,23 @@
-/* The clients of one run, made from a config, and their state as one page of bytes. */
+/* The clients of one run, made from a config. */
 #ifndef TUG_MASTER_CLIENT_LIST_H
 #define TUG_MASTER_CLIENT_LIST_H
 
 #include "hook/sidecar/config/config.h"
+#include "hook/sidecar/master/step_history.h"
+
+/* A client, and what the framework keeps about it that the client is not to see. */
+typedef struct tug_client_entry {
+  tug_client client;
+  tug_step_history history;
+  tug_evaluation evaluation; /* the one in hand */
+  uint32_t saved_tails[2];   /* the tail_revision in each state page plus 1, or 0 */
+  double *spring_references, *spring_readings; /* the master's copies, which kernels can reach */
+  int64_t engine_holds, engine_drops; /* snapshots that found the ring full, in earlier links */
+} tug_client_entry;
+
+static inline tug_client_entry *tug_entry_of(const tug_client *client) {
+  return (tug_client_entry *)client;
+}
 
 /* Start it zeroed. */
 typedef struct tug_client_list {
@@ -12,8 +27,7 @@ typedef struct tug_client_list {
   tug_client *steering[TUG_MAX_CLIENTS], *observers[TUG_MAX_STREAMS];
 } tug_client_list;
 
-/* Creates the config's clients. One that fails is in the clients too, to be removed or destroyed.
- */
+/* Creates the config's clients. One that fails is in the list too, to be removed or destroyed. */
 tug_status tug_client_list_add(tug_client_list *clients, const tug_config *config,
                                const tug_run *run, tug_error *error);
 void tug_client_list_remove(tug_client_list *clients, tug_client *client);
@@ -24,20 +38,14 @@ tug_status tug_client_list_start(tug_client_list *clients, int first, const tug_
                                  tug_error *error);
 tug_status tug_client_list_stop(tug_client_list *clients, tug_error *error);
 
-/* The TUG_FIELD_ bits that the clients needs. Fails, naming the client, on one not in `offered`. */
+/* The TUG_FIELD_ bits that the clients need. Fails, naming the client, on one not in `offered`. */
 tug_status tug_client_list_fields(const tug_client_list *clients, uint32_t offered,
                                   uint32_t *fields, tug_error *error);
 
 /* The first steering client that has no host code, or NULL. */
 const tug_client *tug_client_list_on_device(const tug_client_list *clients);
 
-/* 0 if no client steers. */
-uint32_t tug_client_list_state_bytes(const tug_client_list *clients);
-void tug_client_list_save(const tug_client_list *clients, uint64_t roster_digest, void *page);
-
-/* Gives each client the record with its identity, if there is one, and the digest saved with them.
- */
-tug_status tug_client_list_restore(tug_client_list *clients, const void *page, size_t bytes,
-                                   uint64_t *roster_digest, tug_error *error);
+/* Whether atoms are copied to the client or from it, as opposed to centres of mass alone. */
+bool tug_client_has_lists(const tug_client *client);
 
 #endif

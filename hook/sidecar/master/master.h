@@ -1,10 +1,11 @@
-/* The global master: copies atoms to every steering client in one launch, runs the clients, and
- * adds up their forces in another. It works in one space, on whatever sources it is given: the
- * engine's own arrays, a mailbox, or a trajectory's frame. */
+/* The global master: copies atoms to every steering client in one launch, works out the sums that
+ * they ask for, runs them, and adds up their forces in another launch. It works in one space, on
+ * whatever sources it is given: the engine's own arrays, a mailbox, or a trajectory's frame. */
 #ifndef TUG_MASTER_MASTER_H
 #define TUG_MASTER_MASTER_H
 
 #include "hook/sidecar/master/roster.h"
+#include "ipc/link.h"
 
 typedef struct tug_master tug_master;
 

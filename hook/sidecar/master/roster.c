@@ -1,5 +1,7 @@
 #include "hook/sidecar/master/roster.h"
 
+#include "hook/base/integers.h"
+
 static int compare_ids(const void *a, const void *b) {
   int32_t first = *(const int32_t *)a, second = *(const int32_t *)b;
   return (first > second) - (first < second);
@@ -9,7 +11,8 @@ static tug_status check_lists(const tug_client_list *clients, int32_t atom_count
                               tug_error *error) {
   for (int i = 0; i < clients->steering_count; i++) {
     const tug_client *client = clients->steering[i];
-    for (const tug_list *list = client->lists; list < client->lists + TUG_LIST_COUNT; list++) {
+    for (const tug_list *list = client->request.lists;
+         list < client->request.lists + TUG_LIST_COUNT; list++) {
       if (list->count < 0 || list->count > tug_list_room(list))
         return TUG_FAIL(error, TUG_ERROR_RUNTIME, "%s lists %d atoms, but has room for %d",
                         client->label, list->count, list->capacity);
@@ -22,13 +25,25 @@ static tug_status check_lists(const tug_client_list *clients, int32_t atom_count
   return TUG_OK;
 }
 
-/* Leaves the distinct ids of all lists, or of those that never change, at the front of the scratch.
- */
+/* Gives how many atoms the clients' centres of mass need, and lists them if `ids` is not NULL. */
+static int64_t list_summed_atoms(const tug_client_list *clients, int32_t *ids) {
+  int64_t count = 0;
+  for (int i = 0; i < clients->steering_count; i++) {
+    const tug_sums *sums = &clients->steering[i]->request.sums;
+    for (int s = 0; s < sums->center_set_count; count += sums->centers[s++]->groups.atom_count)
+      for (int32_t j = 0; ids && j < sums->centers[s]->groups.atom_count; j++)
+        ids[count + j] = sums->centers[s]->groups.atoms[j].id;
+  }
+  return count;
+}
+
+/* Leaves the distinct ids of the sums and of all lists, or of the sums and of the lists that never
+ * change, at the front of the scratch. */
 static int32_t unite(tug_roster *roster, const tug_client_list *clients, bool all) {
-  int32_t *ids = roster->scratch, count = 0, distinct = 0;
+  int32_t *ids = roster->scratch, count = (int32_t)list_summed_atoms(clients, ids), distinct = 0;
   for (int i = 0; i < clients->steering_count; i++)
     for (int l = 0; l < TUG_LIST_COUNT; l++) {
-      const tug_list *list = &clients->steering[i]->lists[l];
+      const tug_list *list = &clients->steering[i]->request.lists[l];
       for (int32_t j = 0; j < list->count && (all || !list->capacity); j++)
         ids[count++] = list->ids[j];
     }
@@ -44,12 +59,9 @@ static int32_t route(const tug_roster *roster, const tug_client_list *clients, i
                      tug_route *routes) {
   int32_t count = 0;
   for (int i = 0; i < clients->steering_count; i++) {
-    const tug_list *list = &clients->steering[i]->lists[kind];
-    for (int32_t j = 0; j < list->count; j++) {
-      const int32_t *found =
-          bsearch(&list->ids[j], roster->ids, (size_t)roster->count, sizeof *found, compare_ids);
-      routes[count++] = (tug_route){(int32_t)(found - roster->ids), i, j};
-    }
+    const tug_list *list = &clients->steering[i]->request.lists[kind];
+    for (int32_t j = 0; j < list->count; j++)
+      routes[count++] = (tug_route){tug_ids_find(roster->ids, roster->count, list->ids[j]), i, j};
   }
   return count;
 }
@@ -80,6 +92,7 @@ tug_status tug_roster_update(tug_roster *roster, const tug_client_list *clients,
   roster->digest =
       tug_digest(TUG_DIGEST_START, roster->ids, sizeof(int32_t) * (size_t)roster->count);
   route_pushes(roster, clients);
+  tug_center_table_route(&roster->centers, roster->ids, roster->count);
   roster->read_count = route(roster, clients, TUG_READ, roster->copies);
   roster->copy_count =
       roster->read_count + route(roster, clients, TUG_TOTAL, roster->copies + roster->read_count);
@@ -90,11 +103,11 @@ tug_status tug_roster_create(const tug_client_list *clients, int32_t atom_count,
                              tug_error *error) {
   *roster = (tug_roster){.atom_count = atom_count};
   TUG_TRY(check_lists(clients, atom_count, error));
-  int64_t places = 0, capacity = 0;
+  int64_t places = list_summed_atoms(clients, NULL), capacity = 0;
   for (int i = 0; i < clients->steering_count; i++)
     for (int l = 0; l < TUG_LIST_COUNT; l++) {
-      places += tug_list_room(&clients->steering[i]->lists[l]);
-      capacity += clients->steering[i]->lists[l].capacity;
+      places += tug_list_room(&clients->steering[i]->request.lists[l]);
+      capacity += clients->steering[i]->request.lists[l].capacity;
     }
   if (places >= TUG_MAX_ATOMS)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "the clients' lists hold more than %d atoms",
@@ -111,6 +124,7 @@ tug_status tug_roster_create(const tug_client_list *clients, int32_t atom_count,
   roster->first_pushes = calloc((size_t)roster->capacity + 1, sizeof(int32_t));
   if (!roster->ids || !roster->first_pushes)
     return TUG_NO_MEMORY(error);
+  TUG_TRY(tug_center_table_create(clients, roster->capacity, &roster->centers, error));
   return tug_roster_update(roster, clients, error);
 }
 
@@ -120,5 +134,6 @@ void tug_roster_destroy(tug_roster *roster) {
   free(roster->pushes);
   free(roster->first_pushes);
   free(roster->scratch);
+  tug_center_table_destroy(&roster->centers);
   *roster = (tug_roster){0};
 }

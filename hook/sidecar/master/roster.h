@@ -1,8 +1,9 @@
-/* The sorted union of the clients' atom lists, and the routes between it and their buffers. */
+/* The sorted union of the atoms that the clients list or sum, and the routes between it and their
+ * buffers. */
 #ifndef TUG_MASTER_ROSTER_H
 #define TUG_MASTER_ROSTER_H
 
-#include "hook/sidecar/master/client_list.h"
+#include "hook/sidecar/master/center_table.h"
 
 /* The arrays are those of tug_master_job, on the host. */
 typedef struct tug_roster {
@@ -14,6 +15,7 @@ typedef struct tug_roster {
   int32_t route_capacity;
   tug_route *copies, *pushes;
   int32_t *first_pushes;
+  tug_center_table centers;
   int32_t *scratch;
 } tug_roster;
 

@@ -5,6 +5,7 @@
 #include "hook/sidecar/clients/plugin/plugin.h"
 #include "hook/sidecar/session/replay.h"
 #include "hook/sidecar/session/session.h"
+#include "ipc/folder.h"
 
 struct tug_sidecar {
   tug_config config;

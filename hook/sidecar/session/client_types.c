@@ -1,15 +1,24 @@
-#include "hook/sidecar/clients/client.h"
-#include "hook/sidecar/clients/plugin/plugin.h"
+#include "hook/sidecar/biases/bias.h"
 
-extern const tug_client_type tug_smd_client, tug_stream_client;
-extern const tug_client_type tug_distance_client, tug_force_client, tug_position_client,
-    tug_wall_client;
-extern const tug_client_type tug_remote_client, tug_plumed_client;
+// clang-format off
+#define EACH_TYPE(BIAS, CLIENT)                                                                    \
+  BIAS(smd)                                                                                        \
+  CLIENT(stream)                                                                                   \
+  BIAS(distance)                                                                                   \
+  BIAS(force)                                                                                      \
+  BIAS(position)                                                                                   \
+  BIAS(wall)                                                                                       \
+  CLIENT(plugin)                                                                                   \
+  CLIENT(remote)                                                                                   \
+  CLIENT(plumed)                                                                                   \
+  BIAS(harmonic)                                                                                   \
+  BIAS(record)
+// clang-format on
 
-const tug_client_type *const tug_client_types[] = {
-    &tug_smd_client,      &tug_stream_client,
-    &tug_distance_client, &tug_force_client,
-    &tug_position_client, &tug_wall_client,
-    &tug_plugin_client,   &tug_remote_client,
-    &tug_plumed_client,   NULL,
-};
+#define DECLARE_BIAS(name) extern const tug_bias_type tug_##name##_bias;
+#define DECLARE_CLIENT(name) extern const tug_client_type tug_##name##_client;
+#define LIST_BIAS(name) &tug_##name##_bias.client,
+#define LIST_CLIENT(name) &tug_##name##_client,
+
+EACH_TYPE(DECLARE_BIAS, DECLARE_CLIENT)
+const tug_client_type *const tug_client_types[] = {EACH_TYPE(LIST_BIAS, LIST_CLIENT) NULL};

@@ -1,12 +1,12 @@
 #include "hook/sidecar/session/connection.h"
 
-#include "hook/base/clock.h"
 #include "hook/base/error.h"
+#include "hook/base/wait.h"
 
 #include <math.h>
 #include <sched.h>
 
-static const double RETRY_S = 0.01, SLICE_S = 0.05;
+static const double RETRY_S = 0.01;
 /* The hook answers from a thread of its own, so only a stopped process takes this long. */
 static const double ANSWER_S = 60;
 
@@ -14,18 +14,18 @@ tug_status tug_connection_open(tug_connection *connection, const char *name, dou
                                const _Atomic bool *interrupted, tug_error *error) {
   connection->name = name;
   connection->interrupted = interrupted;
-  double since = tug_now();
+  tug_stopwatch watch = {0};
   for (tug_status status; (status = tug_folder_join(name, &connection->folder, error)) != TUG_OK;) {
     /* A sidecar that has just been killed may hold its lock for a moment longer. */
     double limit_s = status == TUG_ERROR_UNAVAILABLE ? wait_s : status == TUG_ERROR_RUNTIME ? 1 : 0;
-    if (tug_now() - since < limit_s && !*interrupted) {
+    if (tug_stopwatch_read(&watch) < limit_s && !*interrupted) {
       tug_sleep(RETRY_S);
       continue;
     }
     if (status == TUG_ERROR_UNAVAILABLE && error) {
       tug_error cause = *error;
       tug_error_format(error, "%s; waited %.0f s, and --wait sets how long", cause.message,
-                       tug_now() - since);
+                       watch.elapsed_s);
     }
     return status;
   }
@@ -68,12 +68,12 @@ void tug_connection_listen(tug_connection *connection, double spin_s, double sle
 static tug_status await_answer(tug_connection *connection, tug_error *error) {
   const tug_message *message = &connection->message;
   tug_receipt receipt;
-  for (double since = tug_now(); (receipt = receive(connection)) == TUG_NOTHING;) {
+  for (tug_stopwatch watch = {0}; (receipt = receive(connection)) == TUG_NOTHING;) {
     TUG_TRY(tug_connection_check(connection, error));
-    if (tug_now() - since > (*connection->interrupted ? 2 : ANSWER_S))
+    if (tug_stopwatch_read(&watch) > (*connection->interrupted ? 2 : ANSWER_S))
       return TUG_FAIL(error, TUG_ERROR_LOST, "'%s' does not answer; is its process stopped?",
                       connection->name);
-    tug_channel_poll(&connection->channel, SLICE_S);
+    tug_channel_poll(&connection->channel, TUG_WAIT_SLICE_S);
   }
   if (receipt == TUG_MALFORMED)
     return TUG_FAIL(error, TUG_ERROR_RUNTIME, "'%s' sent a malformed message", connection->name);

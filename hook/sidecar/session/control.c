@@ -3,7 +3,8 @@
 #include "hook/base/clock.h"
 #include "hook/base/log.h"
 #include "hook/base/text.h"
-#include "hook/sidecar/session/session.h"
+#include "hook/sidecar/master/state_page.h"
+#include "hook/sidecar/session/session_state.h"
 
 #include <inttypes.h>
 #include <strings.h>
@@ -12,9 +13,9 @@ static const double POLL_S = 0.01;
 static const double WINDOW_S = 1; /* rates are taken over one to two of these */
 
 static tug_sample sample(const tug_session *session) {
-  tug_link_header *header = session->view.header;
+  tug_link_header *header = session->link.view.header;
   return (tug_sample){tug_now(), atomic_load(&header->step),
-                      1e-9 * (double)atomic_load(&header->nanoseconds), session->control.busy_s};
+                      1e-9 * (double)atomic_load(&header->nanoseconds), session->lockstep.busy_s};
 }
 
 static void report_pace(const tug_session *session, tug_report *report) {
@@ -30,22 +31,24 @@ static void report_pace(const tug_session *session, tug_report *report) {
 }
 
 static void report_client(const tug_session *session, tug_client *client, tug_report *report) {
-  const tug_frame_ring *ring = session->view.header ? client->pacing.ring : NULL;
+  const tug_frame_ring *ring = session->link.view.header ? client->observing.pacing.ring : NULL;
   tug_report_open(report, NULL, '{');
   tug_report_integer(report, "client", client->number);
-  tug_report_text(report, "type", client->type->name);
+  tug_report_text(report, "type", client->type->schema.name);
   if (client->type->describe)
     client->type->describe(client, report);
-  if (client->type->observe) {
-    tug_report_integer(report, "engine_holds", client->engine_holds + (ring ? ring->holds : 0));
-    tug_report_integer(report, "engine_drops", client->engine_drops + (ring ? ring->drops : 0));
+  if (client->type->observer.observe) {
+    tug_report_integer(report, "engine_holds",
+                       tug_entry_of(client)->engine_holds + (ring ? ring->holds : 0));
+    tug_report_integer(report, "engine_drops",
+                       tug_entry_of(client)->engine_drops + (ring ? ring->drops : 0));
   }
   tug_report_close(report, '{');
 }
 
 static tug_status status(tug_session *session, const tug_order *order, FILE *to, tug_error *error) {
   (void)error;
-  tug_link_header *header = session->view.header;
+  tug_link_header *header = session->link.view.header;
   tug_report report = {.to = to, .json = order->count > 1 && strcmp(order->words[1], "json") == 0};
   tug_report_open(&report, NULL, '{');
   tug_report_text(&report, "simulation", session->connection.name);
@@ -58,9 +61,9 @@ static tug_status status(tug_session *session, const tug_order *order, FILE *to,
   tug_report_text(&report, "device", session->engine.space == TUG_HOST ? "cpu" : "cuda");
   if (header)
     report_pace(session, &report);
-  tug_report_text(&report, "placement", tug_placement_names[session->plan.placement]);
-  tug_report_text(&report, "signal", tug_signal_names[session->plan.signal]);
-  tug_report_text(&report, "on_loss", tug_on_loss_names[session->plan.on_loss]);
+  tug_report_text(&report, "placement", tug_placement_names[session->link.plan.placement]);
+  tug_report_text(&report, "signal", tug_signal_names[session->link.plan.signal]);
+  tug_report_text(&report, "on_loss", tug_on_loss_names[session->link.plan.on_loss]);
   tug_report_open(&report, "clients", '[');
   for (int i = 0; i < session->clients.count; i++)
     report_client(session, session->clients.all[i], &report);
@@ -76,7 +79,8 @@ static tug_status find_client(const tug_client_list *clients, const char *word, 
   int matches = 0;
   tug_parse_integer(word, &number, NULL);
   for (int i = 0; i < clients->count; i++)
-    if (clients->all[i]->number == number || strcasecmp(clients->all[i]->type->name, word) == 0) {
+    if (clients->all[i]->number == number ||
+        strcasecmp(clients->all[i]->type->schema.name, word) == 0) {
       *found = clients->all[i];
       matches++;
     }
@@ -105,6 +109,8 @@ static tug_status set(tug_session *session, const tug_order *order, FILE *to, tu
   for (int apply = 0; apply < 2; apply++)
     for (int i = 2; i < order->count; i++)
       TUG_TRY(tug_client_blame(client, set_one(client, order->words[i], apply, error), error));
+  if (session->link.view.header)
+    tug_state_page_amend(&session->clients, client, session->link.view.state);
   fprintf(to, "%s changes at its next step, which the sidecar logs\n", client->label);
   return TUG_OK;
 }
@@ -112,7 +118,7 @@ static tug_status set(tug_session *session, const tug_order *order, FILE *to, tu
 static tug_status pause_or_resume(tug_session *session, const tug_order *order, FILE *to,
                                   tug_error *error) {
   (void)error;
-  tug_link_header *header = session->view.header;
+  tug_link_header *header = session->link.view.header;
   bool pause = strcmp(order->words[0], "pause") == 0;
   if (pause != session->control.paused) {
     (pause ? tug_run_control_hold : tug_run_control_release)(&session->run_control);
@@ -147,7 +153,8 @@ static tug_status remove_client(tug_session *session, const tug_order *order, FI
   return tug_reconfigure_remove(session, client, error);
 }
 
-static tug_status obey(tug_session *session, const tug_order *order, FILE *to, tug_error *error) {
+static tug_status carry_out(tug_session *session, const tug_order *order, FILE *to,
+                            tug_error *error) {
   static const char *const names[] = {"status", "set", "pause",  "resume",
                                       "detach", "add", "remove", NULL};
   static const struct {
@@ -171,7 +178,7 @@ static void answer(tug_session *session, const tug_order *order) {
   size_t bytes = 0;
   tug_error error;
   FILE *to = open_memstream(&text, &bytes);
-  tug_status result = to ? obey(session, order, to, &error) : TUG_NO_MEMORY(&error);
+  tug_status result = to ? carry_out(session, order, to, &error) : TUG_NO_MEMORY(&error);
   if (to)
     fclose(to);
   /* A change of clients is answered once it has been made. */
@@ -187,7 +194,7 @@ void tug_control_serve(void *argument) {
   if (now < control->next_poll)
     return;
   control->next_poll = now + POLL_S;
-  tug_link_header *header = session->view.header;
+  tug_link_header *header = session->link.view.header;
   if (header)
     atomic_fetch_add(&header->heartbeat, 1);
   if (header && atomic_load(&header->nanoseconds) && now - control->samples[1].time > WINDOW_S) {

@@ -1,20 +1,20 @@
-/* The lockstep: wait for an event and its data, run the global master, commit the reply. */
+#include "hook/sidecar/session/lockstep.h"
+
 #include "hook/base/wait.h"
-#include "hook/sidecar/session/session.h"
+#include "hook/sidecar/master/state_page.h"
 
 #include <inttypes.h>
 #include <sys/resource.h>
 
-static const double SLICE_S = 0.05;
 /* A GPU's steps come fast and leave the cores idle, so the sidecar spins through them. */
 static const tug_window AWAKE_FOR_GPU = {0, 2e-3};
 
-static tug_status map_array(tug_session *session, const tug_array_layout *layout, int width,
+static tug_status map_array(tug_lockstep *self, const tug_array_layout *layout, int width,
                             tug_array *array, tug_error *error) {
   *array =
       (tug_array){.type = (tug_type)layout->type, .stride = layout->stride, .scale = layout->scale};
   for (int c = 0; c < width; c++)
-    TUG_TRY(tug_mappings_open(&session->array_mappings, &session->connection.folder,
+    TUG_TRY(tug_mappings_open(&self->array_mappings, &self->link->connection->folder,
                               &layout->axis[c], 0, &array->axis[c], error));
   return TUG_OK;
 }
@@ -29,158 +29,169 @@ static tug_source mailbox_source(const tug_link_view *view, int32_t capacity) {
   return source;
 }
 
-tug_status tug_lockstep_connect(tug_session *session, const tug_layout *layout, tug_error *error) {
-  const tug_link_view *view = &session->view;
-  bool in_place = session->plan.placement == TUG_IN_PLACE;
-  int32_t count = in_place ? session->engine.domain_count : 1;
+tug_status tug_lockstep_connect(tug_lockstep *self, const tug_layout *layout, tug_error *error) {
+  const tug_link_view *view = &self->link->view;
+  bool in_place = self->link->plan.placement == TUG_IN_PLACE;
+  int32_t count = in_place ? self->link->engine->domain_count : 1;
   tug_source sources[TUG_MAX_DOMAINS] = {0};
   if (!in_place)
-    sources[0] = mailbox_source(view, session->plan.capacity);
+    sources[0] = mailbox_source(view, self->link->plan.capacity);
   for (int32_t d = 0; in_place && d < count; d++) {
     const tug_domain_layout *domain = &layout->domains[d];
     void *slots;
-    TUG_TRY(tug_mappings_open(&session->link_mappings, &session->connection.folder, &domain->slots,
-                              sizeof(int32_t) * (size_t)session->plan.capacity, &slots, error));
+    TUG_TRY(tug_mappings_open(&self->link->mappings, &self->link->connection->folder,
+                              &domain->slots, sizeof(int32_t) * (size_t)self->link->plan.capacity,
+                              &slots, error));
     sources[d].slots = slots;
     for (int role = 0; role < TUG_ROLE_COUNT; role++)
-      TUG_TRY(map_array(session, &domain->arrays[role], tug_role_width(role),
+      TUG_TRY(map_array(self, &domain->arrays[role], tug_role_width(role),
                         &sources[d].atoms.arrays[role], error));
   }
-  session->connected = true;
-  session->generation = layout->generation;
-  if (session->plan.center_count)
-    tug_master_condense(session->master, view, session->engine.domain_count);
-  return tug_master_connect(session->master, sources, count, view->totals, view->bias, error);
+  self->connected = true;
+  self->generation = layout->generation;
+  if (self->link->plan.center_count)
+    tug_master_condense(self->master, view, self->link->engine->domain_count);
+  return tug_master_connect(self->master, sources, count, view->totals, view->bias, error);
 }
 
 /* The engine is about to free its arrays, and waits for this. */
-static tug_status release_if_recalled(tug_session *session, tug_error *error) {
-  if (!session->connected || atomic_load(&session->view.header->generation) == session->generation)
+static tug_status release_if_recalled(tug_lockstep *self, tug_error *error) {
+  if (!self->connected || atomic_load(&self->link->view.header->generation) == self->generation)
     return TUG_OK;
-  tug_mappings_close(&session->array_mappings);
-  session->connected = false;
-  return tug_connection_ask(&session->connection, TUG_RELEASE, NULL, error);
+  tug_mappings_close(&self->array_mappings);
+  self->connected = false;
+  return tug_connection_ask(self->link->connection, TUG_RELEASE, NULL, error);
 }
 
-static bool is_over(tug_session *session) {
-  return atomic_load(&session->view.header->closure) != TUG_OPEN ||
-         tug_connection_is_ending(&session->connection) || session->observers_failed;
+static bool is_over(tug_lockstep *self) {
+  return tug_link_end_closure(self->link) != TUG_OPEN ||
+         tug_connection_is_ending(self->link->connection) || *self->observers_failed;
 }
 
 /* An engine that closed the link before it went has not died. */
-static tug_status check_engine(tug_session *session, tug_error *error) {
-  tug_status status = tug_connection_check(&session->connection, error);
-  return atomic_load(&session->view.header->closure) == TUG_OPEN ? status : TUG_OK;
+static tug_status check_engine(tug_lockstep *self, tug_error *error) {
+  tug_status status = tug_connection_check(self->link->connection, error);
+  return tug_link_end_closure(self->link) == TUG_OPEN ? status : TUG_OK;
 }
 
-static tug_window plan_wait(tug_session *session) {
-  if (session->engine.space != TUG_HOST)
+static tug_window plan_wait(tug_lockstep *self) {
+  if (self->link->engine->space != TUG_HOST)
     return AWAKE_FOR_GPU;
-  if (session->plan.signal == TUG_ZMQ) /* whose time-outs are in whole milliseconds */
+  if (self->link->plan.signal == TUG_ZMQ) /* whose time-outs are in whole milliseconds */
     return TUG_BRIEF_WINDOW;
   struct rusage usage;
   getrusage(RUSAGE_THREAD, &usage);
-  return tug_spin_policy_plan(&session->spin_policy, usage.ru_nivcsw);
+  return tug_spin_policy_plan(&self->spin_policy, usage.ru_nivcsw);
 }
 
 /* An engine may pause for any time, so this waits as long as it lives. NULL means that it is over.
  */
-static tug_status await_event(tug_session *session, const tug_event **event, tug_error *error) {
-  tug_link_header *header = session->view.header;
-  tug_connection *connection = &session->connection;
-  uint64_t next = session->answered + 1;
-  bool zmq = session->plan.signal == TUG_ZMQ;
-  tug_window awake = plan_wait(session);
+static tug_status await_event(tug_lockstep *self, const tug_event **event, tug_error *error) {
+  tug_link_header *header = self->link->view.header;
+  tug_connection *connection = self->link->connection;
+  uint64_t next = self->answered + 1;
+  bool zmq = self->link->plan.signal == TUG_ZMQ;
+  tug_window awake = plan_wait(self);
   double start = tug_now();
   *event = NULL;
   for (int turn = 0;; turn++) {
     uint32_t seen = tug_bell_read(&header->for_steering);
-    tug_control_serve(session);
-    if (is_over(session) || tug_reconfigure_is_due(session))
+    if (self->between(self->user) || is_over(self))
       return TUG_OK;
     bool posted = (zmq ? connection->heard : atomic_load(&header->posted)) >= next;
     /* After the test above, since a recall comes before the events that follow it. */
-    TUG_TRY(release_if_recalled(session, error));
+    TUG_TRY(release_if_recalled(self, error));
     if (posted)
       break;
     if (turn)
-      TUG_TRY(check_engine(session, error));
+      TUG_TRY(check_engine(self, error));
     double waited_s = tug_now() - start;
     bool early = waited_s < awake.from_s;
     double spin_s = early ? 0 : awake.until_s - waited_s;
-    double sleep_s = early ? awake.from_s - waited_s : SLICE_S;
+    double sleep_s = early ? awake.from_s - waited_s : TUG_WAIT_SLICE_S;
     if (zmq && connection->heard < next)
       tug_connection_listen(connection, spin_s, sleep_s);
     else if (!zmq)
       tug_bell_wait(&header->for_steering, seen, spin_s, sleep_s);
   }
-  tug_spin_policy_record(&session->spin_policy, tug_now() - start);
+  tug_spin_policy_record(&self->spin_policy, tug_now() - start);
   /* The event was sent when its work was queued; the data is there once the stream has got to it.
    */
   for (double since = tug_now();
-       !tug_link_ready(header->ready, session->engine.domain_count, next);) {
-    if (is_over(session))
+       !tug_link_ready(header->ready, self->link->engine->domain_count, next);) {
+    if (is_over(self))
       return TUG_OK;
-    if (tug_now() - since > SLICE_S)
-      TUG_TRY(check_engine(session, error));
+    if (tug_now() - since > TUG_WAIT_SLICE_S)
+      TUG_TRY(check_engine(self, error));
     tug_wait_back_off(since);
   }
   /* A closed link lets the stream run on, so the data may be a later step's. */
-  if (!is_over(session))
+  if (!is_over(self))
     *event = &tug_link_slot(header, next)->event;
   return TUG_OK;
 }
 
-static tug_status check_mailbox(const tug_session *session, const tug_event *event,
+static tug_status check_mailbox(const tug_lockstep *self, const tug_event *event,
                                 tug_error *error) {
-  for (int32_t j = 0; session->view.stamps && j < session->roster.count; j++)
-    if (session->view.stamps[j] != (uint32_t)event->sequence)
+  for (int32_t j = 0; self->link->view.stamps && j < self->roster.count; j++)
+    if (self->link->view.stamps[j] != (uint32_t)event->sequence)
       return TUG_FAIL(error, TUG_ERROR_RUNTIME,
                       "at step %" PRId64 ", atom %d is in none of the engine's domains",
-                      event->step, session->roster.ids[j]);
+                      event->step, self->roster.ids[j]);
   return TUG_OK;
 }
 
-static tug_status answer(tug_session *session, const tug_event *shared, tug_error *error) {
-  const tug_link_view *view = &session->view;
-  tug_connection *connection = &session->connection;
+static tug_status answer(tug_lockstep *self, const tug_event *shared, tug_error *error) {
+  const tug_link_view *view = &self->link->view;
+  tug_connection *connection = self->link->connection;
   tug_event event = *shared;
   double since = tug_now();
-  if (!session->connected) {
+  if (!self->connected) {
     TUG_TRY(tug_connection_ask(connection, TUG_LAYOUT, NULL, error));
-    TUG_TRY(tug_lockstep_connect(session, &connection->message.body.layout, error));
+    TUG_TRY(tug_lockstep_connect(self, &connection->message.body.layout, error));
   }
   if (!(event.flags & TUG_EVENT_CONDENSED))
-    TUG_TRY(check_mailbox(session, &event, error));
+    TUG_TRY(check_mailbox(self, &event, error));
   tug_reply reply;
-  TUG_TRY(tug_master_evaluate(session->master, &event, &reply, error));
-  reply.sequence = ++session->answered;
+  TUG_TRY(tug_master_evaluate(self->master, &event, &reply, error));
+  reply.sequence = ++self->answered;
   if (reply.relist)
-    memcpy(view->roster, session->roster.ids, sizeof(int32_t) * (size_t)session->plan.capacity);
-  tug_client_list_save(&session->clients, session->roster.digest, view->state[reply.sequence % 2]);
+    memcpy(view->roster, self->roster.ids, sizeof(int32_t) * (size_t)self->link->plan.capacity);
+  tug_state_page_save(self->clients, self->roster.digest, view->state, reply.sequence);
   tug_link_slot(view->header, reply.sequence)->reply = reply;
-  if (session->plan.signal == TUG_ZMQ)
+  if (self->link->plan.signal == TUG_ZMQ)
     tug_channel_send(&connection->channel, NULL, TUG_REPLY,
                      &(tug_notice){reply.sequence, event.step});
   else
     tug_link_commit(view->header, reply.sequence);
-  session->control.busy_s += tug_now() - since;
-  for (int s = 0; (event.flags & TUG_EVENT_NEW_STEP) && s < session->clients.observer_count; s++) {
-    tug_client *client = session->clients.observers[s];
-    if (client->type->notice)
-      client->type->notice(client, &event, &reply);
+  self->busy_s += tug_now() - since;
+  bool is_new = tug_is_new_step(&tug_entry_of(self->clients->steering[0])->evaluation);
+  for (int s = 0; is_new && s < self->clients->observer_count; s++) {
+    tug_client *client = self->clients->observers[s];
+    if (client->type->observer.step_committed)
+      client->type->observer.step_committed(client, event.step, event.time, reply.energy,
+                                            reply.net_force);
   }
   return TUG_OK;
 }
 
-tug_status tug_lockstep_run(tug_session *session, tug_error *error) {
+tug_status tug_lockstep_run(tug_lockstep *self, tug_error *error) {
   for (;;) {
     const tug_event *event;
-    tug_status status = await_event(session, &event, error);
+    tug_status status = await_event(self, &event, error);
     if (status == TUG_OK && event)
-      status = answer(session, event, error);
+      status = answer(self, event, error);
     /* Whatever fails once the link is closed fails because of that. */
     if (status != TUG_OK || !event)
-      return atomic_load(&session->view.header->closure) == TUG_OPEN ? status : TUG_OK;
+      return tug_link_end_closure(self->link) == TUG_OPEN ? status : TUG_OK;
   }
+}
+
+void tug_lockstep_leave(tug_lockstep *self) {
+  tug_master_destroy(self->master);
+  tug_mappings_close(&self->array_mappings);
+  tug_roster_destroy(&self->roster);
+  self->master = NULL;
+  self->connected = false;
+  self->answered = 0;
 }

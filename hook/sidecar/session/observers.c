@@ -1,110 +1,110 @@
-/* The thread that takes snapshots from their rings, outside the lockstep. */
-#include "hook/base/clock.h"
+#include "hook/sidecar/session/observers.h"
+
 #include "hook/base/thread.h"
-#include "hook/sidecar/session/session.h"
+#include "hook/base/wait.h"
 
-static const double SLICE_S = 0.05;
-
-static tug_status take_frame(tug_session *session, uint32_t index, const tug_snapshot *space,
+static tug_status take_frame(tug_observers *self, uint32_t index, const tug_snapshot *space,
                              tug_error *error) {
-  tug_link_header *header = session->view.header;
+  tug_link_header *header = self->link->view.header;
   tug_frame_ring *ring = &header->frames[index];
-  tug_client *client = session->clients.observers[index];
+  tug_client *client = self->clients->observers[index];
   uint32_t taken = atomic_load(&ring->taken);
   tug_frame_slot slot = ring->slots[taken % TUG_FRAME_RING];
-  tug_frame_view view =
-      tug_link_frame(&session->plan, session->engine.atom_count, session->snapshots, index, taken);
+  tug_frame_view view = tug_link_frame(&self->link->plan, self->link->engine->atom_count,
+                                       self->link->snapshots, index, taken);
+  tug_evaluation moment = tug_step_history_classify(&(tug_step_history){0}, &slot.event);
   tug_snapshot frame = {
-      .event = &slot.event,
+      .evaluation = &moment,
       .due = slot.due,
       .positions = view.positions,
       .velocities = view.velocities,
       .forces = view.forces,
-      .energies = session->plan.frame_fields[index] & TUG_FIELD_ENERGIES ? &slot.energies : NULL,
+      .energies = self->link->plan.frame_fields[index] & TUG_FIELD_ENERGIES ? &slot.energies : NULL,
       .memory = space->memory,
       .stream = space->stream};
-  tug_status status = tug_client_blame(client, client->type->observe(client, &frame, error), error);
+  tug_status status =
+      tug_client_blame(client, client->type->observer.observe(client, &frame, error), error);
   TUG_TRY(status);
-  memcpy(ring->marks[(taken + 1) % 2], client->marks, sizeof client->marks);
+  memcpy(ring->marks[(taken + 1) % 2], client->observing.marks, sizeof client->observing.marks);
   atomic_store(&ring->taken, taken + 1);
   tug_bell_ring(&header->for_engine);
   return TUG_OK;
 }
 
-static tug_status observe(tug_session *session, const tug_snapshot *space, tug_error *error) {
-  tug_link_header *header = session->view.header;
+static tug_status observe(tug_observers *self, const tug_snapshot *space, tug_error *error) {
+  tug_link_header *header = self->link->view.header;
   for (double idle_since = tug_now();;) {
     uint32_t seen = tug_bell_read(&header->for_streams);
-    bool stopping = session->stopping;
+    bool stopping = self->stopping;
     /* A dead engine's GPU memory must not be touched. */
-    if ((stopping && !session->draining) ||
-        tug_connection_check(&session->connection, NULL) != TUG_OK)
+    if ((stopping && !self->draining) ||
+        tug_connection_check(self->link->connection, NULL) != TUG_OK)
       return TUG_OK;
     bool posted = false, took = false;
-    for (uint32_t s = 0; s < session->plan.stream_count; s++) {
+    for (uint32_t s = 0; s < self->link->plan.stream_count; s++) {
       tug_frame_ring *ring = &header->frames[s];
       uint32_t taken = atomic_load(&ring->taken);
       if (atomic_load(&ring->posted) == taken)
         continue;
       posted = true;
-      if (!tug_link_ready(ring->ready, session->engine.domain_count, (uint64_t)taken + 1))
+      if (!tug_link_ready(ring->ready, self->link->engine->domain_count, (uint64_t)taken + 1))
         continue;
-      TUG_TRY(take_frame(session, s, space, error));
+      TUG_TRY(take_frame(self, s, space, error));
       took = true;
     }
-    if (stopping && (!posted || (!took && tug_now() - idle_since > session->plan.timeout_s)))
+    if (stopping && (!posted || (!took && tug_now() - idle_since > self->link->plan.timeout_s)))
       return TUG_OK;
     if (!posted)
-      tug_bell_wait(&header->for_streams, seen, 0, SLICE_S);
+      tug_bell_wait(&header->for_streams, seen, 0, TUG_WAIT_SLICE_S);
     if (took || !posted)
       idle_since = tug_now();
     else
-      tug_sleep(fmin(5e-5 + (tug_now() - idle_since) / 10, SLICE_S));
+      tug_sleep(fmin(5e-5 + (tug_now() - idle_since) / 10, TUG_WAIT_SLICE_S));
   }
 }
 
-static tug_status open_and_observe(tug_session *session, tug_error *error) {
+static tug_status open_and_observe(tug_observers *self, tug_error *error) {
   tug_snapshot frame = {.memory = &tug_host_memory};
-  if (session->plan.snapshot_space == TUG_HOST)
-    return observe(session, &frame, error);
+  if (self->link->plan.snapshot_space == TUG_HOST)
+    return observe(self, &frame, error);
   const tug_gpu *gpu;
   TUG_TRY(tug_gpu_get(&gpu, error));
-  TUG_TRY(gpu->open(session->engine.gpu_uuid, &frame.stream, error));
+  TUG_TRY(gpu->open(self->link->engine->gpu_uuid, &frame.stream, error));
   frame.memory = &gpu->memory;
-  tug_status status = observe(session, &frame, error);
+  tug_status status = observe(self, &frame, error);
   gpu->close(frame.stream);
   return status;
 }
 
 static void *run(void *argument) {
-  tug_session *session = argument;
-  session->observers_status = open_and_observe(session, &session->observers_error);
-  session->observers_failed = session->observers_status != TUG_OK;
+  tug_observers *self = argument;
+  self->status = open_and_observe(self, &self->error);
+  self->failed = self->status != TUG_OK;
   return NULL;
 }
 
-tug_status tug_observers_start(tug_session *session, tug_error *error) {
-  if (!session->plan.stream_count)
+tug_status tug_observers_start(tug_observers *self, tug_error *error) {
+  if (!self->link->plan.stream_count)
     return TUG_OK;
-  session->stopping = false;
-  TUG_TRY(tug_thread_start(run, session, &session->observers, error));
-  session->observing = true;
+  self->stopping = false;
+  TUG_TRY(tug_thread_start(run, self, &self->thread, error));
+  self->running = true;
   return TUG_OK;
 }
 
-tug_status tug_observers_stop(tug_session *session, bool drain, tug_error *error) {
-  if (!session->observing)
+tug_status tug_observers_stop(tug_observers *self, bool drain, tug_error *error) {
+  if (!self->running)
     return TUG_OK;
-  session->observing = false;
-  session->draining = drain;
-  session->stopping = true;
-  tug_bell_ring(&session->view.header->for_streams);
+  self->running = false;
+  self->draining = drain;
+  self->stopping = true;
+  tug_bell_ring(&self->link->view.header->for_streams);
   /* The last frames may wait for a viewer, but not for ever. */
-  for (double since = tug_now(); pthread_tryjoin_np(session->observers, NULL) != 0; tug_sleep(1e-3))
-    if (!drain || tug_connection_is_ending(&session->connection) ||
-        tug_now() - since > session->plan.timeout_s)
-      session->run_control.leaving = true;
-  if (session->observers_status != TUG_OK && error)
-    *error = session->observers_error;
-  return session->observers_status;
+  for (tug_stopwatch watch = {0}; pthread_tryjoin_np(self->thread, NULL) != 0; tug_sleep(1e-3))
+    if (!drain || tug_connection_is_ending(self->link->connection) ||
+        tug_stopwatch_read(&watch) > self->link->plan.timeout_s)
+      self->run_control->leaving = true;
+  if (self->status != TUG_OK && error)
+    *error = self->error;
+  return self->status;
 }

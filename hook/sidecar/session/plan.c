@@ -1,6 +1,7 @@
 #include "hook/sidecar/session/plan.h"
 
 #include "hook/sidecar/master/condenser.h"
+#include "hook/sidecar/master/state_page.h"
 
 /* The numbers of atoms from which in-place is the faster placement: of all that are listed, and of
  * those that a kernel would work on one by one. docs/performance.md has the measurements. */
@@ -13,8 +14,8 @@ static int64_t computed_atoms(const tug_client_list *clients) {
   int64_t count = 0;
   for (int i = 0; i < clients->steering_count; i++) {
     const tug_client *client = clients->steering[i];
-    if (!client->on_host && !client->group_sizes[0])
-      count += tug_list_room(&client->lists[TUG_READ]);
+    if (!client->request.on_host)
+      count += tug_list_room(&client->request.lists[TUG_READ]);
   }
   return count;
 }
@@ -90,7 +91,7 @@ tug_status tug_plan_make(const tug_config *config, const tug_description *engine
   tug_plan *plan = &choice->plan;
   *plan = (tug_plan){.on_loss = (uint32_t)config->on_loss,
                      .capacity = roster->capacity,
-                     .state_bytes = tug_client_list_state_bytes(clients),
+                     .state_bytes = tug_state_page_bytes(clients),
                      .stream_count = (uint32_t)clients->observer_count,
                      .timeout_s = config->timeout_s};
   TUG_TRY(tug_client_list_fields(clients, engine->fields, &plan->fields, error));
@@ -100,10 +101,10 @@ tug_status tug_plan_make(const tug_config *config, const tug_description *engine
   if (!plan->on_loss)
     plan->on_loss = plan->fields & TUG_FIELD_BIAS ? TUG_LOSS_WAIT : TUG_LOSS_CONTINUE;
   for (int s = 0; s < clients->observer_count; s++)
-    plan->frame_fields[s] = clients->observers[s]->frame_fields & engine->fields;
+    plan->frame_fields[s] = clients->observers[s]->observing.fields & engine->fields;
   for (int i = 0; i < clients->steering_count; i++)
     for (int l = 0; l < TUG_LIST_COUNT; l++)
-      plan->relists |= clients->steering[i]->lists[l].capacity > 0;
+      plan->relists |= clients->steering[i]->request.lists[l].capacity > 0;
   plan->center_count = tug_condenser_count(clients, roster);
   choose_pair(config, engine, clients, choice);
   const tug_client *on_device = tug_client_list_on_device(clients);

@@ -1,19 +1,19 @@
 /* Adding and removing clients in the middle of a run. The engine is held between two evaluations
  * while the link is replaced by one for the new clients, so the other clients miss no step. */
 #include "hook/base/clock.h"
-#include "hook/sidecar/session/session.h"
+#include "hook/sidecar/session/session_state.h"
 
 #include <sys/stat.h>
 
 /* How long the engine may take to come to the end of its evaluation. */
-static const double PATIENCE_S = 30;
+static const double LONGEST_EVALUATION_S = 30;
 
 static tug_status begin(tug_session *session, tug_error *error) {
-  if (!session->view.header)
+  if (!session->link.view.header)
     return TUG_FAIL(error, TUG_ERROR_RUNTIME,
                     "clients can change again once the simulation has made its next step");
   session->change.pending = true;
-  session->change.deadline = tug_now() + PATIENCE_S;
+  session->change.deadline = tug_now() + LONGEST_EVALUATION_S;
   session->change.first_added = session->clients.count;
   session->change.removed = NULL;
   tug_run_control_hold(&session->run_control);
@@ -27,7 +27,7 @@ static tug_status check_files(const tug_session *session, const tug_config *conf
     TUG_TRY(tug_config_protect(config, session->config->structure, error));
   for (int i = 0; i < session->clients.count; i++) {
     const tug_client *client = session->clients.all[i];
-    for (const tug_key *key = client->type->keys; key->name; key++) {
+    for (const tug_key *key = client->type->schema.keys; key->name; key++) {
       bool file = key->kind == TUG_KEY_INPUT || key->kind == TUG_KEY_OUTPUT;
       const char *path =
           file ? *(const char *const *)((const char *)client->settings + key->offset) : NULL;
@@ -56,8 +56,7 @@ static tug_status read_config(tug_session *session, const char *path, tug_error 
     return TUG_NO_MEMORY(error);
   added->next = session->change.configs;
   session->change.configs = added;
-  tug_status status = tug_config_read(path, tug_client_types, &added->config, error);
-  added->config.keeps_state = session->config->keeps_state;
+  tug_status status = tug_config_read_addition(path, session->config, &added->config, error);
   if (status == TUG_OK)
     status = check_files(session, &added->config, error);
   if (status != TUG_OK)
@@ -87,13 +86,14 @@ tug_status tug_reconfigure_remove(tug_session *session, tug_client *client, tug_
   return TUG_OK;
 }
 
-static bool is_quiet(const tug_session *session) {
-  tug_link_header *header = session->view.header;
-  return !atomic_load(&header->busy) && atomic_load(&header->posted) == session->answered;
+static bool is_between_evaluations(const tug_session *session) {
+  tug_link_header *header = session->link.view.header;
+  return !atomic_load(&header->busy) && atomic_load(&header->posted) == session->lockstep.answered;
 }
 
 bool tug_reconfigure_is_due(const tug_session *session) {
-  return session->change.pending && (is_quiet(session) || tug_now() > session->change.deadline);
+  return session->change.pending &&
+         (is_between_evaluations(session) || tug_now() > session->change.deadline);
 }
 
 static tug_status add_clients(tug_session *session, tug_error *error) {
@@ -116,8 +116,10 @@ static tug_status add_clients(tug_session *session, tug_error *error) {
 
 static tug_status change_list(tug_session *session, FILE *news, tug_error *error) {
   tug_client *removed = session->change.removed;
-  /* The deadline, not the quiet, may be why it is due. Quiet that was seen once stays. */
-  if (tug_now() > session->change.deadline && !is_quiet(session))
+  /* A change is due when the engine is between evaluations, or when the deadline has passed. The
+   * hold keeps an engine that was between evaluations there, so only the second case needs a look.
+   */
+  if (tug_now() > session->change.deadline && !is_between_evaluations(session))
     return TUG_FAIL(error, TUG_ERROR_RUNTIME,
                     "the simulation did not finish its step; nothing was changed");
   if (!removed) {

@@ -112,13 +112,14 @@ static tug_status play(replay *self, const tug_event *event, tug_error *error) {
   }
   for (int s = 0; s < self->clients.observer_count; s++) {
     tug_client *client = self->clients.observers[s];
-    int64_t every = client->pacing.paces[0].every;
+    int64_t every = client->observing.pacing.paces[0].every;
     if (!every || event->step % every != 0)
       continue;
     memcpy(self->snapshot, self->frame, 3 * sizeof(float) * (size_t)self->info.atom_count);
+    tug_evaluation moment = tug_step_history_classify(&(tug_step_history){0}, event);
     tug_snapshot frame = {
-        .event = event, .due = 1, .positions = self->snapshot, .memory = &tug_host_memory};
-    TUG_TRY(tug_client_blame(client, client->type->observe(client, &frame, error), error));
+        .evaluation = &moment, .due = 1, .positions = self->snapshot, .memory = &tug_host_memory};
+    TUG_TRY(tug_client_blame(client, client->type->observer.observe(client, &frame, error), error));
   }
   return TUG_OK;
 }
@@ -160,7 +161,7 @@ static tug_status prepare(replay *self, const tug_config *config, const tug_run 
 
 static bool is_ended(const tug_client_list *clients) {
   for (int i = 0; i < clients->steering_count; i++)
-    if (clients->steering[i]->ends_replay)
+    if (clients->steering[i]->outcome.ends_replay)
       return true;
   return false;
 }
@@ -190,7 +191,7 @@ tug_status tug_replay(const tug_config *config, tug_structure *structure, const 
                       tug_error *error) {
   replay self = {0};
   tug_run run = {.structure = structure,
-                 .stride = stride,
+                 .replay_interval = stride,
                  .fields = FIELDS,
                  .simulation = config->simulation,
                  .interrupted = interrupted};

@@ -2,10 +2,14 @@
 #include "hook/sidecar/session/session.h"
 
 #include "hook/base/log.h"
+#include "hook/sidecar/master/state_page.h"
 #include "hook/sidecar/session/engine_topology.h"
 #include "hook/sidecar/session/heartbeat.h"
+#include "hook/sidecar/session/session_state.h"
 
 #include <inttypes.h>
+
+_Static_assert(+TUG_OBSERVER_MARKS == TUG_FRAME_MARKS, "the link holds each mark");
 
 static tug_status greet(tug_session *session, const tug_config *config, double wait_s,
                         const _Atomic bool *interrupted, tug_error *error) {
@@ -23,7 +27,7 @@ static tug_status greet(tug_session *session, const tug_config *config, double w
   return tug_engine_topology_merge(&connection->folder, engine, &session->structure, error);
 }
 
-static tug_status restore(tug_session *session, uint64_t *roster_digest, tug_error *error) {
+static tug_status restore(tug_session *session, tug_restoration *restoration, tug_error *error) {
   const tug_handle *handle = &session->engine.state;
   if (handle->kind != TUG_SHARED_FILE)
     return TUG_OK;
@@ -32,7 +36,7 @@ static tug_status restore(tug_session *session, uint64_t *roster_digest, tug_err
   tug_status status =
       tug_mappings_open(&mappings, &session->connection.folder, handle, 1, &page, error);
   if (status == TUG_OK)
-    status = tug_client_list_restore(&session->clients, page, handle->length, roster_digest, error);
+    status = tug_state_page_restore(&session->clients, page, handle->length, restoration, error);
   tug_mappings_close(&mappings);
   return status;
 }
@@ -40,10 +44,12 @@ static tug_status restore(tug_session *session, uint64_t *roster_digest, tug_err
 static tug_status make_plan(tug_session *session, tug_error *error) {
   const tug_config *config = session->config;
   const tug_description *engine = &session->engine;
-  TUG_TRY(tug_roster_create(&session->clients, engine->atom_count, &session->roster, error));
+  TUG_TRY(
+      tug_roster_create(&session->clients, engine->atom_count, &session->lockstep.roster, error));
   tug_reasoned_plan choice;
-  TUG_TRY(tug_plan_make(config, engine, &session->clients, &session->roster, &choice, error));
-  tug_plan *plan = &session->plan;
+  TUG_TRY(
+      tug_plan_make(config, engine, &session->clients, &session->lockstep.roster, &choice, error));
+  tug_plan *plan = &session->link.plan;
   *plan = choice.plan;
   if (plan->capacity) {
     tug_note("placement %s: %s", tug_placement_names[plan->placement], choice.placement_reason);
@@ -61,7 +67,7 @@ static tug_status make_plan(tug_session *session, tug_error *error) {
 
 /* Making a CUDA context is slow, so it is done while the engine still runs freely. */
 static tug_status make_master(tug_session *session, tug_error *error) {
-  const tug_plan *plan = &session->plan;
+  const tug_plan *plan = &session->link.plan;
   tug_space space =
       plan->placement == TUG_IN_PLACE && plan->capacity ? session->engine.space : TUG_HOST;
   if (!session->stream && (space != TUG_HOST || plan->snapshot_space != TUG_HOST)) {
@@ -71,37 +77,40 @@ static tug_status make_master(tug_session *session, tug_error *error) {
   }
   if (!plan->capacity)
     return TUG_OK;
-  return tug_master_create(&session->clients, &session->roster, session->structure, space,
-                           space == TUG_HOST ? NULL : session->stream, &session->master, error);
+  return tug_master_create(&session->clients, &session->lockstep.roster, session->structure, space,
+                           space == TUG_HOST ? NULL : session->stream, &session->lockstep.master,
+                           error);
 }
 
 static tug_status map_link(tug_session *session, const tug_layout *layout, tug_error *error) {
   const tug_folder *folder = &session->connection.folder;
-  tug_mappings *mappings = &session->link_mappings;
+  tug_mappings *mappings = &session->link.mappings;
   int32_t atom_count = session->engine.atom_count;
-  tug_link_sizes sizes = tug_link_lay_out(&session->plan, atom_count, NULL, NULL, &session->view);
+  tug_link_sizes sizes =
+      tug_link_lay_out(&session->link.plan, atom_count, NULL, NULL, &session->link.view);
   void *link, *exchange;
   TUG_TRY(tug_mappings_open(mappings, folder, &layout->link, sizes.link, &link, error));
   TUG_TRY(tug_mappings_open(mappings, folder, &layout->exchange, sizes.exchange, &exchange, error));
   TUG_TRY(tug_mappings_open(mappings, folder, &layout->snapshots, sizes.snapshots,
-                            &session->snapshots, error));
-  tug_link_lay_out(&session->plan, atom_count, link, exchange, &session->view);
-  session->link_handle = layout->link;
+                            &session->link.snapshots, error));
+  tug_link_lay_out(&session->link.plan, atom_count, link, exchange, &session->link.view);
+  session->link.handle = layout->link;
   if (layout->staged)
     tug_note("%u of the engine's arrays cannot be exported, so it makes a staged copy of them at "
              "each step; 'placement: mailbox' would copy only the listed atoms",
              layout->staged);
-  return session->plan.capacity ? tug_lockstep_connect(session, layout, error) : TUG_OK;
+  return session->link.plan.capacity ? tug_lockstep_connect(&session->lockstep, layout, error)
+                                     : TUG_OK;
 }
 
 static void connect_run_control(tug_session *session, tug_link_header *header) {
   for (int s = 0; s < session->clients.observer_count; s++) {
     tug_client *client = session->clients.observers[s];
-    if (client->pacing.ring) {
-      client->engine_holds += atomic_load(&client->pacing.ring->holds);
-      client->engine_drops += atomic_load(&client->pacing.ring->drops);
+    if (client->observing.pacing.ring) {
+      tug_entry_of(client)->engine_holds += atomic_load(&client->observing.pacing.ring->holds);
+      tug_entry_of(client)->engine_drops += atomic_load(&client->observing.pacing.ring->drops);
     }
-    tug_run_control_connect_pacing(&session->run_control, &client->pacing,
+    tug_run_control_connect_pacing(&session->run_control, &client->observing.pacing,
                                    header ? &header->frames[s] : NULL);
   }
   tug_run_control_connect(&session->run_control, header);
@@ -109,26 +118,22 @@ static void connect_run_control(tug_session *session, tug_link_header *header) {
 
 static void leave_link(tug_session *session) {
   connect_run_control(session, NULL);
-  tug_master_destroy(session->master);
-  tug_mappings_close(&session->array_mappings);
-  tug_mappings_close(&session->link_mappings);
-  tug_roster_destroy(&session->roster);
-  session->master = NULL;
-  session->view = (tug_link_view){0};
-  session->connected = false;
-  session->answered = 0;
+  tug_lockstep_leave(&session->lockstep);
+  tug_mappings_close(&session->link.mappings);
+  session->link.view = (tug_link_view){0};
   memset(session->control.samples, 0, sizeof session->control.samples);
 }
 
 static tug_status begin(tug_session *session, tug_error *error) {
-  tug_link_header *header = session->view.header;
-  if (session->plan.capacity) {
-    memcpy(session->view.roster, session->roster.ids,
-           sizeof(int32_t) * (size_t)session->plan.capacity);
-    tug_client_list_save(&session->clients, session->roster.digest, session->view.state[0]);
+  tug_link_header *header = session->link.view.header;
+  if (session->link.plan.capacity) {
+    memcpy(session->link.view.roster, session->lockstep.roster.ids,
+           sizeof(int32_t) * (size_t)session->link.plan.capacity);
+    tug_state_page_save(&session->clients, session->lockstep.roster.digest,
+                        session->link.view.state, 0);
   }
   for (int s = 0; s < session->clients.observer_count; s++)
-    memcpy(header->frames[s].marks[0], session->clients.observers[s]->marks,
+    memcpy(header->frames[s].marks[0], session->clients.observers[s]->observing.marks,
            sizeof header->frames[s].marks[0]);
   session->connection.heard = 0;
   connect_run_control(session, header);
@@ -141,14 +146,14 @@ static tug_status begin(tug_session *session, tug_error *error) {
 
 static tug_status take_over(tug_session *session, const tug_acceptance *acceptance,
                             tug_error *error) {
-  tug_link_header *header = session->view.header;
-  session->answered = acceptance->answered;
+  tug_link_header *header = session->link.view.header;
+  session->lockstep.answered = acceptance->answered;
   if (session->connection.heard < acceptance->posted)
     session->connection.heard = acceptance->posted;
   for (int s = 0; s < session->clients.observer_count; s++) {
     tug_frame_ring *ring = &header->frames[s];
-    memcpy(session->clients.observers[s]->marks, ring->marks[atomic_load(&ring->taken) % 2],
-           sizeof ring->marks[0]);
+    memcpy(session->clients.observers[s]->observing.marks,
+           ring->marks[atomic_load(&ring->taken) % 2], sizeof ring->marks[0]);
   }
   session->run.resuming = true;
   TUG_TRY(tug_client_list_start(&session->clients, 0, &session->run, error));
@@ -166,6 +171,7 @@ static tug_status enter_link(tug_session *session, const tug_acceptance *accepta
     return TUG_OK;
   TUG_TRY(status);
   TUG_TRY(map_link(session, &connection->message.body.layout, error));
+  tug_state_page_forget(&session->clients);
   if (session->supervision)
     session->supervision->joined = true;
   return acceptance->resumed ? take_over(session, acceptance, error) : begin(session, error);
@@ -173,13 +179,17 @@ static tug_status enter_link(tug_session *session, const tug_acceptance *accepta
 
 static tug_status join(tug_session *session, tug_error *error) {
   tug_connection *connection = &session->connection;
-  tug_plan *plan = &session->plan;
-  uint64_t last_digest = 0;
-  TUG_TRY(restore(session, &last_digest, error));
+  tug_plan *plan = &session->link.plan;
+  tug_restoration restored = {0};
+  TUG_TRY(restore(session, &restored, error));
   TUG_TRY(make_plan(session, error));
   TUG_TRY(make_master(session, error));
   plan->resume = (session->engine.flags & TUG_ENGINE_WAITING) &&
-                 (!plan->capacity || last_digest == session->roster.digest);
+                 (!plan->capacity || (restored.same_clients &&
+                                      restored.roster_digest == session->lockstep.roster.digest));
+  if (restored.migrated && (session->engine.flags & TUG_ENGINE_WAITING))
+    tug_note("the lost sidecar was of release 0.1.0; only that release can answer a step that is "
+             "held for it");
   session->engine.flags &= ~(uint32_t)TUG_ENGINE_WAITING;
   /* A lost sidecar's files are opened only once the link says how far they were committed. */
   if (!plan->resume)
@@ -199,7 +209,7 @@ static tug_status join(tug_session *session, tug_error *error) {
 
 /* The old link stays paused, and so holds the engine until the hook has closed it. */
 static tug_status change_clients(tug_session *session, tug_error *error) {
-  TUG_TRY(tug_observers_stop(session, true, error));
+  TUG_TRY(tug_observers_stop(&session->observers, true, error));
   bool changed = tug_reconfigure_make(session);
   if (changed)
     leave_link(session);
@@ -208,31 +218,27 @@ static tug_status change_clients(tug_session *session, tug_error *error) {
     return TUG_OK;
   TUG_TRY(make_plan(session, error));
   TUG_TRY(make_master(session, error));
-  TUG_TRY(tug_connection_ask(&session->connection, TUG_REPLACE, &session->plan, error));
+  TUG_TRY(tug_connection_ask(&session->connection, TUG_REPLACE, &session->link.plan, error));
   tug_reconfigure_confirm(session);
   return enter_link(session, &(tug_acceptance){0}, error);
 }
 
-static tug_closure closure_of(const tug_session *session) {
-  return session->view.header ? atomic_load(&session->view.header->closure) : TUG_OPEN;
-}
-
 static tug_status report_end(tug_session *session, tug_error *error) {
-  tug_closure closure = closure_of(session);
+  tug_closure closure = tug_link_end_closure(&session->link);
   connect_run_control(session, NULL);
   for (int s = 0; s < session->clients.observer_count; s++) {
     const tug_client *client = session->clients.observers[s];
-    if (client->engine_holds)
+    if (tug_entry_of(client)->engine_holds)
       tug_note("%s held the engine back at %" PRId64 " frames, so as to lose none", client->label,
-               client->engine_holds);
-    if (client->engine_drops)
+               tug_entry_of(client)->engine_holds);
+    if (tug_entry_of(client)->engine_drops)
       tug_note("%s was behind at %" PRId64 " frames, which the engine dropped", client->label,
-               client->engine_drops);
+               tug_entry_of(client)->engine_drops);
   }
   if (closure == TUG_LATE)
     return TUG_FAIL(error, TUG_ERROR_LOST,
                     "this sidecar missed the simulation's deadline of %g s, and was dropped",
-                    session->plan.timeout_s);
+                    session->link.plan.timeout_s);
   if (closure == TUG_DIED)
     return TUG_FAIL(error, TUG_ERROR_LOST,
                     "the simulation closed the link after an error of its own");
@@ -242,24 +248,29 @@ static tug_status report_end(tug_session *session, tug_error *error) {
   return TUG_OK;
 }
 
+static bool serve_orders(void *session) {
+  tug_control_serve(session);
+  return tug_reconfigure_is_due(session);
+}
+
 static tug_status serve(tug_session *session, tug_error *error) {
-  while (session->view.header) {
-    TUG_TRY(tug_observers_start(session, error));
-    TUG_TRY(tug_lockstep_run(session, error));
-    if (!session->change.pending || closure_of(session) != TUG_OPEN || session->observers_failed ||
-        tug_connection_is_ending(&session->connection))
+  while (session->link.view.header) {
+    TUG_TRY(tug_observers_start(&session->observers, error));
+    TUG_TRY(tug_lockstep_run(&session->lockstep, error));
+    if (!session->change.pending || tug_link_end_closure(&session->link) != TUG_OPEN ||
+        session->observers.failed || tug_connection_is_ending(&session->connection))
       break;
     tug_heartbeat heartbeat;
     TUG_TRY(
-        tug_heartbeat_start(&heartbeat, &session->connection.folder, &session->link_handle, error));
+        tug_heartbeat_start(&heartbeat, &session->connection.folder, &session->link.handle, error));
     tug_status status = change_clients(session, error);
     tug_heartbeat_stop(&heartbeat);
     TUG_TRY(status);
   }
   /* Only the user's wish is a clean detach. After a failure the run's on_loss applies. */
-  if (!session->observers_failed && closure_of(session) == TUG_OPEN)
+  if (!session->observers.failed && tug_link_end_closure(&session->link) == TUG_OPEN)
     TUG_TRY(tug_connection_ask(&session->connection, TUG_DETACH, NULL, error));
-  TUG_TRY(tug_observers_stop(session, true, error));
+  TUG_TRY(tug_observers_stop(&session->observers, true, error));
   return report_end(session, error);
 }
 
@@ -272,6 +283,11 @@ static tug_status run_session(tug_session *session, double wait_s, const _Atomic
                            .run_control = &session->run_control,
                            .simulation = session->config->simulation,
                            .interrupted = interrupted};
+  if (session->config->keeps_state) {
+    snprintf(session->state_prefix, sizeof session->state_prefix, "%s/%s", session->config->folder,
+             session->config->simulation);
+    session->run.state_prefix = session->state_prefix;
+  }
   TUG_TRY(tug_client_list_add(&session->clients, session->config, &session->run, error));
   TUG_TRY(tug_reconfigure_repeat(session, error));
   TUG_TRY(join(session, error));
@@ -293,9 +309,14 @@ tug_status tug_attach_supervised(const tug_config *config, tug_structure **struc
   session->supervision = supervision;
   session->connection.folder.lock = -1;
   session->structure = *structure;
+  session->link = (tug_link_end){&session->connection, .engine = &session->engine};
+  session->observers =
+      (tug_observers){&session->link, &session->clients, .run_control = &session->run_control};
+  session->lockstep = (tug_lockstep){&session->link, &session->clients, serve_orders,
+                                     &session->observers.failed, .user = session};
   pthread_mutex_init(&session->run_control.mutex, NULL);
   tug_status status = run_session(session, wait_s, interrupted, error);
-  tug_observers_stop(session, false, NULL);
+  tug_observers_stop(&session->observers, false, NULL);
   leave_link(session);
   tug_client_list_destroy(&session->clients);
   tug_reconfigure_free(&session->change);

@@ -23,6 +23,22 @@ typedef struct tug_route {
   int32_t entry, client, place;
 } tug_route;
 
+/* One atom's part in one centre of mass. */
+typedef struct tug_member {
+  int32_t entry, center;
+  double fraction; /* of the centre's mass */
+} tug_member;
+
+/* The centres of mass of all clients. Each list of members has an array of offsets into it, with
+ * one more at the end. */
+typedef struct tug_master_centers {
+  int32_t count, most_members;
+  const tug_member *by_center, *by_entry;
+  const int32_t *center_offsets, *entry_offsets;
+  double *positions;    /* three for each centre, in memory that the host can read */
+  const double *forces; /* three for each centre */
+} tug_master_centers;
+
 typedef struct tug_home {
   int32_t domain, slot; /* slot is -1 if no domain holds the atom */
 } tug_home;
@@ -44,6 +60,7 @@ typedef struct tug_master_job {
   const int32_t *first_pushes; /* entry_count + 1 offsets into pushes */
   tug_home *homes;             /* by roster entry */
   int32_t source_count, entry_count, capacity, read_count, copy_count;
+  tug_master_centers centers;
   int64_t step;
   double cell[9];
   const double *totals;
@@ -87,7 +104,16 @@ TUG_INLINE void tug_master_copy(const tug_master_job *job, int32_t i) {
   }
 }
 
-/* Writes one entry of the bias, and adds its share to the sums. The poison sum turns NaN if any
+TUG_INLINE void tug_master_weigh(const tug_master_job *job, int32_t i, double center[3]) {
+  tug_member member = job->centers.by_center[i];
+  tug_home home = job->homes[member.entry];
+  double x[3], n[3];
+  tug_atoms_position(&job->sources[home.domain].atoms, home.slot, job->cell, x, n);
+  for (int c = 0; c < 3; c++)
+    center[c] += member.fraction * x[c];
+}
+
+/* Writes one entry of the bias, and adds its part to the sums. The poison sum turns NaN if any
  * force is not finite, even one that is dropped. */
 TUG_INLINE void tug_master_add(const tug_master_job *job, int32_t entry, double *sums) {
   double force[3] = {0, 0, 0}, part[3], x[3], n[3];
@@ -97,6 +123,12 @@ TUG_INLINE void tug_master_add(const tug_master_job *job, int32_t entry, double 
     double impulse = tug_impulse(from->stride, job->step);
     for (int c = 0; c < 3; c++)
       force[c] += impulse * part[c];
+  }
+  const tug_master_centers *centers = &job->centers;
+  for (int32_t i = centers->entry_offsets[entry]; i < centers->entry_offsets[entry + 1]; i++) {
+    tug_member member = centers->by_entry[i];
+    for (int c = 0; c < 3; c++)
+      force[c] += member.fraction * centers->forces[3 * member.center + c];
   }
   sums[TUG_SUM_POISON] += 0 * (force[0] + force[1] + force[2]);
   tug_home home = job->homes[entry];

@@ -10,8 +10,7 @@
 typedef tug_plugin_settings settings;
 
 #define AT(member) .offset = offsetof(settings, member)
-static const tug_key keys[] = {{"type", TUG_KEY_OTHER, .required = true},
-                               {"library", TUG_KEY_INPUT, AT(library), .required = true},
+static const tug_key keys[] = {{"library", TUG_KEY_INPUT, AT(library), .required = true},
                                {"select", TUG_KEY_TEXTS, AT(select), .required = true},
                                {"options", TUG_KEY_PAIRS, AT(options)},
                                {"stride", TUG_KEY_INTEGER, AT(stride), .fallback = "1", .least = 1},
@@ -45,12 +44,11 @@ tug_status tug_plugin_adopt(const tug_plugin *given, tug_plugin *plugin, tug_err
   return TUG_OK;
 }
 
-static tug_status validate(const void *given, tug_error *error) {
+static tug_status validate(const tug_schema *schema, const void *given, tug_error *error) {
+  (void)schema;
   const settings *s = given;
   for (int g = 0; g < s->select.count; g++) {
-    tug_selection *selection;
-    TUG_TRY(tug_selection_parse(s->select.items[g], &selection, error));
-    tug_selection_destroy(selection);
+    TUG_TRY(tug_selection_check(s->select.items[g], error));
   }
   return TUG_OK;
 }
@@ -154,23 +152,25 @@ static tug_status take_setup(tug_client *client, const host *self, tug_error *er
     return TUG_FAIL(error, TUG_ERROR_INPUT, "its reads or spaces hold bits that this mdtug lacks");
   if (setup->state_bytes && !setup->state)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "it set state_bytes, but no state");
-  client->lists[TUG_READ] = client->lists[TUG_PUSH] = (tug_list){self->ids, setup->count, 0};
+  client->request.lists[TUG_READ] = client->request.lists[TUG_PUSH] =
+      (tug_list){self->ids, setup->count, 0};
   if (setup->reads & TUG_PLUGIN_TOTAL_FORCES)
-    client->lists[TUG_TOTAL] = client->lists[TUG_READ];
-  client->wants = TUG_WANT_POSITIONS | (setup->reads & TUG_PLUGIN_MASSES ? TUG_WANT_MASSES : 0) |
-                  (setup->reads & TUG_PLUGIN_CHARGES ? TUG_WANT_CHARGES : 0) |
-                  (setup->reads & TUG_PLUGIN_VELOCITIES ? TUG_WANT_VELOCITIES : 0);
-  client->on_host = !(setup->spaces & TUG_PLUGIN_ON_CUDA);
-  client->on_device = setup->spaces == TUG_PLUGIN_ON_CUDA;
-  client->stride = self->settings->stride;
-  client->store = self->settings->store;
-  client->result_bytes = sizeof(outcome);
-  client->state = setup->state;
-  client->state_bytes = setup->state_bytes;
+    client->request.lists[TUG_TOTAL] = client->request.lists[TUG_READ];
+  client->request.wants = TUG_WANT_POSITIONS |
+                          (setup->reads & TUG_PLUGIN_MASSES ? TUG_WANT_MASSES : 0) |
+                          (setup->reads & TUG_PLUGIN_CHARGES ? TUG_WANT_CHARGES : 0) |
+                          (setup->reads & TUG_PLUGIN_VELOCITIES ? TUG_WANT_VELOCITIES : 0);
+  client->request.on_host = !(setup->spaces & TUG_PLUGIN_ON_CUDA);
+  client->request.on_device = setup->spaces == TUG_PLUGIN_ON_CUDA;
+  client->request.stride = self->settings->stride;
+  client->request.arena = self->settings->store;
+  client->request.result_bytes = sizeof(outcome);
+  client->state.data = setup->state;
+  client->state.bytes = setup->state_bytes;
   uint64_t digest = tug_digest(TUG_DIGEST_START, self->plugin.name, strlen(self->plugin.name) + 1);
   digest = tug_digest(digest, self->ids, sizeof(int32_t) * (size_t)setup->count);
   digest = tug_digest(digest, self->starts, sizeof(int32_t) * (size_t)setup->group_count);
-  client->identity = tug_digest(digest, &setup->state_version, sizeof setup->state_version);
+  client->state.identity = tug_digest(digest, &setup->state_version, sizeof setup->state_version);
   return TUG_OK;
 }
 
@@ -217,31 +217,30 @@ static tug_status call(const host *self,
   return status;
 }
 
-static tug_status compute(tug_client *client, const tug_event *event, const tug_backend *backend,
-                          tug_error *error) {
+static tug_status compute(tug_client *client, const tug_evaluation *evaluation,
+                          const tug_backend *backend, tug_error *error) {
   host *self = client->self;
   const tug_buffers *buffers = &client->buffers;
   outcome *result = client->result;
   *result = (outcome){0};
-  self->frame =
-      (tug_plugin_frame){.size = sizeof self->frame,
-                         .step = event->step,
-                         .time = event->time,
-                         .dt = event->dt,
-                         .flags = event->flags & TUG_EVENT_NEW_STEP ? TUG_PLUGIN_NEW_STEP : 0,
-                         .count = client->lists[TUG_READ].count,
-                         .space = backend->memory->space,
-                         .stream = backend->queue.stream,
-                         .positions = buffers->positions,
-                         .velocities = buffers->velocities,
-                         .masses = buffers->masses,
-                         .charges = buffers->charges,
-                         .total_forces = event->flags & TUG_EVENT_TOTALS ? buffers->totals : NULL,
-                         .total_forces_step = event->totals_step,
-                         .forces = buffers->forces,
-                         .energy = &result->energy,
-                         .virial = result->virial};
-  memcpy(self->frame.cell, event->cell, sizeof event->cell);
+  self->frame = (tug_plugin_frame){.size = sizeof self->frame,
+                                   .step = evaluation->step,
+                                   .time = evaluation->time,
+                                   .dt = evaluation->dt,
+                                   .flags = tug_is_new_step(evaluation) ? TUG_PLUGIN_NEW_STEP : 0,
+                                   .count = client->request.lists[TUG_READ].count,
+                                   .space = backend->memory->space,
+                                   .stream = backend->stream,
+                                   .positions = buffers->positions,
+                                   .velocities = buffers->velocities,
+                                   .masses = buffers->masses,
+                                   .charges = buffers->charges,
+                                   .total_forces = evaluation->has_totals ? buffers->totals : NULL,
+                                   .total_forces_step = evaluation->totals_step,
+                                   .forces = buffers->forces,
+                                   .energy = &result->energy,
+                                   .virial = result->virial};
+  memcpy(self->frame.cell, evaluation->cell, sizeof evaluation->cell);
   if (self->frame.space != TUG_HOST) {
     const tug_gpu *gpu;
     TUG_TRY(tug_gpu_get(&gpu, error));
@@ -250,23 +249,23 @@ static tug_status compute(tug_client *client, const tug_event *event, const tug_
   return call(self, self->plugin.compute, error);
 }
 
-static tug_status finish(tug_client *client, const tug_event *event, tug_error *error) {
-  (void)event;
+static tug_status finish(tug_client *client, const tug_evaluation *evaluation, tug_error *error) {
+  (void)evaluation;
   const host *self = client->self;
   const outcome *result = client->result;
   if (self->plugin.finish)
     TUG_TRY(call(self, self->plugin.finish, error));
-  client->energy = result->energy;
-  memcpy(client->virial, result->virial, sizeof client->virial);
+  client->outcome.energy = result->energy;
+  memcpy(client->outcome.virial, result->virial, sizeof client->outcome.virial);
   return TUG_OK;
 }
 
 static void describe(tug_client *client, tug_report *report) {
   const host *self = client->self;
   tug_report_text(report, "name", self->plugin.name);
-  tug_report_integer(report, "atoms", client->lists[TUG_READ].count);
-  tug_report_integer(report, "stride", client->stride);
-  tug_report_number(report, "energy", client->energy);
+  tug_report_integer(report, "atoms", client->request.lists[TUG_READ].count);
+  tug_report_integer(report, "stride", client->request.stride);
+  tug_report_number(report, "energy", client->outcome.energy);
 }
 
 static tug_status stop(tug_client *client, tug_error *error) {
@@ -289,15 +288,13 @@ static void destroy(tug_client *client) {
   free(self);
 }
 
-const tug_client_type tug_plugin_client = {.name = "plugin",
-                                           .keys = keys,
-                                           .settings_size = sizeof(settings),
-                                           .validate = validate,
-                                           .create = create,
-                                           .restored = restored,
-                                           .start = start,
-                                           .compute = compute,
-                                           .finish = finish,
-                                           .describe = describe,
-                                           .stop = stop,
-                                           .destroy = destroy};
+const tug_client_type tug_plugin_client = {
+    {"plugin", "a C or CUDA library of your own", keys, sizeof(settings), validate},
+    .create = create,
+    .state.restored = restored,
+    .start = start,
+    .steering.compute = compute,
+    .steering.finish = finish,
+    .describe = describe,
+    .stop = stop,
+    .destroy = destroy};

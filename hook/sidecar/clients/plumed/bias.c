@@ -68,12 +68,12 @@ static void take_forces(const tug_plumed_bias *bias, tug_client *client) {
   const tug_plumed *plumed = &bias->plumed;
   int32_t count = bias->needs->steady_count;
   for (int i = 0; i < 9; i++)
-    client->virial[i] = -plumed->virial[i % 3 * 3 + i / 3];
+    client->outcome.virial[i] = -plumed->virial[i % 3 * 3 + i / 3];
   for (int32_t j = 0; j < count; j++) {
     int32_t id = bias->needs->ids[j];
     tug_planar_put(client->buffers.forces, count, j, plumed->forces[id]);
     for (int i = 0; i < 9; i++)
-      client->virial[i] -= plumed->forces[id][i / 3] * plumed->positions[id][i % 3];
+      client->outcome.virial[i] -= plumed->forces[id][i / 3] * plumed->positions[id][i % 3];
   }
 }
 
@@ -85,51 +85,54 @@ static bool are_equal(const double *a, const double *b, size_t count) {
 }
 
 static bool is_unmoved(const tug_plumed_bias *bias, const tug_client *client,
-                       const tug_event *event) {
-  size_t steady = (size_t)bias->needs->steady_count, read = (size_t)client->lists[TUG_READ].count;
-  bool same = are_equal(bias->last.cell, event->cell, 9);
+                       const tug_evaluation *evaluation) {
+  size_t steady = (size_t)bias->needs->steady_count,
+         read = (size_t)client->request.lists[TUG_READ].count;
+  bool same = are_equal(bias->last.cell, evaluation->cell, 9);
   for (size_t c = 0; same && c < 3; c++)
     same =
         are_equal(bias->last.positions + c * steady, client->buffers.positions + c * read, steady);
   return same;
 }
 
-static void remember(tug_plumed_bias *bias, const tug_client *client, const tug_event *event) {
-  size_t steady = (size_t)bias->needs->steady_count, read = (size_t)client->lists[TUG_READ].count;
+static void remember(tug_plumed_bias *bias, const tug_client *client,
+                     const tug_evaluation *evaluation) {
+  size_t steady = (size_t)bias->needs->steady_count,
+         read = (size_t)client->request.lists[TUG_READ].count;
   for (size_t c = 0; c < 3; c++)
     memcpy(bias->last.positions + c * steady, client->buffers.positions + c * read,
            steady * sizeof(double));
   memcpy(bias->last.forces, client->buffers.forces, 3 * steady * sizeof(double));
-  memcpy(bias->last.cell, event->cell, sizeof event->cell);
-  memcpy(bias->last.virial, client->virial, sizeof client->virial);
+  memcpy(bias->last.cell, evaluation->cell, sizeof evaluation->cell);
+  memcpy(bias->last.virial, client->outcome.virial, sizeof client->outcome.virial);
   bias->last.valid = true;
-  bias->last.step = event->step;
-  bias->last.energy = client->energy;
+  bias->last.step = evaluation->step;
+  bias->last.energy = client->outcome.energy;
   bias->last.shift = NAN;
 }
 
 tug_status tug_plumed_bias_evaluate(tug_plumed_bias *bias, tug_client *client,
-                                    const tug_event *event, tug_error *error) {
+                                    const tug_evaluation *evaluation, tug_error *error) {
   int32_t steady = bias->needs->steady_count;
-  bool again = bias->last.valid && bias->last.step == event->step;
-  if (again && is_unmoved(bias, client, event)) {
+  bool again = bias->last.valid && bias->last.step == evaluation->step;
+  if (again && is_unmoved(bias, client, evaluation)) {
     memcpy(client->buffers.forces, bias->last.forces, 3 * (size_t)steady * sizeof(double));
-    memcpy(client->virial, bias->last.virial, sizeof client->virial);
-    client->energy = bias->last.energy;
+    memcpy(client->outcome.virial, bias->last.virial, sizeof client->outcome.virial);
+    client->outcome.energy = bias->last.energy;
     return TUG_OK;
   }
   if (again && isnan(bias->last.shift)) {
     double updated = 0;
-    TUG_TRY(calculate(bias, event->step, bias->last.cell, bias->last.positions, steady, &updated,
-                      error));
+    TUG_TRY(calculate(bias, evaluation->step, bias->last.cell, bias->last.positions, steady,
+                      &updated, error));
     bias->last.shift = updated - bias->last.energy;
   }
-  TUG_TRY(calculate(bias, event->step, event->cell, client->buffers.positions,
-                    client->lists[TUG_READ].count, &client->energy, error));
+  TUG_TRY(calculate(bias, evaluation->step, evaluation->cell, client->buffers.positions,
+                    client->request.lists[TUG_READ].count, &client->outcome.energy, error));
   take_forces(bias, client);
   if (again)
-    client->energy -= bias->last.shift;
-  else if (event->flags & TUG_EVENT_NEW_STEP)
-    remember(bias, client, event);
+    client->outcome.energy -= bias->last.shift;
+  else if (tug_is_new_step(evaluation))
+    remember(bias, client, evaluation);
   return TUG_OK;
 }

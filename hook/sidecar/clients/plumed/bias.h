@@ -27,6 +27,6 @@ void tug_plumed_bias_close(tug_plumed_bias *bias);
 
 /* Sets the client's forces, energy and virial. After a new step, PLUMED is ready for `update`. */
 tug_status tug_plumed_bias_evaluate(tug_plumed_bias *bias, tug_client *client,
-                                    const tug_event *event, tug_error *error);
+                                    const tug_evaluation *evaluation, tug_error *error);
 
 #endif

@@ -21,8 +21,7 @@ enum { RESTART_AUTO, RESTART_TRUE };
 static const char *const restarts[] = {"auto", "true", "false", NULL};
 
 #define AT(member) .offset = offsetof(settings, member)
-static const tug_key keys[] = {{"type", TUG_KEY_OTHER, .required = true},
-                               {"input", TUG_KEY_INPUT, AT(input), .required = true},
+static const tug_key keys[] = {{"input", TUG_KEY_INPUT, AT(input), .required = true},
                                {"kernel", TUG_KEY_INPUT, AT(kernel)},
                                {"log", TUG_KEY_OUTPUT, AT(log)},
                                {"temperature", TUG_KEY_NUMBER, AT(temperature)},
@@ -116,10 +115,10 @@ static void set_lists(tug_client *client) {
   coupling *self = client->self;
   const tug_plumed_needs *needs = self->needs;
   self->kept.narrow = self->kept.narrow && needs->period;
-  client->lists[TUG_READ] =
+  client->request.lists[TUG_READ] =
       (tug_list){needs->ids, self->kept.narrow ? needs->steady_count : needs->count,
                  needs->period ? needs->count : 0};
-  client->lists[TUG_PUSH] = (tug_list){needs->ids, needs->steady_count, 0};
+  client->request.lists[TUG_PUSH] = (tug_list){needs->ids, needs->steady_count, 0};
 }
 
 static tug_status create(tug_client *client, const tug_run *run, tug_error *error) {
@@ -137,11 +136,11 @@ static tug_status create(tug_client *client, const tug_run *run, tug_error *erro
   couplings = self;
   self->run_control = run->run_control;
   set_lists(client);
-  client->wants = TUG_WANT_POSITIONS;
-  client->on_host = true;
-  client->state = &self->kept;
-  client->state_bytes = sizeof self->kept;
-  client->identity = tug_digest(TUG_DIGEST_START, self->input.path, strlen(self->input.path));
+  client->request.wants = TUG_WANT_POSITIONS;
+  client->request.on_host = true;
+  client->state.data = &self->kept;
+  client->state.bytes = sizeof self->kept;
+  client->state.identity = tug_digest(TUG_DIGEST_START, self->input.path, strlen(self->input.path));
   const tug_plumed_needs *needs = self->needs;
   tug_note("%s: %d of %d atoms", client->label, needs->steady_count, run->structure->atom_count);
   if (needs->period)
@@ -163,7 +162,7 @@ static tug_status start(tug_client *client, const tug_run *run, tug_error *error
     tug_plumed_needs_free(needs);
     TUG_TRY(status);
   }
-  if (s->log && run->stride)
+  if (s->log && run->replay_interval)
     TUG_TRY(tug_resumable_back_up(s->log, error));
   self->setup.log = s->log ? fopen(s->log, "ae") : stderr;
   if (!self->setup.log)
@@ -171,27 +170,27 @@ static tug_status start(tug_client *client, const tug_run *run, tug_error *error
   return TUG_OK;
 }
 
-static tug_status at_step(const tug_event *event, tug_status status, tug_error *error) {
+static tug_status at_step(const tug_evaluation *evaluation, tug_status status, tug_error *error) {
   if (status != TUG_OK)
-    tug_error_prefix(error, "at step %" PRId64, event->step);
+    tug_error_prefix(error, "at step %" PRId64, evaluation->step);
   return status;
 }
 
-static tug_status evaluate(tug_client *client, const tug_event *event, tug_error *error) {
+static tug_status evaluate(tug_client *client, const tug_evaluation *evaluation, tug_error *error) {
   coupling *self = client->self;
   if (!self->bias.plumed.instance) {
-    self->setup.dt = event->dt;
+    self->setup.dt = evaluation->dt;
     TUG_TRY(tug_plumed_bias_open(&self->bias, &self->setup, self->needs, error));
   }
-  return tug_plumed_bias_evaluate(&self->bias, client, event, error);
+  return tug_plumed_bias_evaluate(&self->bias, client, evaluation, error);
 }
 
-static tug_status compute(tug_client *client, const tug_event *event, const tug_backend *backend,
-                          tug_error *error) {
+static tug_status compute(tug_client *client, const tug_evaluation *evaluation,
+                          const tug_backend *backend, tug_error *error) {
   (void)backend;
   coupling *self = client->self;
   TUG_TRY(tug_plumed_input_enter(&self->input, error));
-  tug_status status = at_step(event, evaluate(client, event, error), error);
+  tug_status status = at_step(evaluation, evaluate(client, evaluation, error), error);
   return tug_plumed_input_leave(&self->input, status, error);
 }
 
@@ -212,28 +211,26 @@ static bool needs_all(const coupling *self, int64_t step) {
 
 /* Hills are deposited and lines are printed only here: once a step, and after its forces are known
  * to be sound. */
-static tug_status finish(tug_client *client, const tug_event *event, tug_error *error) {
+static tug_status finish(tug_client *client, const tug_evaluation *evaluation, tug_error *error) {
   coupling *self = client->self;
-  /* A new link calls its first step new, though the last link may have ended on it. */
-  if (!(event->flags & TUG_EVENT_NEW_STEP) ||
-      (self->kept.has_run && self->kept.step == event->step))
+  if (!tug_is_new_step(evaluation))
     return TUG_OK;
-  if (self->kept.narrow && needs_all(self, event->step))
+  if (self->kept.narrow && needs_all(self, evaluation->step))
     tug_note("warning: %s: the run jumped to step %" PRId64
              ", so the atoms for its output were not "
              "fetched; it is biased, but PLUMED writes and deposits nothing at it",
-             client->label, event->step);
+             client->label, evaluation->step);
   else
-    TUG_TRY(at_step(event, write_with(self, "update", error), error));
+    TUG_TRY(at_step(evaluation, write_with(self, "update", error), error));
   /* An engine that does not count in ones cannot be foreseen. */
-  bool in_turn = self->kept.has_run && event->step - 1 == self->kept.step;
-  bool narrow = in_turn && !needs_all(self, event->step + 1);
-  client->lists_changed = narrow != self->kept.narrow;
-  self->kept = (state){.has_run = true, .step = event->step, .narrow = narrow};
+  bool in_turn = evaluation->kind == TUG_NEXT && evaluation->step - 1 == evaluation->last_step;
+  bool narrow = in_turn && !needs_all(self, evaluation->step + 1);
+  client->outcome.lists_changed = narrow != self->kept.narrow;
+  self->kept = (state){.has_run = true, .step = evaluation->step, .narrow = narrow};
   set_lists(client);
-  if (self->bias.plumed.stop && !client->ends_replay) {
-    tug_note("%s: PLUMED ends the run at step %" PRId64, client->label, event->step);
-    client->ends_replay = true;
+  if (self->bias.plumed.stop && !client->outcome.ends_replay) {
+    tug_note("%s: PLUMED ends the run at step %" PRId64, client->label, evaluation->step);
+    client->outcome.ends_replay = true;
     if (self->run_control)
       tug_run_control_kill(self->run_control);
   }
@@ -243,7 +240,7 @@ static tug_status finish(tug_client *client, const tug_event *event, tug_error *
 static void describe(tug_client *client, tug_report *report) {
   const coupling *self = client->self;
   tug_report_text(report, "input", self->input.path);
-  tug_report_integer(report, "atoms", client->lists[TUG_READ].count);
+  tug_report_integer(report, "atoms", client->request.lists[TUG_READ].count);
   tug_report_switch(report, "restart", self->setup.restart);
   if (self->bias.last.valid)
     tug_report_number(report, "energy", self->bias.last.energy);
@@ -276,16 +273,15 @@ static void destroy(tug_client *client) {
   free(self);
 }
 
-const tug_client_type tug_plumed_client = {.name = "plumed",
-                                           .keys = keys,
-                                           .settings_size = sizeof(settings),
-                                           .library = library,
-                                           .check = check,
-                                           .create = create,
-                                           .restored = set_lists,
-                                           .start = start,
-                                           .compute = compute,
-                                           .finish = finish,
-                                           .describe = describe,
-                                           .stop = stop,
-                                           .destroy = destroy};
+const tug_client_type tug_plumed_client = {
+    {"plumed", "runs a PLUMED input", keys, sizeof(settings), NULL},
+    .library = library,
+    .check = check,
+    .create = create,
+    .state.restored = set_lists,
+    .start = start,
+    .steering.compute = compute,
+    .steering.finish = finish,
+    .describe = describe,
+    .stop = stop,
+    .destroy = destroy};

@@ -17,7 +17,6 @@ typedef struct settings {
 
 #define AT(member) .offset = offsetof(settings, member)
 static const tug_key keys[] = {
-    {"type", TUG_KEY_OTHER, .required = true},
     {"select", TUG_KEY_TEXTS, AT(select), .required = true},
     {"address", TUG_KEY_TEXT, AT(address)},
     {"secret_key", TUG_KEY_INPUT, AT(secret_key)},
@@ -37,7 +36,8 @@ typedef struct remote {
   bool told; /* the program has had its last message */
 } remote;
 
-static tug_status validate(const void *given, tug_error *error) {
+static tug_status validate(const tug_schema *schema, const void *given, tug_error *error) {
+  (void)schema;
   const settings *s = given;
   tug_remote_address address = {0};
   if (s->address)
@@ -50,9 +50,7 @@ static tug_status validate(const void *given, tug_error *error) {
                     "'mdtug keygen' makes keys",
                     s->address);
   for (int g = 0; g < s->select.count; g++) {
-    tug_selection *selection = NULL;
-    TUG_TRY(tug_selection_parse(s->select.items[g], &selection, error));
-    tug_selection_destroy(selection);
+    TUG_TRY(tug_selection_check(s->select.items[g], error));
   }
   tug_remote_keys tried;
   return s->secret_key ? tug_remote_keys_read(s->secret_key, s->allowed_keys, &tried, error)
@@ -90,13 +88,14 @@ static tug_status create(tug_client *client, const tug_run *run, tug_error *erro
     return TUG_NO_MEMORY(error);
   self->talk.wait_s = s->wait_s;
   self->talk.deadline_s = s->deadline_s;
-  client->lists[TUG_READ] = client->lists[TUG_PUSH] = (tug_list){self->ids, self->count, 0};
+  client->request.lists[TUG_READ] = client->request.lists[TUG_PUSH] =
+      (tug_list){self->ids, self->count, 0};
   if (s->total_forces)
-    client->lists[TUG_TOTAL] = client->lists[TUG_READ];
-  client->wants = TUG_WANT_POSITIONS | (s->velocities ? TUG_WANT_VELOCITIES : 0) |
-                  (s->images ? TUG_WANT_IMAGES : 0);
-  client->on_host = true;
-  client->stride = s->stride;
+    client->request.lists[TUG_TOTAL] = client->request.lists[TUG_READ];
+  client->request.wants = TUG_WANT_POSITIONS | (s->velocities ? TUG_WANT_VELOCITIES : 0) |
+                          (s->images ? TUG_WANT_IMAGES : 0);
+  client->request.on_host = true;
+  client->request.stride = s->stride;
   tug_note("%s: %d atoms in %d group%s", client->label, self->count, s->select.count,
            s->select.count > 1 ? "s" : "");
   return TUG_OK;
@@ -129,12 +128,12 @@ static tug_status start(tug_client *client, const tug_run *run, tug_error *error
   return TUG_OK;
 }
 
-static tug_status compute(tug_client *client, const tug_event *event, const tug_backend *backend,
-                          tug_error *error) {
+static tug_status compute(tug_client *client, const tug_evaluation *evaluation,
+                          const tug_backend *backend, tug_error *error) {
   (void)backend;
   remote *self = client->self;
   double since = tug_now();
-  tug_status status = tug_remote_evaluate(&self->talk, client, event, error);
+  tug_status status = tug_remote_evaluate(&self->talk, client, evaluation, error);
   self->busy_s += tug_now() - since;
   return share(self, status, error);
 }
@@ -146,11 +145,11 @@ static void describe(tug_client *client, tug_report *report) {
   tug_report_text(report, "address", port->address.endpoint);
   tug_report_switch(report, "encrypted", port->zap);
   tug_report_integer(report, "atoms", self->count);
-  tug_report_integer(report, "stride", client->stride);
+  tug_report_integer(report, "stride", client->request.stride);
   tug_report_integer(report, "evaluations", evaluations);
   tug_report_number(report, "round_trip_us",
                     evaluations ? 1e6 * self->busy_s / (double)evaluations : 0);
-  tug_report_number(report, "energy", client->energy);
+  tug_report_number(report, "energy", client->outcome.energy);
   tug_report_integer(report, "refusals", port->refusals);
 }
 
@@ -177,13 +176,11 @@ static void destroy(tug_client *client) {
   free(self);
 }
 
-const tug_client_type tug_remote_client = {.name = "remote",
-                                           .keys = keys,
-                                           .settings_size = sizeof(settings),
-                                           .validate = validate,
-                                           .create = create,
-                                           .start = start,
-                                           .compute = compute,
-                                           .describe = describe,
-                                           .stop = stop,
-                                           .destroy = destroy};
+const tug_client_type tug_remote_client = {
+    {"remote", "a program of your own, over ZeroMQ", keys, sizeof(settings), validate},
+    .create = create,
+    .start = start,
+    .steering.compute = compute,
+    .describe = describe,
+    .stop = stop,
+    .destroy = destroy};

@@ -49,7 +49,7 @@ static tug_status await(tug_remote_port *port, tug_remote_type type, tug_stopwat
 
 static tug_status send_greeting(tug_remote_talk *talk, const tug_client *client,
                                 const tug_structure *structure, tug_error *error) {
-  const tug_list *list = &client->lists[TUG_READ];
+  const tug_list *list = &client->request.lists[TUG_READ];
   size_t count = (size_t)list->count;
   double *masses = talk->scratch, *charges = masses + count;
   for (size_t j = 0; j < count; j++) {
@@ -59,7 +59,7 @@ static tug_status send_greeting(tug_remote_talk *talk, const tug_client *client,
   tug_remote_greeting greeting = {.head = TUG_REMOTE_HEAD(TUG_REMOTE_GREETING),
                                   .atom_count = list->count,
                                   .system_atom_count = structure->atom_count,
-                                  .stride = client->stride,
+                                  .stride = client->request.stride,
                                   .deadline_s = talk->deadline_s,
                                   .length_nm = 0.1,
                                   .energy_kj_per_mol = 4.184,
@@ -105,17 +105,16 @@ TUG_ALWAYS_INLINE tug_remote_frame interleave(const void *planar, size_t count, 
 }
 
 static tug_status send_request(tug_remote_talk *talk, const tug_buffers *from,
-                               const tug_event *event, tug_error *error) {
-  bool totals = from->totals && (event->flags & TUG_EVENT_TOTALS);
+                               const tug_evaluation *evaluation, tug_error *error) {
+  bool totals = from->totals && evaluation->has_totals;
   tug_remote_request request = {.head = TUG_REMOTE_HEAD(TUG_REMOTE_REQUEST),
                                 .evaluation = ++talk->evaluations,
-                                .step = event->step,
-                                .flags =
-                                    event->flags & TUG_EVENT_NEW_STEP ? TUG_REMOTE_NEW_STEP : 0,
-                                .totals_step = totals ? event->totals_step : 0,
-                                .time = event->time,
-                                .dt = event->dt};
-  memcpy(request.cell, event->cell, sizeof request.cell);
+                                .step = evaluation->step,
+                                .flags = tug_is_new_step(evaluation) ? TUG_REMOTE_NEW_STEP : 0,
+                                .totals_step = totals ? evaluation->totals_step : 0,
+                                .time = evaluation->time,
+                                .dt = evaluation->dt};
+  memcpy(request.cell, evaluation->cell, sizeof request.cell);
   size_t count = (size_t)from->counts[TUG_READ];
   char *room = talk->scratch;
   tug_remote_frame frames[5] = {{&request, sizeof request}};
@@ -160,7 +159,7 @@ static tug_status check_reply(tug_remote_talk *talk, size_t count, int64_t step,
 static tug_status take_reply(tug_remote_talk *talk, tug_client *client, int64_t step,
                              tug_error *error) {
   zmq_msg_t *frames = talk->port.frames;
-  const tug_list *list = &client->lists[TUG_PUSH];
+  const tug_list *list = &client->request.lists[TUG_PUSH];
   size_t count = (size_t)list->count, at;
   tug_remote_reply reply;
   TUG_TRY(check_reply(talk, count, step, &reply, error));
@@ -182,15 +181,15 @@ static tug_status take_reply(tug_remote_talk *talk, tug_client *client, int64_t 
       for (size_t b = 0; has_virial && b < 3; b++)
         virial[3 * a + b] -= forces[3 * j + a] * client->buffers.positions[j + b * count];
     }
-  memcpy(client->virial, virial, sizeof virial);
-  client->energy = reply.energy;
+  memcpy(client->outcome.virial, virial, sizeof virial);
+  client->outcome.energy = reply.energy;
   return TUG_OK;
 }
 
 /* What a program said before it went explains more than that it has gone. */
-static tug_status ask(tug_remote_talk *talk, const tug_buffers *buffers, const tug_event *event,
-                      tug_error *error) {
-  tug_status status = send_request(talk, buffers, event, error);
+static tug_status ask(tug_remote_talk *talk, const tug_buffers *buffers,
+                      const tug_evaluation *evaluation, tug_error *error) {
+  tug_status status = send_request(talk, buffers, evaluation, error);
   if (status == TUG_OK)
     status =
         await(&talk->port, TUG_REMOTE_REPLY, &(tug_stopwatch){0}, talk->deadline_s, NULL, error);
@@ -202,12 +201,12 @@ static tug_status ask(tug_remote_talk *talk, const tug_buffers *buffers, const t
   return status;
 }
 
-tug_status tug_remote_evaluate(tug_remote_talk *talk, tug_client *client, const tug_event *event,
-                               tug_error *error) {
-  tug_status status = ask(talk, &client->buffers, event, error);
+tug_status tug_remote_evaluate(tug_remote_talk *talk, tug_client *client,
+                               const tug_evaluation *evaluation, tug_error *error) {
+  tug_status status = ask(talk, &client->buffers, evaluation, error);
   if (status == TUG_OK)
-    status = take_reply(talk, client, event->step, error);
+    status = take_reply(talk, client, evaluation->step, error);
   if (status != TUG_OK)
-    tug_error_prefix(error, "no bias was applied at step %" PRId64, event->step);
+    tug_error_prefix(error, "no bias was applied at step %" PRId64, evaluation->step);
   return status;
 }

@@ -20,7 +20,7 @@ tug_status tug_remote_greet(tug_remote_talk *talk, const tug_client *client, con
                             tug_error *error);
 
 /* Sets the client's forces, energy and virial, all or none. */
-tug_status tug_remote_evaluate(tug_remote_talk *talk, tug_client *client, const tug_event *event,
-                               tug_error *error);
+tug_status tug_remote_evaluate(tug_remote_talk *talk, tug_client *client,
+                               const tug_evaluation *evaluation, tug_error *error);
 
 #endif

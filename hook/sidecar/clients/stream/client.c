@@ -47,9 +47,9 @@ static tug_status create(tug_client *client, const tug_run *run, tug_error *erro
   if (!self)
     return TUG_NO_MEMORY(error);
   self->run_control = run->run_control;
-  self->every = s->every ? s->every : run->stride ? 1 : LIVE_INTERVAL;
-  client->pacing.paces[OWN_PACE] = (tug_pace){self->every, has_files(s)};
-  client->frame_fields = fields_to_send(s) & run->fields;
+  self->every = s->every ? s->every : run->replay_interval ? 1 : LIVE_INTERVAL;
+  client->observing.pacing.paces[OWN_PACE] = (tug_pace){self->every, has_files(s)};
+  client->observing.fields = fields_to_send(s) & run->fields;
   TUG_TRY(tug_stream_view_create(&self->view, s, run->structure, error));
   if (!self->view.changing)
     tug_note("%s: %d atoms", client->label, self->view.count);
@@ -75,7 +75,7 @@ static tug_status open_ports(tug_client *client, tug_error *error) {
                                     .count = view->count,
                                     .atom_count = atom_count,
                                     .wrapped = view->wraps,
-                                    .fields = client->frame_fields},
+                                    .fields = client->observing.fields},
                          .client = client,
                          .run_control = self->run_control,
                          .pushes = self->pushes,
@@ -89,7 +89,7 @@ static tug_status open_ports(tug_client *client, tug_error *error) {
 static void end_own_pace_if_idle(tug_client *client) {
   stream *self = client->self;
   if (self->run_control && !uses_own_pace(client->settings) && !self->structure.awaits_frame)
-    tug_run_control_pace(self->run_control, &client->pacing, OWN_PACE, (tug_pace){0});
+    tug_run_control_pace(self->run_control, &client->observing.pacing, OWN_PACE, (tug_pace){0});
 }
 
 static tug_status start(tug_client *client, const tug_run *run, tug_error *error) {
@@ -110,7 +110,7 @@ static tug_status observe(tug_client *client, const tug_snapshot *given, tug_err
   stream *self = client->self;
   const tug_stream_view *view = &self->view;
   bool own = given->due & 1U << OWN_PACE;
-  bool watched = self->imd && tug_imd_wants(self->imd, given->event->step);
+  bool watched = self->imd && tug_imd_wants(self->imd, given->evaluation->step);
   if (!own && !watched)
     return TUG_OK;
   tug_snapshot frame = *given;
@@ -119,14 +119,14 @@ static tug_status observe(tug_client *client, const tug_snapshot *given, tug_err
   TUG_TRY(tug_stream_view_take(&self->view, &frame, error));
   if (!view->count && !self->warned_empty)
     tug_note("warning: %s: the selection is empty at step %" PRId64, client->label,
-             frame.event->step);
+             frame.evaluation->step);
   self->warned_empty |= !view->count;
   if (self->structure.awaits_frame) {
     TUG_TRY(tug_stream_structure_complete(&self->structure, &frame, error));
     end_own_pace_if_idle(client);
   }
   if (own)
-    TUG_TRY(tug_stream_files_write(&self->files, frame.event, frame.positions, view->ids,
+    TUG_TRY(tug_stream_files_write(&self->files, frame.evaluation, frame.positions, view->ids,
                                    view->count, error));
   if (own && self->publisher)
     TUG_TRY(tug_publisher_send_frame(self->publisher, &frame, view->ids, view->count, error));
@@ -136,26 +136,27 @@ static tug_status observe(tug_client *client, const tug_snapshot *given, tug_err
   return TUG_OK;
 }
 
-static void notice(tug_client *client, const tug_event *event, const tug_reply *reply) {
+static void step_committed(tug_client *client, int64_t step, double time, double energy,
+                           const double net_force[3]) {
   stream *self = client->self;
   if (self->publisher)
-    tug_publisher_note_step(self->publisher, event, reply);
+    tug_publisher_note_step(self->publisher, step, time, energy, net_force);
 }
 
 static void restored(tug_client *client) {
   tug_pushes_restored(((stream *)client->self)->pushes, client);
 }
 
-static tug_status compute(tug_client *client, const tug_event *event, const tug_backend *backend,
-                          tug_error *error) {
-  (void)event, (void)backend, (void)error;
+static tug_status compute(tug_client *client, const tug_evaluation *evaluation,
+                          const tug_backend *backend, tug_error *error) {
+  (void)evaluation, (void)backend, (void)error;
   tug_pushes_compute(((stream *)client->self)->pushes, client);
   return TUG_OK;
 }
 
-static tug_status finish(tug_client *client, const tug_event *event, tug_error *error) {
+static tug_status finish(tug_client *client, const tug_evaluation *evaluation, tug_error *error) {
   (void)error;
-  tug_pushes_finish(((stream *)client->self)->pushes, client, event);
+  tug_pushes_finish(((stream *)client->self)->pushes, client, evaluation);
   return TUG_OK;
 }
 
@@ -166,7 +167,7 @@ static void describe(tug_client *client, tug_report *report) {
   if (self->imd)
     tug_imd_describe(self->imd, report);
   if (self->pushes)
-    tug_report_integer(report, "atoms_pushed", client->lists[TUG_PUSH].count);
+    tug_report_integer(report, "atoms_pushed", client->request.lists[TUG_PUSH].count);
   if (self->publisher)
     tug_publisher_describe(self->publisher, report);
 }
@@ -191,7 +192,7 @@ static tug_status set(tug_client *client, const char *key, const char *value, bo
   if (self->imd)
     tug_imd_set_every(self->imd, every);
   if (!s->dcd && uses_own_pace(s))
-    tug_run_control_pace(self->run_control, &client->pacing, OWN_PACE,
+    tug_run_control_pace(self->run_control, &client->observing.pacing, OWN_PACE,
                          (tug_pace){every, has_files(s)});
   tug_note("%s: after step %" PRId64 ", every is %" PRId64 "%s", client->label,
            tug_run_control_step(self->run_control), every,
@@ -221,18 +222,17 @@ static void destroy(tug_client *client) {
   free(self);
 }
 
-const tug_client_type tug_stream_client = {.name = "stream",
-                                           .keys = tug_stream_keys,
-                                           .settings_size = sizeof(tug_stream_settings),
-                                           .validate = tug_stream_validate,
-                                           .create = create,
-                                           .restored = restored,
-                                           .start = start,
-                                           .compute = compute,
-                                           .finish = finish,
-                                           .observe = observe,
-                                           .notice = notice,
-                                           .describe = describe,
-                                           .set = set,
-                                           .stop = stop,
-                                           .destroy = destroy};
+const tug_client_type tug_stream_client = {
+    {"stream", "wraps frames, and writes, serves or publishes them", tug_stream_keys,
+     sizeof(tug_stream_settings), tug_stream_validate},
+    .create = create,
+    .state.restored = restored,
+    .start = start,
+    .steering.compute = compute,
+    .steering.finish = finish,
+    .observer.observe = observe,
+    .observer.step_committed = step_committed,
+    .describe = describe,
+    .set = set,
+    .stop = stop,
+    .destroy = destroy};

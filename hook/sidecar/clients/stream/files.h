@@ -24,7 +24,7 @@ tug_status tug_stream_files_open(tug_stream_files *files, tug_client *client, co
                                  const char *dcd, const char *xyz, int32_t count, tug_error *error);
 
 /* Writes the atoms `ids` of a planar frame of all atoms. */
-tug_status tug_stream_files_write(tug_stream_files *files, const tug_event *event,
+tug_status tug_stream_files_write(tug_stream_files *files, const tug_evaluation *evaluation,
                                   const float *frame, const int32_t *ids, int32_t count,
                                   tug_error *error);
 tug_status tug_stream_files_finish(tug_stream_files *files, tug_error *error);

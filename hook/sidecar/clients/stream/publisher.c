@@ -67,14 +67,14 @@ static void send_message(tug_publisher *publisher, zmq_msg_t *message) {
 
 tug_status tug_publisher_send_frame(tug_publisher *publisher, const tug_snapshot *frame,
                                     const int32_t *ids, int32_t count, tug_error *error) {
-  const tug_event *event = frame->event;
+  const tug_evaluation *evaluation = frame->evaluation;
   const tug_energies e = frame->energies ? *frame->energies : (tug_energies){0};
-  frame_record record = {.step = event->step,
-                         .time = event->time,
-                         .dt = event->dt,
+  frame_record record = {.step = evaluation->step,
+                         .time = evaluation->time,
+                         .dt = evaluation->dt,
                          .energies = {e.temperature, e.total, e.potential, e.van_der_waals,
                                       e.electrostatic, e.bond, e.angle, e.dihedral, e.improper}};
-  memcpy(record.cell, event->cell, sizeof record.cell);
+  memcpy(record.cell, evaluation->cell, sizeof record.cell);
   uint32_t fields = (frame->velocities ? HAS_VELOCITIES : 0) | (frame->forces ? HAS_FORCES : 0) |
                     (frame->energies ? HAS_ENERGIES : 0);
   const header head = {"frame",         FORMAT_VERSION, sizeof record, publisher->frames++,
@@ -95,14 +95,13 @@ tug_status tug_publisher_send_frame(tug_publisher *publisher, const tug_snapshot
 }
 
 /* A step that finds the ring full is left out, which shows in the step numbers. */
-void tug_publisher_note_step(tug_publisher *publisher, const tug_event *event,
-                             const tug_reply *reply) {
+void tug_publisher_note_step(tug_publisher *publisher, int64_t step, double time, double energy,
+                             const double net_force[3]) {
   uint64_t noted = publisher->noted;
   if (noted - publisher->taken == STEP_RING)
     return;
-  const double *f = reply->net_force;
-  publisher->steps[noted % STEP_RING] =
-      (step_record){event->step, event->time, reply->energy, {f[0], f[1], f[2]}};
+  const double *f = net_force;
+  publisher->steps[noted % STEP_RING] = (step_record){step, time, energy, {f[0], f[1], f[2]}};
   publisher->noted = noted + 1;
 }
 

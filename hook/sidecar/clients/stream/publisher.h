@@ -24,8 +24,8 @@ tug_status tug_publisher_send_frame(tug_publisher *publisher, const tug_snapshot
                                     const int32_t *ids, int32_t count, tug_error *error);
 
 /* For the lockstep: it takes no lock and makes no system call. */
-void tug_publisher_note_step(tug_publisher *publisher, const tug_event *event,
-                             const tug_reply *reply);
+void tug_publisher_note_step(tug_publisher *publisher, int64_t step, double time, double energy,
+                             const double net_force[3]);
 
 void tug_publisher_describe(tug_publisher *publisher, tug_report *report);
 

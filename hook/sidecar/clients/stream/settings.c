@@ -25,7 +25,6 @@ static const tug_key send_keys[] = {
     {0}};
 
 const tug_key tug_stream_keys[] = {
-    {"type", TUG_KEY_OTHER, .required = true},
     {"select", TUG_KEY_TEXT, IN(stream, select), .fallback = "all"},
     {"every", TUG_KEY_INTEGER, IN(stream, every), .least = 1},
     {"wrap", TUG_KEY_SECTION, IN(stream, wrap), .keys = wrap_keys},
@@ -46,7 +45,8 @@ tug_status tug_stream_is_dynamic(const char *text, bool *dynamic, tug_error *err
   return TUG_OK;
 }
 
-tug_status tug_stream_validate(const void *settings, tug_error *error) {
+tug_status tug_stream_validate(const tug_schema *schema, const void *settings, tug_error *error) {
+  (void)schema;
   const tug_stream_settings *s = settings;
   bool dynamic = false;
   double point[3];

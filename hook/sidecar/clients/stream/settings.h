@@ -26,7 +26,7 @@ typedef struct tug_stream_settings {
 } tug_stream_settings;
 
 extern const tug_key tug_stream_keys[];
-tug_status tug_stream_validate(const void *settings, tug_error *error);
+tug_status tug_stream_validate(const tug_schema *schema, const void *settings, tug_error *error);
 
 /* Whether a selection depends on positions. */
 tug_status tug_stream_is_dynamic(const char *text, bool *dynamic, tug_error *error);

@@ -84,8 +84,8 @@ static tug_status write_file(tug_stream_structure *files, tug_structure_file *fi
   FILE *to = tug_output_text(&file->output);
   tug_coordinates coordinates = {0};
   if (frame)
-    coordinates = (tug_coordinates){frame->positions, frame->event->cell, frame->event->step,
-                                    frame->event->time};
+    coordinates = (tug_coordinates){frame->positions, frame->evaluation->cell,
+                                    frame->evaluation->step, frame->evaluation->time};
   if (to)
     file->format->print(&files->subset, frame ? &coordinates : NULL, to);
   bool failed = !to || ferror(to);
@@ -118,7 +118,7 @@ tug_status tug_stream_structure_open(tug_stream_structure *files, const tug_clie
   files->psf.format = &tug_psf_format;
   files->pdb.format = &tug_pdb_format;
   files->label = client->label;
-  files->replay = run->stride;
+  files->replay = run->replay_interval;
   files->subset = (tug_subset){run->structure, ids, count, files->remark};
   snprintf(files->remark, sizeof files->remark, SIGNATURE "%016" PRIx64,
            digest_atoms(&files->subset));

@@ -93,13 +93,13 @@ static tug_status wrap(tug_stream_view *view, const tug_snapshot *frame, tug_err
     tug_snapshot host = *frame;
     TUG_TRY(fetch(view, &host, error));
     TUG_TRY(tug_wrapping_plan(&view->wrapping, view->structure, as_points(view, host.positions),
-                              frame->event->cell, frame->memory->space, &view->plan, error));
+                              frame->evaluation->cell, frame->memory->space, &view->plan, error));
   }
   tug_pbc_frame target = {
       .size = sizeof target,
       .stream = frame->stream,
       .positions = tug_atoms_planar(frame->positions, TUG_F32, view->structure->atom_count)};
-  memcpy(target.cell, frame->event->cell, sizeof target.cell);
+  memcpy(target.cell, frame->evaluation->cell, sizeof target.cell);
   return tug_pbc_apply(view->plan, &target, error);
 }
 
@@ -110,5 +110,5 @@ tug_status tug_stream_view_take(tug_stream_view *view, tug_snapshot *frame, tug_
   if (!view->changing)
     return TUG_OK;
   return tug_selection_evaluate(view->changing, view->structure, as_points(view, frame->positions),
-                                frame->event->cell, view->ids, &view->count, error);
+                                frame->evaluation->cell, view->ids, &view->count, error);
 }

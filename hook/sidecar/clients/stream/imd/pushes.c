@@ -36,8 +36,8 @@ struct tug_pushes {
 };
 
 static void show_list(tug_pushes *pushes, tug_client *client) {
-  int32_t count = client->lists[TUG_PUSH].count = pushes->applied.atoms.count;
-  client->state_unused = sizeof(int32_t) * (uint32_t)(client->lists[TUG_PUSH].capacity - count);
+  client->request.lists[TUG_PUSH].count = pushes->applied.atoms.count;
+  client->state.tail_revision++;
 }
 
 tug_status tug_pushes_create(tug_client *client, const int32_t *ids, int32_t count,
@@ -52,11 +52,12 @@ tug_status tug_pushes_create(tug_client *client, const int32_t *ids, int32_t cou
   pushes->streamed = ids;
   pushes->max_force = max_force;
   int32_t capacity = count < TUG_IMD_MAX_PUSHED ? count : TUG_IMD_MAX_PUSHED;
-  client->lists[TUG_PUSH] = (tug_list){pushes->applied.atoms.ids, 0, capacity};
-  client->on_host = true;
-  client->state = &pushes->applied.atoms;
-  client->state_bytes = offsetof(id_list, ids) + sizeof(int32_t) * (uint32_t)capacity;
-  client->identity =
+  client->request.lists[TUG_PUSH] = (tug_list){pushes->applied.atoms.ids, 0, capacity};
+  client->request.on_host = true;
+  client->state.data = &pushes->applied.atoms;
+  client->state.bytes = offsetof(id_list, ids) + sizeof(int32_t) * (uint32_t)capacity;
+  client->state.tail_bytes = sizeof(int32_t) * (uint32_t)capacity;
+  client->state.identity =
       tug_digest(tug_digest(TUG_DIGEST_START, "imd", 3), ids, sizeof(int32_t) * (size_t)count);
   show_list(pushes, client);
   return TUG_OK;
@@ -134,7 +135,7 @@ void tug_pushes_offer(tug_pushes *pushes) {
 /* The list must be the one that the held step was posted with. The next offer empties it. */
 void tug_pushes_restored(tug_pushes *pushes, tug_client *client) {
   id_list *atoms = &pushes->applied.atoms;
-  if (atoms->count < 0 || atoms->count > client->lists[TUG_PUSH].capacity)
+  if (atoms->count < 0 || atoms->count > client->request.lists[TUG_PUSH].capacity)
     atoms->count = 0;
   show_list(pushes, client);
   pushes->fresh = true;
@@ -146,14 +147,13 @@ void tug_pushes_compute(const tug_pushes *pushes, tug_client *client) {
     tug_planar_put(client->buffers.forces, count, j, pushes->applied.forces[j]);
 }
 
-void tug_pushes_finish(tug_pushes *pushes, tug_client *client, const tug_event *event) {
-  if (!(event->flags & TUG_EVENT_NEW_STEP) || !pushes->fresh ||
-      pthread_mutex_trylock(&pushes->lock) != 0)
+void tug_pushes_finish(tug_pushes *pushes, tug_client *client, const tug_evaluation *evaluation) {
+  if (!tug_is_new_step(evaluation) || !pushes->fresh || pthread_mutex_trylock(&pushes->lock) != 0)
     return;
   const force_list *offered = &pushes->offered;
   size_t count = (size_t)offered->atoms.count;
   size_t bytes = offsetof(id_list, ids) + sizeof(int32_t) * count;
-  client->lists_changed = memcmp(&pushes->applied.atoms, &offered->atoms, bytes) != 0;
+  client->outcome.lists_changed = memcmp(&pushes->applied.atoms, &offered->atoms, bytes) != 0;
   memcpy(&pushes->applied.atoms, &offered->atoms, bytes);
   memcpy(pushes->applied.forces, offered->forces, sizeof offered->forces[0] * count);
   pushes->fresh = false;

@@ -24,6 +24,6 @@ void tug_pushes_offer(tug_pushes *pushes);
 /* On the steering thread, for the client's functions of the same names. */
 void tug_pushes_restored(tug_pushes *pushes, tug_client *client);
 void tug_pushes_compute(const tug_pushes *pushes, tug_client *client);
-void tug_pushes_finish(tug_pushes *pushes, tug_client *client, const tug_event *event);
+void tug_pushes_finish(tug_pushes *pushes, tug_client *client, const tug_evaluation *evaluation);
 
 #endif

@@ -1,13 +1,11 @@
 /* Frames on their way to viewers. The observer encodes each once, and the network thread sends it.
  * Neither holds the lock while it copies. */
-#include "hook/base/clock.h"
 #include "hook/base/log.h"
+#include "hook/base/wait.h"
 #include "hook/sidecar/clients/stream/imd/state.h"
 
 #include <sys/eventfd.h>
 #include <sys/socket.h>
-
-static const double SLICE_S = 0.05;
 
 static bool is_due(const tug_viewer *viewer, int64_t step) {
   return viewer->every && step % viewer->every == 0;
@@ -34,7 +32,7 @@ static void await_room(tug_imd *server, const tug_viewer *viewer, int64_t step) 
   bool holding = false;
   while (is_due(viewer, step) && viewer->queued == TUG_IMD_QUEUE &&
          !tug_run_control_is_leaving(run_control)) {
-    struct timespec until = tug_duration(tug_now() + SLICE_S);
+    struct timespec until = tug_duration(tug_now() + TUG_WAIT_SLICE_S);
     if (!pthread_cond_clockwait(&server->room, &server->lock, CLOCK_MONOTONIC, &until) || holding)
       continue;
     holding = true;
@@ -67,7 +65,7 @@ void tug_imd_send(tug_imd *server, const tug_snapshot *frame) {
   tug_parcel *parcel = server->parcels;
   pthread_mutex_lock(&server->lock);
   for (tug_viewer *viewer = server->viewers; viewer < end && server->setup.settings->wait; viewer++)
-    await_room(server, viewer, frame->event->step);
+    await_room(server, viewer, frame->evaluation->step);
   while (parcel->users)
     parcel++;
   pthread_mutex_unlock(&server->lock);
@@ -76,7 +74,7 @@ void tug_imd_send(tug_imd *server, const tug_snapshot *frame) {
 
   pthread_mutex_lock(&server->lock);
   for (tug_viewer *viewer = server->viewers; viewer < end; viewer++)
-    if (is_due(viewer, frame->event->step))
+    if (is_due(viewer, frame->evaluation->step))
       enqueue(server, viewer, parcel);
   pthread_mutex_unlock(&server->lock);
   eventfd_write(server->wake, 1);

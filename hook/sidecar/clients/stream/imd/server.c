@@ -126,7 +126,7 @@ static void steer(tug_imd *server, bool ending) {
   if (hold && !server->holding)
     tug_run_control_hold(setup->run_control);
   if (pace != server->pace)
-    tug_run_control_pace(setup->run_control, &setup->client->pacing, TUG_IMD_PACE,
+    tug_run_control_pace(setup->run_control, &setup->client->observing.pacing, TUG_IMD_PACE,
                          (tug_pace){pace, setup->settings->wait});
   if (setup->pushes)
     tug_pushes_offer(setup->pushes);

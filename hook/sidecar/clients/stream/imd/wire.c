@@ -40,7 +40,7 @@ static char *put_energies(char *at, const tug_snapshot *frame, double scale) {
   const double terms[] = {e.total, e.potential, e.van_der_waals, e.electrostatic,
                           e.bond,  e.angle,     e.dihedral,      e.improper};
   at = put_header(at, TUG_IMD_ENERGIES, 1);
-  at = mempcpy(at, &(int32_t){(int32_t)(frame->event->step & INT32_MAX)}, sizeof(int32_t));
+  at = mempcpy(at, &(int32_t){(int32_t)(frame->evaluation->step & INT32_MAX)}, sizeof(int32_t));
   return put_floats(put_floats(at, &e.temperature, 1, 1), terms, 8, scale);
 }
 
@@ -72,15 +72,15 @@ size_t tug_imd_put_frame(const tug_imd_format *format, const tug_snapshot *frame
   char *at = to;
   if (format->version == 3) {
     at = put_header(at, TUG_IMD_TIME, 1);
-    at = mempcpy(at, &frame->event->dt, sizeof frame->event->dt);
-    at = mempcpy(at, &frame->event->time, sizeof frame->event->time);
-    at = mempcpy(at, &frame->event->step, sizeof frame->event->step);
+    at = mempcpy(at, &frame->evaluation->dt, sizeof frame->evaluation->dt);
+    at = mempcpy(at, &frame->evaluation->time, sizeof frame->evaluation->time);
+    at = mempcpy(at, &frame->evaluation->step, sizeof frame->evaluation->step);
   }
   /* Version 2 has no other place for the step. */
   if (format->version == 2 || has(format, TUG_FIELD_ENERGIES))
     at = put_energies(at, frame, scale);
   if (format->version == 3)
-    at = put_floats(put_header(at, TUG_IMD_BOX, 1), frame->event->cell, 9, 1);
+    at = put_floats(put_header(at, TUG_IMD_BOX, 1), frame->evaluation->cell, 9, 1);
   at = put_vectors(at, TUG_IMD_COORDINATES, format, frame->positions, 1);
   if (has(format, TUG_FIELD_VELOCITIES))
     at = put_vectors(at, TUG_IMD_VELOCITIES, format, frame->velocities, 1);

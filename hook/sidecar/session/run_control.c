@@ -1,5 +1,9 @@
 #include "hook/sidecar/clients/run_control.h"
 
+#include "ipc/link.h"
+
+_Static_assert(+TUG_OBSERVER_PACES == TUG_PACES, "the link holds each pace");
+
 /* These two need the mutex. */
 static void publish(tug_run_control *run_control) {
   if (!run_control->header)

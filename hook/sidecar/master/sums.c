@@ -1,0 +1,113 @@
+/* The service that clients/sums.h describes. */
+#include "hook/base/integers.h"
+#include "hook/sidecar/master/master_state.h"
+
+#include <inttypes.h>
+
+static bool needs_joining(const tug_client *client) {
+  const tug_evaluation *evaluation = &tug_entry_of(client)->evaluation;
+  return !evaluation->stepped || evaluation->kind == TUG_REWIND;
+}
+
+/* The hook sends atoms, not centres, until a link's first step and whenever the step goes back.
+ * Those include every evaluation at which a client needs its groups made whole. */
+static tug_status fetch_roster(tug_master *master, tug_cell *cell, tug_error *error) {
+  tug_master_job job = master->job;
+  if (master->condensed)
+    return TUG_FAIL(error, TUG_ERROR_RUNTIME,
+                    "at step %" PRId64 " the engine sent centres of mass, where atoms were needed",
+                    job.step);
+  if (!tug_cell_make(job.cell, cell))
+    return TUG_FAIL(error, TUG_ERROR_RUNTIME, "the cell at step %" PRId64 " is flat or not finite",
+                    job.step);
+  job.copies = master->roster_routes;
+  job.read_count = job.copy_count = job.entry_count;
+  TUG_TRY(master->kernels->copy(&job, master->queue, error));
+  return master->memory->finish(master->queue.stream, error);
+}
+
+static tug_status join_groups(tug_master *master, tug_error *error) {
+  const tug_roster *roster = master->roster;
+  const tug_center_use *uses = roster->centers.uses;
+  bool fetched = false;
+  tug_cell cell;
+  for (const tug_center_use *use = uses; use < uses + roster->centers.use_count; use++) {
+    if (use->group || !needs_joining(use->client))
+      continue;
+    if (!fetched)
+      TUG_TRY(fetch_roster(master, &cell, error));
+    fetched = true;
+    const tug_groups *groups = &use->sums->groups;
+    for (ptrdiff_t j = 0; j < groups->atom_count; j++)
+      tug_planar_get(master->roster_positions, roster->capacity,
+                     tug_ids_find(roster->ids, roster->count, groups->atoms[j].id),
+                     &master->staging[3 * j]);
+    TUG_TRY(tug_client_blame(
+        use->client, tug_groups_join(groups, master->staging, &cell, use->sums->joins, error),
+        error));
+  }
+  return TUG_OK;
+}
+
+tug_status tug_sums_deliver_centers(tug_master *master, tug_error *error) {
+  const tug_master_job *job = &master->job;
+  if (!job->centers.count)
+    return TUG_OK;
+  if (master->condensed) {
+    TUG_TRY(tug_condenser_read(&master->condenser, job->step, job->centers.positions, error));
+  } else {
+    TUG_TRY(master->kernels->centers(job, master->queue, error));
+    TUG_TRY(master->memory->finish(master->queue.stream, error));
+  }
+  tug_center_table_deliver(&master->roster->centers, job->centers.positions);
+  return join_groups(master, error);
+}
+
+/* The well that exerts the forces comes last, since each launch writes them. */
+static tug_status queue_springs(tug_master *master, tug_client *client, tug_error *error) {
+  tug_spring_sums *springs = client->request.sums.springs;
+  const tug_client_entry *entry = tug_entry_of(client);
+  size_t bytes = sizeof(double[3]) * (size_t)springs->count;
+  if (springs->capture)
+    TUG_TRY(
+        tug_master_transfer(master, springs->references, client->buffers.positions, bytes, error));
+  if (springs->capture || springs->reload)
+    TUG_TRY(
+        tug_master_transfer(master, entry->spring_references, springs->references, bytes, error));
+  for (ptrdiff_t w = springs->compare; w >= 0; w--) {
+    tug_springs_job job = {.well = springs->wells[w],
+                           .frame = springs->frame,
+                           .count = springs->count,
+                           .positions = client->buffers.positions,
+                           .references = entry->spring_references,
+                           .forces = client->buffers.forces,
+                           .sums = &entry->spring_readings[w * TUG_SPRINGS_SUMS]};
+    TUG_TRY(master->kernels->springs(&job, master->queue, error));
+  }
+  springs->capture = springs->reload = springs->compare = false;
+  return TUG_OK;
+}
+
+tug_status tug_sums_queue_forces(tug_master *master, tug_error *error) {
+  for (int i = 0; i < master->clients->steering_count; i++)
+    if (master->clients->steering[i]->request.sums.springs)
+      TUG_TRY(queue_springs(master, master->clients->steering[i], error));
+  const tug_master_centers *centers = &master->job.centers;
+  if (!centers->count)
+    return TUG_OK;
+  tug_center_table_collect(&master->roster->centers, master->center_forces);
+  if (master->condensed)
+    return TUG_OK;
+  return master->memory->copy((void *)centers->forces, master->center_forces,
+                              sizeof(double[3]) * (size_t)centers->count, master->queue.stream,
+                              error);
+}
+
+void tug_sums_deliver_springs(tug_client *client) {
+  tug_spring_sums *springs = client->request.sums.springs;
+  if (!springs)
+    return;
+  memcpy(springs->readings, tug_entry_of(client)->spring_readings, sizeof springs->readings);
+  for (int i = 0; i < 9; i++)
+    client->outcome.virial[i] += springs->readings[0].virial[i];
+}
