@@ -73,7 +73,7 @@ static tug_status simulate(engine *e, const options *o, tug_error *error) {
 
 /* With --continue, the flags describe the whole run, of which a checkpoint may hold a part. */
 static tug_status make_model(options *o, model *m, tug_error *error) {
-  if (o->continues && access(o->checkpoint, F_OK) == 0)
+  if (o->continues && o->checkpoint && access(o->checkpoint, F_OK) == 0)
     o->restart = o->checkpoint;
   TRY(o->restart ? checkpoint_read(o->restart, m, error) : model_generate(&o->recipe, m, error));
   if (!o->continues)

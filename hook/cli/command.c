@@ -59,7 +59,7 @@ static tug_status split_off_rest(int *argc, char **argv, tug_arguments *argument
              *form = operand ? strstr(operand, " -- ") : NULL;
   for (int i = 1; form && i < *argc; i++) {
     bool help = strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0;
-    if (help || (strcmp(argv[i], "--") == 0 && argv[i + 1])) {
+    if (help || (strcmp(argv[i], "--") == 0 && i + 1 < *argc)) {
       arguments->rest = argv + i + 1;
       *argc = i + help;
       return TUG_OK;

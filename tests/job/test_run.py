@@ -97,6 +97,11 @@ def test_the_exit_status_is_the_jobs(script: str, status: int, cause: str) -> No
     assert cause in mdtug("run", "job.yaml", "--", "sh", "-c", script, status=status).stderr
 
 
+def test_the_bundled_engine_continues_only_its_own_system() -> None:
+    done = mdtug("run", "job.yaml", "--", *ENGINE, "--seed", 2, status=2)
+    assert "saved holds another system" in done.stderr
+
+
 def test_an_absent_engine_is_named() -> None:
     assert "cannot run './absent'" in mdtug("run", "job.yaml", "--", "./absent", status=127).stderr
 
