@@ -10,11 +10,17 @@
 typedef tug_plugin_settings settings;
 
 #define AT(member) .offset = offsetof(settings, member)
-static const tug_key keys[] = {{"library", TUG_KEY_INPUT, AT(library), .required = true},
-                               {"select", TUG_KEY_TEXTS, AT(select), .required = true},
-                               {"options", TUG_KEY_PAIRS, AT(options)},
-                               {"stride", TUG_KEY_INTEGER, AT(stride), .fallback = "1", .least = 1},
-                               {0}};
+static const tug_key keys[] = {
+    {"library", TUG_KEY_INPUT, AT(library), .required = true,
+     .help = "a shared library that defines tug_plugin_entry", .example = "librestraint.so"},
+    {"select", TUG_KEY_TEXTS, AT(select), .required = true,
+     .help = "one selection, or one for each of the plugin's groups",
+     .example = "[resid 1, resid 6]"},
+    {"options", TUG_KEY_PAIRS, AT(options), .help = "whatever the plugin asks for",
+     .example = "{k: 10, d0: 8}"},
+    {"stride", TUG_KEY_INTEGER, AT(stride), .fallback = "1", .least = 1,
+     .help = "steps between evaluations, whose forces are then impulses"},
+    {0}};
 
 typedef struct outcome {
   double energy, virial[9];

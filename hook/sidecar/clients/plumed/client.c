@@ -21,12 +21,18 @@ enum { RESTART_AUTO, RESTART_TRUE };
 static const char *const restarts[] = {"auto", "true", "false", NULL};
 
 #define AT(member) .offset = offsetof(settings, member)
-static const tug_key keys[] = {{"input", TUG_KEY_INPUT, AT(input), .required = true},
-                               {"kernel", TUG_KEY_INPUT, AT(kernel)},
-                               {"log", TUG_KEY_OUTPUT, AT(log)},
-                               {"temperature", TUG_KEY_NUMBER, AT(temperature)},
-                               {"restart", TUG_KEY_CHOICE, AT(restart), .choices = restarts},
-                               {0}};
+static const tug_key keys[] = {
+    {"input", TUG_KEY_INPUT, AT(input), .required = true,
+     .help = "the paths in it start at its own folder", .example = "../examples/plumed/plumed.dat"},
+    {"kernel", TUG_KEY_INPUT, AT(kernel), .help = "by default, the one that PLUMED_KERNEL names",
+     .example = "/opt/plumed/lib/libplumedKernel.so"},
+    {"log", TUG_KEY_OUTPUT, AT(log), .help = "PLUMED's log, which otherwise goes to stderr",
+     .example = "plumed.log"},
+    {"temperature", TUG_KEY_NUMBER, AT(temperature), .unit = "K",
+     .help = "for actions that have no TEMP of their own; 0 gives none"},
+    {"restart", TUG_KEY_CHOICE, AT(restart), .choices = restarts,
+     .help = "auto restarts if this simulation has run the input before"},
+    {0}};
 
 /* PLUMED's own state is in its files. */
 typedef struct state {

@@ -17,16 +17,26 @@ typedef struct settings {
 
 #define AT(member) .offset = offsetof(settings, member)
 static const tug_key keys[] = {
-    {"select", TUG_KEY_TEXTS, AT(select), .required = true},
-    {"address", TUG_KEY_TEXT, AT(address)},
-    {"secret_key", TUG_KEY_INPUT, AT(secret_key)},
-    {"allowed_keys", TUG_KEY_INPUT, AT(allowed_keys)},
-    {"velocities", TUG_KEY_SWITCH, AT(velocities)},
-    {"images", TUG_KEY_SWITCH, AT(images)},
-    {"total_forces", TUG_KEY_SWITCH, AT(total_forces)},
-    {"stride", TUG_KEY_INTEGER, AT(stride), .fallback = "1", .least = 1},
-    {"wait", TUG_KEY_NUMBER, AT(wait_s), .fallback = "30", .least = 0.001},
-    {"deadline", TUG_KEY_NUMBER, AT(deadline_s), .fallback = "30", .least = 0.001},
+    {"select", TUG_KEY_TEXTS, AT(select), .required = true, .help = "one group, or a list of them",
+     .example = "[name CA, resname LIG]"},
+    {"address", TUG_KEY_TEXT, AT(address),
+     .help = "a socket's name, by default the simulation's; or tcp://HOST:PORT", .example = "dhfr"},
+    {"secret_key", TUG_KEY_INPUT, AT(secret_key),
+     .help = "from mdtug keygen; needed, with allowed_keys, beyond loopback",
+     .example = "sidecar.secret"},
+    {"allowed_keys", TUG_KEY_INPUT, AT(allowed_keys),
+     .help = "the public keys that may connect, one a line", .example = "programs.public"},
+    {"velocities", TUG_KEY_SWITCH, AT(velocities),
+     .help = "each request also holds the velocities"},
+    {"images", TUG_KEY_SWITCH, AT(images), .help = "each request also holds the periodic images"},
+    {"total_forces", TUG_KEY_SWITCH, AT(total_forces),
+     .help = "each request also holds the total forces"},
+    {"stride", TUG_KEY_INTEGER, AT(stride), .fallback = "1", .least = 1,
+     .help = "steps between requests, whose forces are then impulses"},
+    {"wait", TUG_KEY_NUMBER, AT(wait_s), .fallback = "30", .least = 0.001, .unit = "s",
+     .help = "for the program to connect and be ready"},
+    {"deadline", TUG_KEY_NUMBER, AT(deadline_s), .fallback = "30", .least = 0.001, .unit = "s",
+     .help = "for each reply"},
     {0}};
 
 typedef struct remote {

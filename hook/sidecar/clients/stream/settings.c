@@ -7,34 +7,52 @@
 
 #define IN(section, member) .offset = offsetof(tug_##section##_settings, member)
 static const tug_key wrap_keys[] = {
-    {"compound", TUG_KEY_CHOICE, IN(wrap, compound), .choices = tug_compound_names},
-    {"center", TUG_KEY_TEXT, IN(wrap, center), .fallback = "0, 0, 0"},
-    {"cell", TUG_KEY_CHOICE, IN(wrap, cell), .choices = tug_shape_names},
-    {"to_origin", TUG_KEY_SWITCH, IN(wrap, to_origin)},
+    {"compound", TUG_KEY_CHOICE, IN(wrap, compound), .choices = tug_compound_names,
+     .help = "what is kept whole"},
+    {"center", TUG_KEY_TEXT, IN(wrap, center), .fallback = "0, 0, 0",
+     .help = "of the cell: a point in A, or a selection such as protein"},
+    {"cell", TUG_KEY_CHOICE, IN(wrap, cell), .choices = tug_shape_names,
+     .help = "the shape that is filled"},
+    {"to_origin", TUG_KEY_SWITCH, IN(wrap, to_origin), .help = "move the centre to the origin"},
     {0}};
 
-static const tug_key publish_keys[] = {
-    {"port", TUG_KEY_INTEGER, IN(publish, port), .fallback = "8890"},
-    {"host", TUG_KEY_TEXT, IN(publish, host), .fallback = "127.0.0.1"},
-    {0}};
+static const tug_key publish_keys[] = {{"port", TUG_KEY_INTEGER, IN(publish, port),
+                                        .fallback = "8890", .help = "0 takes any free port"},
+                                       {"host", TUG_KEY_TEXT, IN(publish, host),
+                                        .fallback = "127.0.0.1",
+                                        .help = "the address to listen on"},
+                                       {0}};
 
-static const tug_key send_keys[] = {
-    {"energies", TUG_KEY_SWITCH, IN(send, energies), .fallback = "true"},
-    {"velocities", TUG_KEY_SWITCH, IN(send, velocities), .fallback = "true"},
-    {"forces", TUG_KEY_SWITCH, IN(send, forces), .fallback = "true"},
-    {0}};
+static const tug_key send_keys[] = {{"energies", TUG_KEY_SWITCH, IN(send, energies),
+                                     .fallback = "true", .help = "those that the engine reports"},
+                                    {"velocities", TUG_KEY_SWITCH, IN(send, velocities),
+                                     .fallback = "true", .help = "of the selected atoms"},
+                                    {"forces", TUG_KEY_SWITCH, IN(send, forces), .fallback = "true",
+                                     .help = "on the selected atoms"},
+                                    {0}};
 
 const tug_key tug_stream_keys[] = {
-    {"select", TUG_KEY_TEXT, IN(stream, select), .fallback = "all"},
-    {"every", TUG_KEY_INTEGER, IN(stream, every), .least = 1},
-    {"wrap", TUG_KEY_SECTION, IN(stream, wrap), .keys = wrap_keys},
-    {"dcd", TUG_KEY_OUTPUT, IN(stream, dcd)},
-    {"xyz", TUG_KEY_OUTPUT, IN(stream, xyz)},
-    {"psf", TUG_KEY_OUTPUT, IN(stream, psf)},
-    {"pdb", TUG_KEY_OUTPUT, IN(stream, pdb)},
-    {"imd", TUG_KEY_SECTION, IN(stream, imd), .keys = tug_imd_keys},
-    {"publish", TUG_KEY_SECTION, IN(stream, publish), .keys = publish_keys},
-    {"send", TUG_KEY_SECTION, IN(stream, send), .keys = send_keys},
+    {"select", TUG_KEY_TEXT, IN(stream, select), .fallback = "all",
+     .help = "the atoms of each frame"},
+    {"every", TUG_KEY_INTEGER, IN(stream, every), .least = 1,
+     .help = "steps between frames: by default 100, or every frame of a replay", .example = "100"},
+    {"wrap", TUG_KEY_SECTION, IN(stream, wrap), .keys = wrap_keys,
+     .help = "leave it out for the engine's own coordinates"},
+    {"dcd", TUG_KEY_OUTPUT, IN(stream, dcd),
+     .help = "a trajectory; at least one of dcd, xyz, imd and publish is needed",
+     .example = "wrapped.dcd"},
+    {"xyz", TUG_KEY_OUTPUT, IN(stream, xyz),
+     .help = "extended XYZ, which also takes a selection that changes", .example = "wrapped.xyz"},
+    {"psf", TUG_KEY_OUTPUT, IN(stream, psf),
+     .help = "the selected atoms; by default it is named after the DCD", .example = "wrapped.psf"},
+    {"pdb", TUG_KEY_OUTPUT, IN(stream, pdb), .help = "the selected atoms at the first frame",
+     .example = "wrapped.pdb"},
+    {"imd", TUG_KEY_SECTION, IN(stream, imd), .keys = tug_imd_keys,
+     .help = "serves VMD or MDAnalysis"},
+    {"publish", TUG_KEY_SECTION, IN(stream, publish), .keys = publish_keys,
+     .help = "frames and step events on a ZeroMQ PUB socket"},
+    {"send", TUG_KEY_SECTION, IN(stream, send), .keys = send_keys,
+     .help = "what imd and publish add to positions, where the run has it"},
     {0}};
 
 tug_status tug_stream_is_dynamic(const char *text, bool *dynamic, tug_error *error) {

@@ -8,15 +8,19 @@ static const char *const pauses[] = {"auto", "run", "viewer", NULL};
 
 #define AT(member) .offset = offsetof(tug_imd_settings, member)
 const tug_key tug_imd_keys[] = {
-    {"port", TUG_KEY_INTEGER, AT(port), .fallback = "8888"},
-    {"host", TUG_KEY_TEXT, AT(host), .fallback = "127.0.0.1"},
-    {"version", TUG_KEY_INTEGER, AT(version), .fallback = "3"},
-    {"wait", TUG_KEY_SWITCH, AT(wait)},
-    {"pause", TUG_KEY_CHOICE, AT(pause), .choices = pauses},
-    {"kill", TUG_KEY_SWITCH, AT(kill)},
-    {"forces", TUG_KEY_SWITCH, AT(forces)},
-    {"max_force", TUG_KEY_NUMBER, AT(max_force), .fallback = "50"},
-    {"timeout", TUG_KEY_NUMBER, AT(timeout_s), .fallback = "10", .least = 0.1},
+    {"port", TUG_KEY_INTEGER, AT(port), .fallback = "8888", .help = "0 takes any free port"},
+    {"host", TUG_KEY_TEXT, AT(host), .fallback = "127.0.0.1", .help = "the address to listen on"},
+    {"version", TUG_KEY_INTEGER, AT(version), .fallback = "3",
+     .help = "3 for MDAnalysis, 2 for VMD"},
+    {"wait", TUG_KEY_SWITCH, AT(wait),
+     .help = "hold the run until a viewer is there, and drop no frame"},
+    {"pause", TUG_KEY_CHOICE, AT(pause), .choices = pauses, .help = "what a viewer's pause stops"},
+    {"kill", TUG_KEY_SWITCH, AT(kill), .help = "let a viewer end the run"},
+    {"forces", TUG_KEY_SWITCH, AT(forces), .help = "let viewers push atoms"},
+    {"max_force", TUG_KEY_NUMBER, AT(max_force), .fallback = "50", .unit = "kcal/mol/A",
+     .help = "the most that viewers put on one atom"},
+    {"timeout", TUG_KEY_NUMBER, AT(timeout_s), .fallback = "10", .least = 0.1, .unit = "s",
+     .help = "how long a viewer may stall"},
     {0}};
 
 tug_status tug_imd_validate(const tug_imd_settings *s, tug_error *error) {
