@@ -31,7 +31,7 @@ def assert_rows_are_kept(name: str, folder: str) -> None:
 
 def sections(settings: str) -> list[set[str]]:
     """The top-level lines of what `mdtug check` prints, and then each client's."""
-    settings = re.sub(r"direction: \[(.*)\]", r"direction: \1", settings)  # both forms are read alike
+    settings = re.sub(r"direction: \[(.*)\]", r"direction: \1", settings)  # read alike
     return [set(section.splitlines()) for section in settings.split("\n- ")]
 
 
