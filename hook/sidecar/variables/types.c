@@ -4,6 +4,7 @@
 #define EACH_TYPE(X)                                                                               \
   X(distance)                                                                                      \
   X(angle)                                                                                         \
+  X(dihedral)                                                                                      \
   X(sum)
 // clang-format on
 
