@@ -121,7 +121,7 @@ def test_a_config_that_does_not_fit_the_atoms_ends_the_engine_at_its_first_step(
 def test_each_simulation_of_a_script_gets_a_sidecar() -> None:
     script = f"{shlex.join(ENGINE)} --steps 20 && {shlex.join(ENGINE)}"
     done = mdtug("run", "job.yaml", "--", "sh", "-c", script)
-    assert done.stderr.count("a sidecar attached") == 2 and steps()[-1] == 40
+    assert done.stderr.count("a sidecar attached") == 2 and steps() == list(range(41))
 
 
 def test_a_name_has_one_job() -> None:
@@ -192,6 +192,14 @@ def test_a_new_sidecar_has_the_clients_that_were_added_and_removed() -> None:
     assert (steps("a"), steps("b")) == (list(range(6, 21)), list(range(11, 41)))
 
 
+def test_each_job_can_add_another_client() -> None:
+    for last, group in ((20, "water"), (40, "name CA")):
+        Path("a.yaml").write_text(f"clients:\n{smd(group)}")
+        with started(under_run([*ENGINE, "--steps", last])) as job:
+            assert job.reach(last - 10) and job.order("add", "a.yaml") and job.finish() == 0
+            assert_biased_to_checkpoint(job)
+
+
 def test_an_added_config_that_has_changed_is_named() -> None:
     Path("a.yaml").write_text(f"clients:\n{smd('water')}")
     with started(under_run(ENGINE)) as job:
@@ -238,7 +246,8 @@ def test_the_slurm_script_submits_itself_only_when_time_is_up(number: int) -> No
         assert again == list(map(str, command))
         Path("submitted").unlink()
         with started([*again, "--steps", last], PATH=path) as job:
-            assert (job.finish(), saved_step(), steps()[-1]) == (0, last, last)
+            assert (job.finish(), saved_step()) == (0, last)
+            assert_biased_to_checkpoint(job)
         assert not Path("submitted").exists()
 
 
@@ -277,4 +286,4 @@ def test_the_openmm_example_saves_on_sigterm_and_goes_on() -> None:
         assert job.finish() == 0 and steps()[-1] in (99, 100), job.log()
     with started(command, OPENMM_CPU_THREADS="1") as job:
         assert job.reach() and job.step == 100
-        assert job.finish() == 0 and steps()[-1] in (119, 120), job.log()
+        assert job.finish() == 0 and steps()[:120] == list(range(120)), job.log()

@@ -289,6 +289,8 @@ static tug_status run_session(tug_session *session, double wait_s, const _Atomic
     session->run.state_prefix = session->state_prefix;
   }
   TUG_TRY(tug_client_list_add(&session->clients, session->config, &session->run, error));
+  /* A client that is added live gets no default state: in the next job, its number is another's. */
+  session->run.state_prefix = NULL;
   TUG_TRY(tug_reconfigure_repeat(session, error));
   TUG_TRY(join(session, error));
   return serve(session, error);
