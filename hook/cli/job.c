@@ -116,6 +116,8 @@ static void start_sidecar(job *self) {
     fail(self, 1);
   } else if (self->sidecar == 0) {
     prctl(PR_SET_NAME, "mdtug-sidecar");
+    /* A fork closes the folder's lock file, so the child opens it again. */
+    tug_folder_visit(self->name, &self->simulation, NULL);
     tug_error error = {""};
     tug_status status = tug_attach_supervised(self->options->config, self->options->structure, 0,
                                               &never, self->supervision, &error);

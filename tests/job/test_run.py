@@ -124,6 +124,18 @@ def test_each_simulation_of_a_script_gets_a_sidecar() -> None:
     assert done.stderr.count("a sidecar attached") == 2 and steps() == list(range(41))
 
 
+def test_a_simulation_that_makes_no_step_is_passed_over() -> None:
+    idle = "import mdtug, time\nwith mdtug.Hook('any', 1): time.sleep(0.2)"
+    script = f"{shlex.join([sys.executable, '-c', idle])} && {shlex.join(ENGINE)}"
+    assert "error" not in mdtug("run", "job.yaml", "--", "sh", "-c", script).stderr
+
+
+def test_a_sidecar_that_cannot_open_its_files_ends_the_job() -> None:
+    os.mkdir("pull.dat")
+    assert "pull.dat" in mdtug("run", "job.yaml", "--", *ENGINE, status=1).stderr
+    assert saved_step() == 0
+
+
 def test_a_name_has_one_job() -> None:
     with started(under_run([sys.executable, "-c", COUNTER])) as job:
         assert job.until(lambda: "counting" in job.log())
