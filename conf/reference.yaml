@@ -1,114 +1,187 @@
-# Every key. The values are the defaults, except where a key is required or marked optional.
-# Units are angstrom, kcal/mol and amu. Paths are relative to this file.
-version: 1                # of this format
-simulation: dhfr          # the name that the engine registered; only attach needs it
-# structure: dhfr.psf     # optional: names, masses and bonds, if the engine hands over none
-placement: auto           # in-place | mailbox
-signal: auto              # zmq | doorbell
-on_loss: auto             # wait | continue | stop; auto is wait if forces are applied, else continue
-timeout: 60               # seconds that the run waits for a late or lost sidecar
+# Every key of a config, under each type of variable and of client.
+#
+# A value is the default, unless its comment says "required" or "example". A key that is
+# commented out is optional. Paths are relative to the config. A group is a selection.
+# Units are angstrom (A), degrees, kcal/mol and amu, and U is the unit of the variable.
+# With a list of variables, a bias's numbers may be lists too, with one for each variable.
+#
+# This file is made from the program's own tables: cmake --build build --target reference
 
-variables:
-  d: {type: distance, groups: [resname LIG, name CA]}
+version: 1                    # of this format
+# simulation: dhfr            # the name that the engine registered; attach needs it
+# structure: dhfr.psf         # names, masses and bonds, if the engine hands over none
+placement: auto               # auto | in-place | mailbox: where the sidecar reads the atoms
+signal: auto                  # auto | zmq | doorbell: how it learns of each step
+on_loss: auto                 # auto | wait | continue | stop: what the run does if it loses the
+                              # sidecar; auto is wait if forces are applied, and else continue
+# timeout: 60                 # in s: how long the run waits for a late or lost sidecar; 60 by
+                              # default
 
-clients:
-  - type: smd
-    select: name CA       # the group, whose reference is where it is at the first step; or
-    # file: pull.pdb      # NAMD's SMDFile: nonzero occupancy selects, and gives the reference
-    k: 7                  # required: kcal/mol/A^2, along the direction
-    k2: 0                 # kcal/mol/A^2, across it
-    velocity: 0           # A per step
-    direction: [0, 0, 1]  # required
-    steps: 100000         # optional: the target stops after this many steps
-    output_every: 1       # steps between lines of the output and the table
-    output: smd.log       # optional: NAMD's SMD lines, which otherwise go to stdout
-    table: pull.dat       # optional: step, time, position, target, force, energy, work
-    state: pull.state     # optional: carries the pull across a restart of the engine
+variables:                    # by name, for clients to bias or record
+  distance:
+    type: distance            # between two centres of mass
+    groups: [resname LIG, protein and name CA]  # required: the first is measured from the second;
+                                                # with a direction, one will do
+    # direction: [0, 0, 1]    # only the part along this counts, with its sign
+    image: unwrapped          # unwrapped | nearest: which periodic image is measured to
 
-  - type: distance
-    select: resname LIG   # required: the group
-    from: name CA         # the group that it is measured from; at least one of from and direction
-    direction: [0, 0, 1]  # optional: only the part along this counts, with its sign
-    image: unwrapped      # nearest: the periodic image of the group that is nearest to from
-    k: 7                  # required: kcal/mol/A^2
-    target: auto          # A; auto is the distance at the first step
-    velocity: 0           # of the target, in A per step
-    start: auto           # the step at which the target sets off; auto is the first
-    steps: 100000         # optional: the target stops after this many steps
-    output_every: 1
-    table: window.dat     # optional
+  angle:
+    type: angle               # of three centres of mass
+    groups: [resid 1, resid 2, resid 3]  # required: three selections; the angle is at the second
 
-  - type: force           # also takes from, image, output_every and table, as distance does
-    select: resname LIG
-    direction: [0, 0, 1]
-    force: 1.5            # required: kcal/mol/A on the whole group
+  dihedral:
+    type: dihedral            # of four centres of mass
+    groups: [resid 1, resid 2, resid 3, resid 4]  # required: four selections; the axis joins the
+                                                  # middle two
 
-  - type: wall            # also takes direction, image, output_every and table, as distance does
-    select: resname LIG
-    from: name CA
-    k: 7                  # required: kcal/mol/A^2
-    lower: none           # A; at least one of lower and upper
-    upper: 25
-    each: false           # true: every atom meets the walls, along direction and with no from
+  sum:
+    type: sum                 # of other variables
+    terms: {distance: 2, angle: -0.5}  # required: each variable, with its coefficient
 
-  - type: position        # also takes output_every and table
-    select: backbone
-    k: 1                  # required: kcal/mol/A^2 on each atom
-    # file: crystal.pdb   # optional: the reference, which otherwise is the first step
-    axes: xyz             # xy | xz | yz | x | y | z
-    scale: false          # true: the reference scales with the cell
+clients:                      # required: their forces add up
+  - type: smd                 # pulls a group with a moving spring, as NAMD does
+    select: resname LIG       # example: the group, whose reference is where it is at the first step
+    # file: pull.pdb          # in place of select, NAMD's SMDFile: nonzero occupancy selects, and
+                              # gives the reference
+    k: 7                      # required, in kcal/mol/A^2: along the direction
+    k2: 0                     # in kcal/mol/A^2: across it
+    velocity: 0               # in A/step: of the target
+    direction: [0, 0, 1]      # required: of any length
+    steps: none               # the velocity lasts for this many steps
+    start: auto               # the step from which the velocity counts; auto is the first
+    # output: smd.log         # NAMD's SMD lines, which otherwise go to stdout
+    output_every: 1           # steps between rows
+    # table: bias.dat         # a file for the rows
+    # state: bias.state       # a file that carries it across a restart of the engine
 
-  - type: stream
-    select: all
-    every: 100            # steps between frames; a replay's default is every frame
-    wrap:                 # optional: leave it out for the engine's own coordinates
-      compound: atom      # residue | fragment
-      center: [0, 0, 0]   # or a selection, such as protein
-      cell: parallelepiped  # brick | compact
-      to_origin: false    # move the centre to the origin
-    dcd: wrapped.dcd      # at least one of dcd, xyz, imd and publish
-    xyz: wrapped.xyz      # extended XYZ, which also takes a selection that changes
-    psf: wrapped.psf      # optional: the selected atoms; by default named after the DCD
-    pdb: wrapped.pdb      # optional: the same, at the first frame
-    imd:                  # optional: serves VMD or MDAnalysis
-      port: 8888          # 0 takes any free port
-      host: 127.0.0.1
-      version: 3          # for MDAnalysis; 2 for VMD
-      wait: false         # hold the run until a viewer is there, and drop no frame
-      pause: auto         # what a viewer's pause stops: run | viewer
-      kill: false         # let a viewer end the run
-      forces: false       # let viewers push atoms
-      max_force: 50       # kcal/mol/A on one atom
-      timeout: 10         # seconds that a viewer may stall
-    publish:              # optional: frames and step events on a ZeroMQ PUB socket
-      port: 8890
-      host: 127.0.0.1
-    send:                 # for imd and publish, where the run has them
-      energies: true
-      velocities: true
-      forces: true
+  - type: stream              # wraps frames, and writes, serves or publishes them
+    select: all               # the atoms of each frame
+    # every: 100              # steps between frames: by default 100, or every frame of a replay
+    wrap:                     # optional: leave it out for the engine's own coordinates
+      compound: atom          # atom | residue | fragment: what is kept whole
+      center: 0, 0, 0         # of the cell: a point in A, such as [0, 0, 10], or a selection
+      cell: parallelepiped    # parallelepiped | brick | compact: the shape that is filled
+      to_origin: false        # move the centre to the origin
+    # dcd: wrapped.dcd        # a trajectory; at least one of dcd, xyz, imd and publish is needed
+    # xyz: wrapped.xyz        # extended XYZ, which also takes a selection that changes
+    # psf: wrapped.psf        # the selected atoms; by default it is named after the DCD
+    # pdb: wrapped.pdb        # the selected atoms at the first frame
+    imd:                      # optional: serves VMD or MDAnalysis
+      port: 8888              # 0 takes any free port
+      host: 127.0.0.1         # the address to listen on
+      version: 3              # 3 for MDAnalysis, 2 for VMD
+      wait: false             # hold the run until a viewer is there, and drop no frame
+      pause: auto             # auto | run | viewer: what a viewer's pause stops
+      kill: false             # let a viewer end the run
+      forces: false           # let viewers push atoms
+      max_force: 50           # in kcal/mol/A: the most that viewers put on one atom
+      timeout: 10             # in s: how long a viewer may stall
+    publish:                  # optional: frames and step events on a ZeroMQ PUB socket
+      port: 8890              # 0 takes any free port
+      host: 127.0.0.1         # the address to listen on
+    send:                     # optional: what imd and publish add, where the run has it
+      energies: true          # those that the engine reports
+      velocities: true        # of the selected atoms
+      forces: true            # on the selected atoms
 
-  - type: plugin
+  - type: distance            # a spring between two groups
+    select: resname LIG       # required: the group
+    from: name CA             # example: the group that select is measured from
+    # direction: [0, 0, 1]    # only the part along this counts, with its sign
+    image: unwrapped          # unwrapped | nearest: which periodic image is measured to
+    k: 7                      # required, in kcal/mol/A^2: the spring's constant
+    target: auto              # in A: where it sets off; auto is the value at the first step
+    velocity: 0               # in A/step: of the target
+    steps: none               # the velocity lasts for this many steps
+    start: auto               # the step from which the velocity counts; auto is the first
+    output_every: 1           # steps between rows
+    # table: bias.dat         # a file for the rows
+    # state: bias.state       # a file that carries it across a restart of the engine
+
+  - type: force               # a constant force on each variable
+    variables: distance       # example: one name from the config's variables, or a list
+    # select: resname LIG     # in place of variables: a group, with from, direction or both
+    # from: name CA           # the group that select is measured from
+    # direction: [0, 0, 1]    # only the part along this counts, with its sign
+    image: unwrapped          # unwrapped | nearest: which periodic image is measured to
+    force: 1.5                # required, in kcal/mol/U: a positive one makes the variable grow
+    velocity: 0               # in kcal/mol/U/step: of the force
+    steps: none               # the velocity lasts for this many steps
+    start: auto               # the step from which the velocity counts; auto is the first
+    output_every: 1           # steps between rows
+    # table: bias.dat         # a file for the rows
+    # state: bias.state       # a file that carries it across a restart of the engine
+
+  - type: position            # holds each atom near its reference
+    select: resname LIG       # required: the atoms
+    k: 1                      # required, in kcal/mol/A^2: for each atom
+    # file: crystal.pdb       # the reference, which otherwise is where the atoms first are
+    axes: xyz                 # xyz | xy | xz | yz | x | y | z: the axes that count
+    scale: false              # the reference scales with the cell
+    velocity: 0               # in kcal/mol/A^2/step: of k, which stops at 0
+    steps: none               # the velocity lasts for this many steps
+    start: auto               # the step from which the velocity counts; auto is the first
+    output_every: 1           # steps between rows
+    # table: bias.dat         # a file for the rows
+    # state: bias.state       # a file that carries it across a restart of the engine
+
+  - type: wall                # keeps each variable within bounds
+    variables: distance       # example: one name from the config's variables, or a list
+    # select: resname LIG     # in place of variables: a group, with from, direction or both
+    # from: name CA           # the group that select is measured from
+    # direction: [0, 0, 1]    # only the part along this counts, with its sign
+    image: unwrapped          # unwrapped | nearest: which periodic image is measured to
+    each: false               # true: each atom meets the walls, along direction, with no from
+    k: 7                      # required, in kcal/mol/U^2: the walls' constant
+    lower: none               # in U: at least one of lower and upper is needed
+    upper: 25                 # example, by default none, in U: on a periodic variable it may be
+                              # below lower
+    velocity: 0               # in U/step: of both walls
+    steps: none               # the velocity lasts for this many steps
+    start: auto               # the step from which the velocity counts; auto is the first
+    output_every: 1           # steps between rows
+    # table: bias.dat         # a file for the rows
+    # state: bias.state       # a file that carries it across a restart of the engine
+
+  - type: plugin              # a C or CUDA library of your own
     library: librestraint.so  # required: a shared library that defines tug_plugin_entry
     select: [resid 1, resid 6]  # required: one selection, or one for each of the plugin's groups
-    options: {k: 10, d0: 8}   # optional: whatever the plugin asks for
-    stride: 1             # steps between evaluations, whose forces are then impulses
+    # options: {k: 10, d0: 8}  # whatever the plugin asks for
+    stride: 1                 # steps between evaluations, whose forces are then impulses
 
-  - type: remote          # a program of your own, over ZeroMQ
+  - type: remote              # a program of your own, over ZeroMQ
     select: [name CA, resname LIG]  # required: one group, or a list of them
-    address: dhfr         # a socket's name, by default the simulation's; or tcp://HOST:PORT
-    # secret_key: sidecar.secret    # from mdtug keygen; with allowed_keys, needed beyond loopback
-    # allowed_keys: programs.public # the public keys that may connect, one a line
-    velocities: false     # what each request holds besides positions
-    images: false
-    total_forces: false
-    stride: 1             # above 1, the forces are impulses at every so many steps
-    wait: 30              # seconds for the program to connect and be ready
-    deadline: 30          # seconds for each reply
+    # address: dhfr           # a socket's name, by default the simulation's; or tcp://HOST:PORT
+    # secret_key: sidecar.secret  # from mdtug keygen; needed, with allowed_keys, beyond loopback
+    # allowed_keys: programs.public  # the public keys that may connect, one a line
+    velocities: false         # each request also holds the velocities
+    images: false             # each request also holds the periodic images
+    total_forces: false       # each request also holds the total forces
+    stride: 1                 # steps between requests, whose forces are then impulses
+    wait: 30                  # in s: for the program to connect and be ready
+    deadline: 30              # in s: for each reply
 
-  - type: plumed
+  - type: plumed              # runs a PLUMED input
     input: ../examples/plumed/plumed.dat  # required: the paths in it start at its own folder
-    # kernel: /opt/plumed/lib/libplumedKernel.so  # optional: by default, PLUMED_KERNEL
-    log: plumed.log       # optional: PLUMED's log, which otherwise goes to stderr
-    temperature: 0        # K, for actions that have no TEMP of their own; 0 gives none
-    restart: auto         # true | false; auto restarts if this simulation has run the input before
+    # kernel: /opt/plumed/lib/libplumedKernel.so  # by default, the one that PLUMED_KERNEL names
+    # log: plumed.log         # PLUMED's log, which otherwise goes to stderr
+    temperature: 0            # in K: for actions that have no TEMP of their own; 0 gives none
+    restart: auto             # auto | true | false: auto restarts if this simulation has run the
+                              # input before
+
+  - type: harmonic            # a spring on each variable
+    variables: distance       # required: one name from the config's variables, or a list
+    k: 7                      # required, in kcal/mol/U^2: the spring's constant
+    target: auto              # in U: where it sets off; auto is the value at the first step
+    velocity: 0               # in U/step: of the target
+    steps: none               # the velocity lasts for this many steps
+    start: auto               # the step from which the velocity counts; auto is the first
+    output_every: 1           # steps between rows
+    # table: bias.dat         # a file for the rows
+    # state: bias.state       # a file that carries it across a restart of the engine
+
+  - type: record              # variables against time, with no force
+    variables: distance       # required: one name from the config's variables, or a list
+    output_every: 1           # steps between rows
+    # table: bias.dat         # a file for the rows
+    # state: bias.state       # a file that carries it across a restart of the engine

@@ -35,3 +35,12 @@ target_link_libraries(tug_manual PRIVATE tug_commands)
 set(pages ${PROJECT_BINARY_DIR}/mdtug.1 ${PROJECT_BINARY_DIR}/mdtug.bash)
 add_custom_command(OUTPUT ${pages} COMMAND tug_manual ${pages} DEPENDS tug_manual VERBATIM)
 add_custom_target(manual ALL DEPENDS ${pages})
+
+# `--target reference` renews conf/reference.yaml. A test fails while that file is out of date.
+add_executable(tug_reference reference.c)
+set_target_properties(tug_reference PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(tug_reference PRIVATE tug_sidecar)
+add_custom_target(reference
+  COMMAND tug_reference reference.yaml
+  COMMAND ${CMAKE_COMMAND} -E copy reference.yaml ${PROJECT_SOURCE_DIR}/conf/reference.yaml
+  VERBATIM)

@@ -33,25 +33,6 @@ def test_shipped_configs_are_valid(path: Path) -> None:
     assert "- type: " in mdtug("check", path).stdout
 
 
-def test_the_reference_names_every_key() -> None:
-    reference = (ROOT / "conf" / "reference.yaml").read_text()
-    for text in (
-        "x: 1",
-        "clients: [{type: smd, x: 1}]",
-        "clients: [{type: plugin, x: 1}]",
-        *(
-            f"clients: [{{type: {name}, x: 1}}]"
-            for name in ("distance", "force", "position", "wall")
-        ),
-        "clients: [{type: stream, x: 1}]",
-        "clients: [{type: remote, x: 1}]",
-        "clients: [{type: plumed, x: 1}]",
-        "clients: [{type: stream, wrap: {x: 1}}]",
-    ):
-        for key in check(text, status=2).stderr.split("is not one of ")[1].strip().split(", "):
-            assert f" {key}:" in reference.replace("\n", " ")
-
-
 def test_it_prints_the_defaults_as_a_config() -> None:
     printed = check(CLEAN).stdout
     for line in (

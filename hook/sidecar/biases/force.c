@@ -7,7 +7,7 @@ enum { FORCE = TUG_OWN, PARAMETERS };
 
 static const tug_key keys[] = {
     TUG_VARIABLES_KEY(false),
-    TUG_SELECT_KEY(false, "in place of variables: a group, and its distance as for distance"),
+    TUG_SELECT_KEY(false, "in place of variables: a group, with from, direction or both"),
     TUG_FROM_KEYS,
     {"force", TUG_KEY_NUMBERS, TUG_PARAMETER(FORCE), .required = true, .least = -HUGE_VAL,
      .unit = "kcal/mol/U", .help = "a positive one makes the variable grow", .example = "1.5"},

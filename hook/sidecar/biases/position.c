@@ -28,7 +28,7 @@ static const tug_key keys[] = {
     {"file", TUG_KEY_INPUT, offsetof(settings, file), .example = "crystal.pdb",
      .help = "the reference, which otherwise is where the atoms first are"},
     {"axes", TUG_KEY_CHOICE, offsetof(settings, axes), .choices = axes,
-     .help = "the parts of a displacement that count"},
+     .help = "the axes that count"},
     {"scale", TUG_KEY_SWITCH, offsetof(settings, scale),
      .help = "the reference scales with the cell"},
     TUG_VELOCITY_KEY("k, which stops at 0", "kcal/mol/A^2/step"),

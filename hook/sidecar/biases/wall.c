@@ -15,10 +15,10 @@ typedef struct settings {
 
 static const tug_key keys[] = {
     TUG_VARIABLES_KEY(false),
-    TUG_SELECT_KEY(false, "in place of variables: a group, and its distance as for distance"),
+    TUG_SELECT_KEY(false, "in place of variables: a group, with from, direction or both"),
     TUG_FROM_KEYS,
     {"each", TUG_KEY_SWITCH, offsetof(settings, each),
-     .help = "every selected atom meets the walls, along direction and with no from"},
+     .help = "true: each atom meets the walls, along direction, with no from"},
     {"k", TUG_KEY_NUMBERS, TUG_PARAMETER(K), .required = true, .unit = "kcal/mol/U^2",
      .help = "the walls' constant", .example = "7"},
     {"lower", TUG_KEY_NUMBERS, TUG_PARAMETER(LOWER), "none", .least = -HUGE_VAL, .word = "none",

@@ -31,9 +31,10 @@ const tug_key tug_config_keys[] = {
     {"signal", TUG_KEY_CHOICE, AT(signal), .choices = tug_signal_names,
      .help = "how it learns of each step"},
     {"on_loss", TUG_KEY_CHOICE, AT(on_loss), .choices = tug_on_loss_names,
-     .help = "auto is wait if forces are applied, and else continue"},
+     .help = "what the run does if it loses the sidecar; auto is wait if forces are applied, and "
+             "else continue"},
     {"timeout", TUG_KEY_NUMBER, AT(timeout_s), .least = TUG_LEAST_TIMEOUT_S, .unit = "s",
-     .example = "60", .help = "how long the run waits for a late or lost sidecar"},
+     .example = "60", .help = "how long the run waits for a late or lost sidecar; 60 by default"},
     {"variables", TUG_KEY_OTHER, .help = "by name, for clients to bias or record"},
     {"clients", TUG_KEY_OTHER, .required = true, .help = "their forces add up"},
     {0}};

@@ -19,7 +19,7 @@ extern const char *const tug_distance_images[];
   {"direction", TUG_KEY_DIRECTION, (at) + offsetof(tug_distance_settings, direction),              \
    .help = "only the part along this counts, with its sign", .example = "[0, 0, 1]"},              \
   {"image", TUG_KEY_CHOICE, (at) + offsetof(tug_distance_settings, nearest),                       \
-   .choices = tug_distance_images, .help = "nearest measures to the nearest periodic image"}
+   .choices = tug_distance_images, .help = "which periodic image is measured to"}
 // clang-format on
 
 #endif

@@ -10,7 +10,7 @@ static const tug_key wrap_keys[] = {
     {"compound", TUG_KEY_CHOICE, IN(wrap, compound), .choices = tug_compound_names,
      .help = "what is kept whole"},
     {"center", TUG_KEY_TEXT, IN(wrap, center), .fallback = "0, 0, 0",
-     .help = "of the cell: a point in A, or a selection such as protein"},
+     .help = "of the cell: a point in A, such as [0, 0, 10], or a selection"},
     {"cell", TUG_KEY_CHOICE, IN(wrap, cell), .choices = tug_shape_names,
      .help = "the shape that is filled"},
     {"to_origin", TUG_KEY_SWITCH, IN(wrap, to_origin), .help = "move the centre to the origin"},
@@ -52,7 +52,7 @@ const tug_key tug_stream_keys[] = {
     {"publish", TUG_KEY_SECTION, IN(stream, publish), .keys = publish_keys,
      .help = "frames and step events on a ZeroMQ PUB socket"},
     {"send", TUG_KEY_SECTION, IN(stream, send), .keys = send_keys,
-     .help = "what imd and publish add to positions, where the run has it"},
+     .help = "what imd and publish add, where the run has it"},
     {0}};
 
 tug_status tug_stream_is_dynamic(const char *text, bool *dynamic, tug_error *error) {
