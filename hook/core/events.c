@@ -37,6 +37,7 @@ void tug_events_describe(tug_hook *hook, const tug_step *step) {
     return;
   event->flags |= TUG_EVENT_NEW_STEP | attachment->next_step_flags;
   event->missed_steps = tug_gap_end(&hook->gap, step->step);
+  attachment->restarted = !onward;
   event->totals_step = attachment->last_step;
   attachment->next_step_flags = 0;
   attachment->last_step = step->step;

@@ -76,9 +76,12 @@ void tug_frames_choose(tug_hook *hook) {
         lossless |= pace > 0;
       }
     }
+    /* Files must hear at once where the run started or went back to, so that they can drop the
+     * frames of an abandoned future even if the run ends before the next is due. */
+    lossless |= has_lossless_pace && attachment->restarted;
     /* Frames that may be dropped leave a slot free, so that they make no other frame wait. */
     uint32_t slots = has_lossless_pace && !lossless ? TUG_FRAME_RING - 1 : TUG_FRAME_RING;
-    if (!due || !find_room(hook, r, slots, lossless))
+    if (!(due || lossless) || !find_room(hook, r, slots, lossless))
       continue;
     next_slot(attachment, r)->due = due;
     attachment->chosen |= 1U << r;

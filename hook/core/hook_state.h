@@ -94,6 +94,7 @@ typedef struct tug_attachment {
   tug_event event;                  /* the last one */
   uint32_t next_step_flags;         /* TUG_EVENT_FIRST or _TOTALS, for the next new step */
   int64_t last_step;
+  bool restarted; /* that step was the link's first, or the step count went back to it */
 } tug_attachment;
 
 typedef struct tug_allocation {

@@ -20,4 +20,6 @@ tug_add_test(missed_steps LABEL core GPU SOURCES test_missed_steps.c LIBRARIES t
 tug_add_test(cuda_rules LABEL faults GPU SOURCES test_cuda_rules.c LIBRARIES tug_harness)
 tug_add_test(mishaps LABEL faults GPU SOURCES test_mishaps.c LIBRARIES tug_harness)
 tug_add_test(stream LABEL stream GPU SOURCES test_stream.c LIBRARIES tug_harness tug_molecule)
+tug_add_test(stream_restarts LABEL stream GPU SOURCES test_stream_restarts.c
+             LIBRARIES tug_harness tug_molecule)
 tug_add_test(imd LABEL stream GPU SOURCES test_imd.c LIBRARIES tug_harness)

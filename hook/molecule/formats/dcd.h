@@ -13,6 +13,7 @@ typedef struct tug_dcd_layout {
   tug_trajectory_info info;
   int marker_bytes;
   bool swapped, has_cell;
+  bool ours;          /* it has our title, which agrees with the rest of the header */
   bool matrix_cells;  /* written by a CHARMM that stores the cell as a matrix */
   int extra_records;  /* of one float per atom, after z */
   int32_t free_count; /* atoms in each frame after the first; the others are fixed */

@@ -141,20 +141,22 @@ static control make_control(const tug_trajectory_info *info) {
 }
 
 /* A program that copied our title may have changed the steps, so it counts only if they agree. */
-static void adopt_title(const char *title, const control *head, tug_trajectory_info *info) {
+static bool adopt_title(const char *title, const control *head, tug_trajectory_info *info) {
   if (strncmp(title, steps_title, strlen(steps_title)) != 0)
-    return;
+    return false;
   tug_trajectory_info exact = *info;
   char *end;
   exact.first_step = strtoll(title + strlen(steps_title), &end, 10);
   exact.stride = strtoll(end, NULL, 10);
   exact.dt = strtod(title + TITLE_BYTES + strlen(dt_title), NULL);
   if (exact.stride < 1 || exact.first_step == INT64_MIN || !isfinite(exact.dt))
-    return;
+    return false;
   control implied = make_control(&exact);
-  if (implied.first_step == head->first_step && implied.stride == head->stride &&
-      implied.dt == head->dt)
-    *info = exact;
+  if (implied.first_step != head->first_step || implied.stride != head->stride ||
+      implied.dt != head->dt)
+    return false;
+  *info = exact;
+  return true;
 }
 
 static tug_status read_control(int fd, tug_dcd_layout *layout, control *head, tug_error *error) {
@@ -195,7 +197,7 @@ tug_status tug_dcd_read_header(int fd, tug_dcd_layout *layout, tug_error *error)
     tug_dcd_to_native(layout, &lines, 1, 4);
     layout->header_bytes += 2 * (int64_t)layout->marker_bytes + 4 + (int64_t)lines * TITLE_BYTES;
   }
-  adopt_title(title + 4, &head, &layout->info);
+  layout->ours = adopt_title(title + 4, &head, &layout->info);
   TUG_TRY(read_record(fd, layout, &atoms, sizeof atoms, &length, error));
   tug_dcd_to_native(layout, &atoms, 1, 4);
   if (length != 4 || atoms < 1 || atoms > TUG_DCD_MAX_ATOMS || head.fixed_count < 0 ||
@@ -227,6 +229,7 @@ tug_status tug_dcd_write_header(int fd, tug_trajectory_info info, tug_dcd_layout
   *layout = (tug_dcd_layout){.info = info,
                              .marker_bytes = 4,
                              .has_cell = true,
+                             .ours = true,
                              .free_count = info.atom_count,
                              .header_bytes = sizeof header};
   layout->info.frame_count = 0;

@@ -9,6 +9,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -117,6 +119,12 @@ static tug_status open_frames(const char *path, void **state, tug_trajectory_inf
   else if (layout->stated_frames != info->frame_count)
     tug_note("%s: the header says %" PRId64 " frames, but the file holds %" PRId64, path,
              layout->stated_frames, info->frame_count);
+  char gaps[PATH_MAX];
+  snprintf(gaps, sizeof gaps, "%s" TUG_DCD_GAPS, path);
+  if (layout->ours && access(gaps, F_OK) == 0)
+    tug_note("warning: %s lacks some frames, so its header gives the later ones wrong steps; %s "
+             "has the right ones",
+             path, gaps);
   return layout->free_count < info->atom_count ? load_fixed_atoms(reader, error) : TUG_OK;
 }
 

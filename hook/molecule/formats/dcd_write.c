@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -61,7 +62,12 @@ static tug_status open_to_continue(tug_dcd_writer *writer, const tug_trajectory_
     TUG_TRY(tug_dcd_read_header(fd, layout, error));
     if (layout->info.frame_count > 0)
       TUG_TRY(check_continuable(layout, info, error));
-    if (layout->file_bytes > tug_dcd_frame_offset(layout, layout->info.frame_count))
+    bool torn = layout->file_bytes > tug_dcd_frame_offset(layout, layout->info.frame_count);
+    if (torn && !layout->ours)
+      return TUG_FAIL(error, TUG_ERROR_INPUT,
+                      "cannot continue another program's DCD whose last frame is truncated: choose "
+                      "another name");
+    if (torn)
       tug_note("%s: frame %" PRId64 " is truncated, and is cut off", writer->path,
                layout->info.frame_count);
   }
@@ -134,10 +140,18 @@ static tug_status rotate(tug_dcd_writer *writer, double rotation[3][3], const fl
   return TUG_OK;
 }
 
-static tug_status append(tug_dcd_writer *writer, const float *xyz, const double cell[9],
-                         tug_error *error) {
-  tug_trajectory_info *info = &writer->layout.info;
-  int fd = writer->output.fd;
+enum { FRAME_PARTS = 12 };
+
+/* A frame's four records, each between its two markers. It must not move. */
+typedef struct frame_parts {
+  double cell[6];
+  int32_t sizes[2];
+  struct iovec parts[FRAME_PARTS];
+} frame_parts;
+
+static tug_status lay_out_frame(tug_dcd_writer *writer, const float *xyz, const double cell[9],
+                                frame_parts *frame, tug_error *error) {
+  int32_t atoms = writer->layout.info.atom_count;
   tug_cell checked;
   if (!tug_cell_make(cell, &checked))
     return TUG_FAIL(error, TUG_ERROR_INPUT, "the cell is flat or not finite");
@@ -146,20 +160,27 @@ static tug_status append(tug_dcd_writer *writer, const float *xyz, const double 
     TUG_TRY(rotate(writer, rotation, xyz, error));
     xyz = writer->rotated;
   }
+  *frame = (frame_parts){{lengths[0], cosines[2], lengths[1], cosines[1], cosines[0], lengths[2]},
+                         .sizes = {sizeof frame->cell, 4 * atoms}};
+  for (size_t i = 0; i < 4; i++) {
+    int32_t *size = &frame->sizes[i > 0];
+    void *body = i > 0 ? (void *)(xyz + (i - 1) * (size_t)atoms) : frame->cell;
+    frame->parts[3 * i] = frame->parts[3 * i + 2] = (struct iovec){size, sizeof *size};
+    frame->parts[3 * i + 1] = (struct iovec){body, (size_t)*size};
+  }
+  return TUG_OK;
+}
+
+static tug_status append(tug_dcd_writer *writer, const float *xyz, const double cell[9],
+                         tug_error *error) {
+  tug_trajectory_info *info = &writer->layout.info;
+  int fd = writer->output.fd;
+  frame_parts frame;
+  TUG_TRY(lay_out_frame(writer, xyz, cell, &frame, error));
   if (info->frame_count == 0) /* the origin may have changed */
     TUG_TRY(tug_dcd_write_header(fd, *info, &writer->layout, error));
-
-  double record[6] = {lengths[0], cosines[2], lengths[1], cosines[1], cosines[0], lengths[2]};
-  int32_t sizes[2] = {sizeof record, 4 * info->atom_count};
-  struct iovec parts[12];
-  for (size_t i = 0; i < 4; i++) {
-    int32_t *size = &sizes[i > 0];
-    void *body = i > 0 ? (void *)(xyz + (i - 1) * (size_t)info->atom_count) : record;
-    parts[3 * i] = parts[3 * i + 2] = (struct iovec){size, sizeof *size};
-    parts[3 * i + 1] = (struct iovec){body, (size_t)*size};
-  }
   int64_t offset = tug_dcd_frame_offset(&writer->layout, info->frame_count);
-  tug_status status = tug_dcd_transfer(fd, true, parts, 12, offset, error);
+  tug_status status = tug_dcd_transfer(fd, true, frame.parts, FRAME_PARTS, offset, error);
   if (status != TUG_OK) {
     cut_after_last_frame(writer, NULL);
     return status;
@@ -168,12 +189,68 @@ static tug_status append(tug_dcd_writer *writer, const float *xyz, const double 
   return writer->mode == TUG_DCD_CONTINUE ? tug_dcd_write_count(fd, info, error) : TUG_OK;
 }
 
-tug_status tug_dcd_write(tug_dcd_writer *writer, const float *xyz, const double cell[9],
-                         tug_error *error) {
-  tug_status status = append(writer, xyz, cell, error);
+static tug_status blame(const tug_dcd_writer *writer, tug_status status, tug_error *error) {
   if (status != TUG_OK)
     tug_error_prefix(error, "%s", writer->path);
   return status;
+}
+
+tug_status tug_dcd_write(tug_dcd_writer *writer, const float *xyz, const double cell[9],
+                         tug_error *error) {
+  return blame(writer, append(writer, xyz, cell, error), error);
+}
+
+bool tug_dcd_is_ours(const tug_dcd_writer *writer) {
+  return writer->layout.ours;
+}
+
+tug_status tug_dcd_ends_with(tug_dcd_writer *writer, const float *xyz, const double cell[9],
+                             bool *same, tug_error *error) {
+  frame_parts frame;
+  TUG_TRY(blame(writer, lay_out_frame(writer, xyz, cell, &frame, error), error));
+  int64_t offset = tug_dcd_frame_offset(&writer->layout, writer->layout.info.frame_count - 1);
+  char *stored = malloc(sizeof frame.cell + (size_t)frame.sizes[1]);
+  if (!stored)
+    return TUG_NO_MEMORY(error);
+  *same = true;
+  for (int i = 0; *same && i < FRAME_PARTS; i++) {
+    size_t bytes = frame.parts[i].iov_len;
+    *same = pread(writer->output.fd, stored, bytes, offset) == (ssize_t)bytes &&
+            memcmp(stored, frame.parts[i].iov_base, bytes) == 0;
+    offset += (int64_t)bytes;
+  }
+  free(stored);
+  return TUG_OK;
+}
+
+static tug_status copy_tail(const tug_dcd_writer *writer, int64_t frame, int64_t step, int to,
+                            tug_error *error) {
+  const tug_dcd_layout *source = &writer->layout;
+  tug_trajectory_info info = source->info;
+  info.first_step = step;
+  info.frame_count -= frame;
+  tug_dcd_layout copy;
+  TUG_TRY(tug_dcd_write_header(to, info, &copy, error));
+  off_t from = tug_dcd_frame_offset(source, frame);
+  off_t end = tug_dcd_frame_offset(source, source->info.frame_count);
+  lseek(to, copy.header_bytes, SEEK_SET);
+  while (from < end)
+    if (sendfile(to, writer->output.fd, &from, (size_t)(end - from)) <= 0)
+      return TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot copy its frames: %s", strerror(errno));
+  return tug_dcd_write_count(to, &info, error);
+}
+
+tug_status tug_dcd_copy_tail(const tug_dcd_writer *writer, int64_t frame, int64_t step, int to,
+                             tug_error *error) {
+  return blame(writer, copy_tail(writer, frame, step, to, error), error);
+}
+
+/* The count goes first, so that the header never promises a frame that is not there. */
+tug_status tug_dcd_shorten(tug_dcd_writer *writer, int64_t frame_count, tug_error *error) {
+  writer->layout.info.frame_count = frame_count;
+  TUG_TRY(
+      blame(writer, tug_dcd_write_count(writer->output.fd, &writer->layout.info, error), error));
+  return blame(writer, cut_after_last_frame(writer, error), error);
 }
 
 static tug_status commit(tug_dcd_writer *writer, tug_error *error) {
@@ -188,9 +265,7 @@ tug_status tug_dcd_finish(tug_dcd_writer *writer, tug_error *error) {
     status = commit(writer, error);
   else if (fdatasync(writer->output.fd) != 0)
     status = TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot write: %s", strerror(errno));
-  if (status != TUG_OK)
-    tug_error_prefix(error, "%s", writer->path);
-  return status;
+  return blame(writer, status, error);
 }
 
 void tug_dcd_destroy(tug_dcd_writer *writer) {

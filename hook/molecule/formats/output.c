@@ -33,10 +33,10 @@ tug_status tug_output_open(tug_output *output, const char *path, tug_error *erro
    * there the draft gets a temporary name. */
   char folder[PATH_MAX];
   memcpy(folder, output->target, sizeof folder);
-  output->fd = open(dirname(folder), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  output->fd = open(dirname(folder), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
   if (output->fd < 0) {
     name_draft(output);
-    output->fd = open(output->draft, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    output->fd = open(output->draft, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
   }
   if (output->fd < 0) {
     output->draft[0] = 0;

@@ -24,6 +24,9 @@ void tug_trajectory_close(tug_trajectory *trajectory);
 tug_status tug_trajectory_read(tug_trajectory *trajectory, int64_t frame, float *xyz,
                                double cell[9], tug_error *error);
 
+/* What is added to a DCD's name for the list of its gaps, which a stream writes. */
+#define TUG_DCD_GAPS ".gaps"
+
 typedef struct tug_dcd_writer tug_dcd_writer;
 
 typedef enum tug_dcd_mode {
@@ -46,6 +49,18 @@ void tug_dcd_set_origin(tug_dcd_writer *writer, int64_t first_step, double dt);
  * other cell is rotated to match, with a note. */
 tug_status tug_dcd_write(tug_dcd_writer *writer, const float *xyz, const double cell[9],
                          tug_error *error);
+
+/* Whether mdtug wrote the file's header. */
+bool tug_dcd_is_ours(const tug_dcd_writer *writer);
+
+/* Whether the last frame has the very bytes that tug_dcd_write would add. */
+tug_status tug_dcd_ends_with(tug_dcd_writer *writer, const float *xyz, const double cell[9],
+                             bool *same, tug_error *error);
+
+/* Writes the frames from `frame` on to the empty file `to`, as a DCD that starts at `step`. */
+tug_status tug_dcd_copy_tail(const tug_dcd_writer *writer, int64_t frame, int64_t step, int to,
+                             tug_error *error);
+tug_status tug_dcd_shorten(tug_dcd_writer *writer, int64_t frame_count, tug_error *error);
 
 tug_status tug_dcd_finish(tug_dcd_writer *writer, tug_error *error);
 

@@ -111,9 +111,10 @@ typedef struct tug_backend {
   void *stream;
 } tug_backend;
 
-/* A snapshot of all atoms, which the client may change in place. */
+/* A snapshot of all atoms, which the client may change in place. An observer with a lossless pace
+ * also gets one, perhaps with no pace due, at a link's first step and when the step goes back. */
 typedef struct tug_snapshot {
-  const tug_evaluation *evaluation; /* only its step, times and cell are set */
+  const tug_evaluation *evaluation; /* only its step, start_step, times and cell are set */
   unsigned due;                     /* bit p is set if the step is a multiple of pace p */
   float *positions;                 /* planar, by id */
   /* NULL unless the client asked for them. In A/ps, kcal/mol/A and kcal/mol. */

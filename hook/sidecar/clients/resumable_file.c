@@ -133,7 +133,7 @@ tug_status tug_resumable_print(tug_resumable_file *file, tug_error *error, const
   return tug_resumable_write(file, line, strlen(line), error);
 }
 
-static tug_status map(const tug_resumable_file *file, const char **text, tug_error *error) {
+tug_status tug_resumable_map(const tug_resumable_file *file, const char **text, tug_error *error) {
   *text = mmap(NULL, (size_t)file->length, PROT_READ, MAP_PRIVATE, file->descriptor, 0);
   return *text == MAP_FAILED ? cannot("read", file->path, error) : TUG_OK;
 }
@@ -143,7 +143,7 @@ static tug_status copy_aside(const tug_resumable_file *file, int64_t from, tug_e
   char path[PATH_MAX + 16];
   const char *text;
   snprintf(path, sizeof path, "%s.abandoned", file->path);
-  TUG_TRY(map(file, &text, error));
+  TUG_TRY(tug_resumable_map(file, &text, error));
   int aside = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
   bool copied = aside >= 0 && write_all(aside, text + from, (size_t)(file->length - from)) &&
                 write_all(aside, "\n", file->torn);
@@ -153,15 +153,19 @@ static tug_status copy_aside(const tug_resumable_file *file, int64_t from, tug_e
   return status;
 }
 
-tug_status tug_resumable_cut(tug_resumable_file *file, int64_t length, tug_error *error) {
+tug_status tug_resumable_truncate(tug_resumable_file *file, int64_t length, tug_error *error) {
   if (!file->path || !file->regular)
     return TUG_OK;
-  if (length < file->length) {
-    TUG_TRY(copy_aside(file, length, error));
+  if (length < file->length)
     TUG_TRY(shorten(file, length, error));
-  }
   update_mark(file);
   return TUG_OK;
+}
+
+tug_status tug_resumable_cut(tug_resumable_file *file, int64_t length, tug_error *error) {
+  if (file->path && file->regular && length < file->length)
+    TUG_TRY(copy_aside(file, length, error));
+  return tug_resumable_truncate(file, length, error);
 }
 
 static bool starts_with(const char *line, size_t length, const char *start) {
@@ -207,7 +211,7 @@ tug_status tug_resumable_rewind(tug_resumable_file *file, const tug_row_syntax *
   if (!file->path || !file->length || !file->regular)
     return tug_resumable_cut(file, 0, error);
   const char *text;
-  TUG_TRY(map(file, &text, error));
+  TUG_TRY(tug_resumable_map(file, &text, error));
   int64_t end = find_end_of_kept_rows(text, file->length, syntax, step, last_step);
   munmap((void *)text, (size_t)file->length);
   if (end < file->length)

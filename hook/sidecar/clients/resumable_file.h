@@ -38,6 +38,12 @@ tug_status tug_resumable_write(tug_resumable_file *file, const char *text, size_
 tug_status tug_resumable_print(tug_resumable_file *file, tug_error *error, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* For a regular file that is not empty. Give its present length to munmap. */
+tug_status tug_resumable_map(const tug_resumable_file *file, const char **text, tug_error *error);
+
+/* Drops all that follows the first `length` bytes. */
+tug_status tug_resumable_truncate(tug_resumable_file *file, int64_t length, tug_error *error);
+
 /* Moves all that follows the first `length` bytes to the end of PATH.abandoned. */
 tug_status tug_resumable_cut(tug_resumable_file *file, int64_t length, tug_error *error);
 

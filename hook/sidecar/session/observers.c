@@ -1,7 +1,10 @@
 #include "hook/sidecar/session/observers.h"
 
+#include "hook/base/log.h"
 #include "hook/base/thread.h"
 #include "hook/base/wait.h"
+
+#include <inttypes.h>
 
 static tug_status take_frame(tug_observers *self, uint32_t index, const tug_snapshot *space,
                              tug_error *error) {
@@ -12,9 +15,9 @@ static tug_status take_frame(tug_observers *self, uint32_t index, const tug_snap
   tug_frame_slot slot = ring->slots[taken % TUG_FRAME_RING];
   tug_frame_view view = tug_link_frame(&self->link->plan, self->link->engine->atom_count,
                                        self->link->snapshots, index, taken);
-  tug_evaluation moment = tug_step_history_classify(&(tug_step_history){0}, &slot.event);
-  tug_snapshot frame = {
-      .evaluation = &moment,
+  tug_evaluation evaluation = tug_step_history_classify(&(tug_step_history){0}, &slot.event);
+  tug_snapshot snapshot = {
+      .evaluation = &evaluation,
       .due = slot.due,
       .positions = view.positions,
       .velocities = view.velocities,
@@ -23,11 +26,29 @@ static tug_status take_frame(tug_observers *self, uint32_t index, const tug_snap
       .memory = space->memory,
       .stream = space->stream};
   tug_status status =
-      tug_client_blame(client, client->type->observer.observe(client, &frame, error), error);
+      tug_client_blame(client, client->type->observer.observe(client, &snapshot, error), error);
   TUG_TRY(status);
   memcpy(ring->marks[(taken + 1) % 2], client->observing.marks, sizeof client->observing.marks);
   atomic_store(&ring->taken, taken + 1);
   tug_bell_ring(&header->for_engine);
+  return TUG_OK;
+}
+
+/* Shared memory outlives the engine, but a dead engine's GPU memory must not be touched. */
+static tug_status take_last_frames(tug_observers *self, const tug_snapshot *space,
+                                   tug_error *error) {
+  for (uint32_t s = 0; s < self->link->plan.stream_count; s++) {
+    tug_frame_ring *ring = &self->link->view.header->frames[s];
+    for (uint32_t next = atomic_load(&ring->taken); next != atomic_load(&ring->posted); next++) {
+      if (self->link->plan.snapshot_space != TUG_HOST ||
+          !tug_link_ready(ring->ready, self->link->engine->domain_count, (uint64_t)next + 1)) {
+        tug_note("warning: %s: the frames from step %" PRId64 " on were lost with the engine",
+                 self->clients->observers[s]->label, ring->slots[next % TUG_FRAME_RING].event.step);
+        break;
+      }
+      TUG_TRY(take_frame(self, s, space, error));
+    }
+  }
   return TUG_OK;
 }
 
@@ -36,9 +57,9 @@ static tug_status observe(tug_observers *self, const tug_snapshot *space, tug_er
   for (double idle_since = tug_now();;) {
     uint32_t seen = tug_bell_read(&header->for_streams);
     bool stopping = self->stopping;
-    /* A dead engine's GPU memory must not be touched. */
-    if ((stopping && !self->draining) ||
-        tug_connection_check(self->link->connection, NULL) != TUG_OK)
+    if (tug_connection_check(self->link->connection, NULL) != TUG_OK)
+      return take_last_frames(self, space, error);
+    if (stopping && !self->draining)
       return TUG_OK;
     bool posted = false, took = false;
     for (uint32_t s = 0; s < self->link->plan.stream_count; s++) {
@@ -64,15 +85,15 @@ static tug_status observe(tug_observers *self, const tug_snapshot *space, tug_er
 }
 
 static tug_status open_and_observe(tug_observers *self, tug_error *error) {
-  tug_snapshot frame = {.memory = &tug_host_memory};
+  tug_snapshot space = {.memory = &tug_host_memory};
   if (self->link->plan.snapshot_space == TUG_HOST)
-    return observe(self, &frame, error);
+    return observe(self, &space, error);
   const tug_gpu *gpu;
   TUG_TRY(tug_gpu_get(&gpu, error));
-  TUG_TRY(gpu->open(self->link->engine->gpu_uuid, &frame.stream, error));
-  frame.memory = &gpu->memory;
-  tug_status status = observe(self, &frame, error);
-  gpu->close(frame.stream);
+  TUG_TRY(gpu->open(self->link->engine->gpu_uuid, &space.stream, error));
+  space.memory = &gpu->memory;
+  tug_status status = observe(self, &space, error);
+  gpu->close(space.stream);
   return status;
 }
 

@@ -19,7 +19,7 @@ typedef struct tug_observers {
 tug_status tug_observers_start(tug_observers *self, tug_error *error);
 
 /* Gives the thread's status. With `drain` it first takes the snapshots that were posted; without,
- * those are left to the next sidecar. */
+ * those are left to the next sidecar, unless the engine is gone. */
 tug_status tug_observers_stop(tug_observers *self, bool drain, tug_error *error);
 
 #endif

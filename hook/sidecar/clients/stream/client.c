@@ -111,6 +111,7 @@ static tug_status observe(tug_client *client, const tug_snapshot *given, tug_err
   const tug_stream_view *view = &self->view;
   bool own = given->due & 1U << OWN_PACE;
   bool watched = self->imd && tug_imd_wants(self->imd, given->evaluation->step);
+  TUG_TRY(tug_stream_files_rewind(&self->files, given->evaluation, error));
   if (!own && !watched)
     return TUG_OK;
   tug_snapshot frame = *given;
