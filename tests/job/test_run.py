@@ -178,6 +178,12 @@ def test_a_paused_job_can_be_stopped() -> None:
         assert_biased_to_checkpoint(job)
 
 
+def test_a_change_that_the_job_ends_before_is_named() -> None:
+    with started(under_run(ENGINE)) as job:
+        assert job.reach(40) and job.order("set", "smd", "k=3") and job.finish() == 0
+        assert "its last change never met a step" in job.log()
+
+
 def test_a_killed_sidecar_is_replaced_a_bounded_number_of_times() -> None:
     with started(under_run(ENGINE, "--restarts", 2)) as job:
         for step in (5, 10, 15):

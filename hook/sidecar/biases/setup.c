@@ -203,6 +203,10 @@ tug_status tug_bias_start(tug_client *client, const tug_run *run, tug_error *err
 
 tug_status tug_bias_stop(tug_client *client, tug_error *error) {
   tug_driver *bias = client->self;
+  if (bias->kept->pending && bias->kept->begun && tug_bias_has_change(bias, bias->kept->step + 1))
+    tug_note("warning: %s: its last change never met a step, and is not in its state file; give it "
+             "again if the engine restarts",
+             client->label);
   if (!bias->read)
     return TUG_OK;
   if (bias->type->potential)
