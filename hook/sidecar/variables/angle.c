@@ -3,7 +3,8 @@
  *   u = R1 - R2      v = R3 - R2      q = atan2(|u x v|, u . v) */
 #include "hook/sidecar/variables/variable.h"
 
-/* Below this sine, rounding alone decides the plane of the angle, and so the force's direction. */
+/* Below this sine, rounding alone decides the plane of the angle, and so the force's direction.
+ * So it does if one arm is this much shorter than the other. */
 static const double LEAST_SINE = 1e-9;
 
 static const tug_key keys[] = {
@@ -19,7 +20,7 @@ static double evaluate(const void *settings, tug_variable_point *point) {
   tug_cross(u, normal, across_u);
   tug_cross(normal, v, across_v);
   double uu = tug_dot(u, u), vv = tug_dot(v, v), area = sqrt(tug_dot(normal, normal));
-  for (int c = 0; area > LEAST_SINE * sqrt(uu * vv) && c < 3; c++) {
+  for (int c = 0; area > LEAST_SINE * fmax(uu, vv) && c < 3; c++) {
     point->center_slopes[0][c] = TUG_DEGREES * across_u[c] / (uu * area);
     point->center_slopes[2][c] = TUG_DEGREES * across_v[c] / (vv * area);
     point->center_slopes[1][c] = -point->center_slopes[0][c] - point->center_slopes[2][c];

@@ -3,7 +3,8 @@
  *   b_i = R_(i+1) - R_i      m = b1 x b2      n = b2 x b3      q = atan2(|b2| b1 . n, m . n) */
 #include "hook/sidecar/variables/variable.h"
 
-/* Three centres are in line below this sine: their plane, and so the angle, is left to rounding. */
+/* Three centres are in line below this sine: their plane, and so the angle, is left to rounding.
+ * So it is if one of their two arms is this much shorter than the other. */
 static const double LEAST_SINE = 1e-6;
 
 static const tug_key keys[] = {TUG_GROUPS_KEY("four selections; the axis joins the middle two",
@@ -18,8 +19,8 @@ static double evaluate(const void *settings, tug_variable_point *point) {
   tug_cross(b[0], b[1], m);
   tug_cross(b[1], b[2], n);
   double axis2 = tug_dot(b[1], b[1]), axis = sqrt(axis2), mm = tug_dot(m, m), nn = tug_dot(n, n);
-  double least = LEAST_SINE * LEAST_SINE * axis2;
-  bool defined = mm > least * tug_dot(b[0], b[0]) && nn > least * tug_dot(b[2], b[2]);
+  bool defined = sqrt(mm) > LEAST_SINE * fmax(axis2, tug_dot(b[0], b[0])) &&
+                 sqrt(nn) > LEAST_SINE * fmax(axis2, tug_dot(b[2], b[2]));
   for (int c = 0; defined && c < 3; c++) {
     slopes[0][c] = -TUG_DEGREES * axis * m[c] / mm;
     slopes[3][c] = TUG_DEGREES * axis * n[c] / nn;
