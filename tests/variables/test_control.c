@@ -80,6 +80,17 @@ static void periodic_walls_and_forces_change_at_the_seam(void **state) {
   assert_close(sidecar_number_after(&started, "(force): by step 3 the work is "), 3 - 4, 1e-9);
 }
 
+static void walls_that_are_set_past_each_other_get_a_warning(void **state) {
+  (void)state;
+  sidecar started = start("", "- {type: wall, variables: [d, phi], k: 2, lower: 1, upper: 4}");
+  step_at(0, 3, 2);
+  sidecar_order("set toy wall lower=6", 0);
+  assert_close(step_at(1, 5, 2), 1 + 1, 1e-9);
+  finish(&started);
+  assert_says(read_text(started.err), "(wall): d: 'lower' is above 'upper'");
+  assert_int_equal(count_of(read_text(started.err), "both walls push"), 1); /* phi is periodic */
+}
+
 static const char *add(const char *config, int status) {
   char order[256];
   snprintf(order, sizeof order, "add toy %s", test_file("more.yaml", config));
@@ -110,6 +121,7 @@ int main(int argc, char **argv) {
   harness_start(argc, argv);
   const struct CMUnitTest tests[] = {EACH_PAIR(a_list_sets_each_variable_and_a_number_all),
                                      EACH_PAIR(periodic_walls_and_forces_change_at_the_seam),
+                                     ONCE(walls_that_are_set_past_each_other_get_a_warning),
                                      EACH_PAIR(an_added_client_uses_the_running_variables)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -95,6 +95,8 @@ typedef struct tug_bias_type {
   /* Completes and logs a live change, whose parameters were `before`. Such a change counts from the
    * step before `step` if there is one, as SMD's always have. */
   void (*change)(tug_driver *bias, const tug_bias_input *before, int64_t step);
+  /* Warns of what a live change has made of the parameters, which `validate` has not seen. */
+  void (*check_change)(const tug_driver *bias);
   /* Writes a line to the `log`, which is stdout unless the config names one. */
   tug_status (*print_log)(tug_driver *bias, int64_t step, tug_error *error);
 } tug_bias_type;

@@ -101,6 +101,8 @@ void tug_bias_apply_change(tug_driver *bias, const tug_bias_input *before, int64
     if (p >= 0 && kept->pending >> p & 1 && !bias->type->change)
       log_change(bias, key, p, step);
   }
+  if (bias->type->check_change)
+    bias->type->check_change(bias);
   kept->pending = 0;
 }
 

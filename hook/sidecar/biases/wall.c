@@ -59,6 +59,15 @@ static tug_status create(tug_driver *bias, const tug_run *run, tug_error *error)
                                                                                        error);
 }
 
+static void check_change(const tug_driver *bias) {
+  for (int v = 0; v < bias->count; v++) {
+    const double *parameters = bias->kept->tracks[v].parameters;
+    if (parameters[LOWER] > parameters[UPPER] && !tug_bias_traits(bias->settings, v).period)
+      tug_note("warning: %s: 'lower' is above 'upper', so both walls push",
+               bias->count > 1 ? bias->variables.outputs[v]->label : bias->client->label);
+  }
+}
+
 /* The image of a periodic q that is nearest to the middle of the free arc, whose end is then made
  * to lie above its start. */
 static double unroll(double q, double period, double lower, double *upper) {
@@ -104,4 +113,5 @@ const tug_bias_type tug_wall_bias = {
     .potential = potential,
     .validate = validate,
     .create = create,
+    .check_change = check_change,
     .aim_springs = aim_springs};
