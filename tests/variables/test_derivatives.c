@@ -49,8 +49,9 @@ static double nearest_separation(void) {
   for (int n = 0; n < 125; n++) {
     const int images[3] = {n % 5 - 2, n / 5 % 5 - 2, n / 25 - 2};
     from_to(A, FAR, d);
-    for (int i = 0; i < 9; i++)
-      d[i % 3] += images[i / 3] * engine.cell[i];
+    for (int k = 0; k < 3; k++)
+      for (int c = 0; c < 3; c++)
+        d[c] += images[k] * engine.cell[3 * k + c];
     least = fmin(least, sqrt(dot(d, d)));
   }
   return least;
@@ -158,9 +159,9 @@ static void define_variables(void) {
   APPEND("variables:\n");
   for (const struct variable *v = variables; v < variables + VARIABLES; v++) {
     APPEND("  %s: {type: ", v->name);
-    for (const char *at = v->definition; *at; at++)
-      if (*at == '@' && *++at)
-        APPEND("index %d to %d", (*at - '0') * size, (*at - '0' + 1) * size - 1);
+    for (const char *at = v->definition; *at; at += *at == '@' ? 2 : 1)
+      if (*at == '@')
+        APPEND("index %d to %d", (at[1] - '0') * size, (at[1] - '0' + 1) * size - 1);
       else
         APPEND("%c", *at);
     APPEND("}\n");
@@ -226,7 +227,7 @@ static double downhill(int32_t id, int a, int b) {
   return found;
 }
 
-/* A group's first and last atoms are compared by their fractions of its mass. */
+/* The forces on each group's first and last atom, and the virial. */
 static void check_derivatives(void) {
   const tug_bias result = engine.result;
   const int32_t size = engine.count / GROUPS;
