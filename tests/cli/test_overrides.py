@@ -45,6 +45,14 @@ def test_a_set_is_an_edit_of_the_file(change: str, old: str, new: str) -> None:
     assert checked(CONFIG, "--set", change) == checked(edited) != checked(CONFIG)
 
 
+@pytest.mark.parametrize("key", ["variables.d.image", "d.image", "image"])
+def test_a_variable_can_be_set(key: str) -> None:
+    text = """variables: {d: {type: distance, groups: [index 0, index 1], image: unwrapped}}
+clients: [{type: harmonic, variables: d, k: 1, target: 2}]"""
+    edited = text.replace("unwrapped", "nearest").replace("k: 1", "k: 3")
+    assert checked(text, "--set", f"{key}=nearest", "--set", "k=3") == checked(edited)
+
+
 def test_sets_apply_in_order_and_the_name_stays_text() -> None:
     flags = ("--set", "smd.k=8", "--set=smd.k=9", "--set", "simulation=two", "--simulation", "007")
     assert checked(CONFIG, *flags) == checked(CONFIG.replace("k: 7", "k: 9").replace("one", "007"))

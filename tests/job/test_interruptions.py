@@ -70,11 +70,13 @@ class Run:
         self.may_rewrap = self.rewrapped = False
         # Each is one that the run can go back to. The first is its start.
         self.checkpoints = [engine.newest_checkpoint(0)]
+        self.flags = ["--restarts=1000", f"--set=signal={chance.choice(['doorbell', 'zmq'])}"]
+        self.flags += [f"--set=placement={chance.choice(['in-place', 'mailbox'])}"]
         self.job = self.submit()
 
     def submit(self) -> Job:
         self.added, self.changed_at, self.inherited = False, -1, len(self.checkpoints)
-        command = under_run(self.engine.command, "--restarts", 1000)
+        command = under_run(self.engine.command, *self.flags)
         return Job(command, **self.engine.variables)
 
     def note(self, text: str) -> None:

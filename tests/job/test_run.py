@@ -193,6 +193,15 @@ def test_a_killed_sidecar_is_replaced_a_bounded_number_of_times() -> None:
     assert steps() == list(range(16)) and saved_step() == 0
 
 
+def test_a_sidecar_killed_at_the_last_step_is_replaced_or_reported() -> None:
+    with started(under_run(ENGINE)) as job:
+        assert job.reach(40)
+        job.kill_sidecar()
+        status = job.finish()
+        assert status == (0 if "the simulation has ended" in job.log() else 1), job.log()
+        assert_biased_to_checkpoint(job)
+
+
 def test_a_new_sidecar_has_the_clients_that_were_added_and_removed() -> None:
     for name in "ab":
         Path(f"{name}.yaml").write_text(f"clients:\n{PULL.replace('pull.dat', name)}")
