@@ -32,13 +32,26 @@ static void run_again(const char *library, char *const *command_line) {
   execv(program, command_line);
 }
 
-void tug_preload(const tug_config *config, char *const *command_line) {
-  for (int i = 0; i < config->client_count && !getenv(SAVED); i++) {
-    const tug_client_config *client = &config->clients[i];
-    const char *library = client->type->library ? client->type->library(client->settings) : NULL;
-    if (library && !dlopen(library, RTLD_NOW) && strstr(dlerror(), ": version `"))
-      run_again(library, command_line);
-  }
+static void try_library(const tug_client_type *type, const void *settings,
+                        char *const *command_line) {
+  const char *library = type->library && !getenv(SAVED) ? type->library(settings) : NULL;
+  if (library && !dlopen(library, RTLD_NOW) && strstr(dlerror(), ": version `"))
+    run_again(library, command_line);
+}
+
+static bool has_type(const tug_config *config, const tug_client_type *type) {
+  for (int i = 0; i < config->client_count; i++)
+    if (config->clients[i].type == type)
+      return true;
+  return false;
+}
+
+void tug_preload(const tug_config *config, bool live, char *const *command_line) {
+  for (int i = 0; i < config->client_count; i++)
+    try_library(config->clients[i].type, config->clients[i].settings, command_line);
+  for (const tug_client_type *const *type = tug_client_types; live && *type; type++)
+    if (!has_type(config, *type))
+      try_library(*type, NULL, command_line);
   const char *own = getenv(SAVED);
   if (own)
     setenv("LD_PRELOAD", own, 1);

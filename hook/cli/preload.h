@@ -6,7 +6,8 @@
 #include "hook/sidecar/config/config.h"
 
 /* If a client's library needs a newer runtime, runs the command again with that runtime loaded
- * first, and does not return. Any fault is left for the client to report. */
-void tug_preload(const tug_config *config, char *const *command_line);
+ * first, and does not return. A `live` sidecar also prepares for clients that `mdtug add` may
+ * bring. Any fault is left for the client to report. */
+void tug_preload(const tug_config *config, bool live, char *const *command_line);
 
 #endif

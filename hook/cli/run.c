@@ -68,7 +68,7 @@ static tug_status run_job(const tug_arguments *arguments, tug_config *config,
 }
 
 static tug_status run(const tug_arguments *arguments, tug_error *error) {
-  return tug_with_config(arguments, run_job, error);
+  return tug_with_config(arguments, true, run_job, error);
 }
 
 static const tug_flag flags[] = {

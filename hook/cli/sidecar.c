@@ -31,7 +31,7 @@ static void catch_signals(void) {
   signal(SIGPIPE, SIG_IGN);
 }
 
-tug_status tug_with_config(const tug_arguments *arguments, tug_config_work *work,
+tug_status tug_with_config(const tug_arguments *arguments, bool live, tug_config_work *work,
                            tug_error *error) {
   tug_config config;
   tug_structure *structure = NULL;
@@ -40,7 +40,7 @@ tug_status tug_with_config(const tug_arguments *arguments, tug_config_work *work
   tug_status status =
       tug_config_read_overridden(arguments->operand, &overrides, tug_client_types, &config, error);
   if (status == TUG_OK)
-    tug_preload(&config, arguments->line);
+    tug_preload(&config, live, arguments->line);
   const char *override = tug_argument(arguments, "structure");
   if (status == TUG_OK && override) {
     config.structure = override;
@@ -109,15 +109,15 @@ static tug_status check(const tug_arguments *arguments, tug_config *config,
 }
 
 static tug_status run_attach(const tug_arguments *arguments, tug_error *error) {
-  return tug_with_config(arguments, attach, error);
+  return tug_with_config(arguments, true, attach, error);
 }
 
 static tug_status run_replay(const tug_arguments *arguments, tug_error *error) {
-  return tug_with_config(arguments, replay, error);
+  return tug_with_config(arguments, false, replay, error);
 }
 
 static tug_status run_check(const tug_arguments *arguments, tug_error *error) {
-  return tug_with_config(arguments, check, error);
+  return tug_with_config(arguments, false, check, error);
 }
 
 #define STRUCTURE_FLAG                                                                             \

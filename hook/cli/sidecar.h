@@ -15,7 +15,8 @@ typedef tug_status tug_config_work(const tug_arguments *arguments, tug_config *c
                                    tug_structure **structure, tug_error *error);
 
 /* Reads the config that is the first operand, with the flags' changes, and calls `work`. */
-tug_status tug_with_config(const tug_arguments *arguments, tug_config_work *work, tug_error *error);
+tug_status tug_with_config(const tug_arguments *arguments, bool live, tug_config_work *work,
+                           tug_error *error);
 
 /* As much of each client as can be checked with no atoms. */
 tug_status tug_check_clients(const tug_config *config, tug_error *error);

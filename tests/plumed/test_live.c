@@ -16,8 +16,8 @@
   PAIR_DISTANCE "m: METAD ARG=d SIGMA=1 HEIGHT=2 PACE=2\nPRINT ARG=d,m.bias FILE=COLVAR\n"
 
 static sidecar start(const char *settings, toy_layout layout, int32_t count, const char *input) {
-  static const char *const outputs[] = {"HILLS", "COLVAR", "all.xyz"};
-  for (int i = 0; i < 3; i++)
+  static const char *const outputs[] = {"HILLS", "COLVAR", "all.xyz", "all.abandoned-1.xyz"};
+  for (int i = 0; i < 4; i++)
     unlink(test_path(outputs[i]));
   test_file("plumed.dat", input);
   engine = (toy){.layout = layout, .count = count, .wait_s = 30};
@@ -235,11 +235,12 @@ static void atoms_for_output_move_only_at_its_steps(void **state) {
         assert_dumped(99);
     }
   }
-  /* A jump to a step with output is biased, and writes no stale atoms. */
+  /* A jump to a step with output is biased, and writes no stale atoms. Later frames go aside. */
   assert_ok(toy_evaluate(&engine, 10, 0));
   check_centers();
   end(&biasing);
-  assert_int_equal(count_of(read_text(test_path("all.xyz")), "X "), 300);
+  assert_int_equal(count_of(read_text(test_path("all.xyz")), "X "), 100);
+  assert_int_equal(count_of(read_text(test_path("all.abandoned-1.xyz")), "X "), 200);
   assert_says(read_text(biasing.err), "92 more every 10 steps");
   assert_says(read_text(biasing.err), "the run jumped to step 10");
 }

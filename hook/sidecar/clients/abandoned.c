@@ -31,6 +31,16 @@ tug_status tug_abandoned_open(tug_abandoned *file, const char *source, tug_error
   return blame(name, tug_output_open(&file->output, name, error), error);
 }
 
+tug_status tug_abandoned_write(tug_abandoned *file, const char *text, size_t bytes,
+                               tug_error *error) {
+  FILE *to = tug_output_text(&file->output);
+  bool written = to && fwrite(text, 1, bytes, to) == bytes;
+  if ((to && fclose(to) != 0) || !written)
+    return TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot write %s: %s", file->output.target,
+                    strerror(errno));
+  return TUG_OK;
+}
+
 static bool has_same_bytes(int draft, off_t length, const char *name) {
   char ours[1 << 14], theirs[sizeof ours];
   int other = open(name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);

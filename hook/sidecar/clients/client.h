@@ -157,7 +157,8 @@ typedef struct tug_observer_methods {
 /* Any function but `create` may be NULL. */
 typedef struct tug_client_type {
   tug_schema schema;
-  /* The C++ library that it will load, or NULL. The command sees that its runtime is there. */
+  /* The C++ library that it will load, or NULL. The command sees that its runtime is there. With
+   * NULL settings, the library that a client which is added later would load by default. */
   const char *(*library)(const void *settings);
   /* For `mdtug check` when it has no structure, in place of `create`: as much of that as it can. */
   tug_status (*check)(const void *settings, tug_error *error);

@@ -26,6 +26,7 @@ void tug_plumed_bias_close(tug_plumed_bias *bias) {
   free(bias->places);
   free(bias->last.positions);
   free(bias->last.forces);
+  *bias = (tug_plumed_bias){0};
 }
 
 /* An action of the user's own could ask for any atom at any step. */
@@ -106,22 +107,22 @@ static void remember(tug_plumed_bias *bias, const tug_client *client,
   memcpy(bias->last.cell, evaluation->cell, sizeof evaluation->cell);
   memcpy(bias->last.virial, client->outcome.virial, sizeof client->outcome.virial);
   bias->last.valid = true;
-  bias->last.step = evaluation->step;
   bias->last.energy = client->outcome.energy;
   bias->last.shift = NAN;
 }
 
 tug_status tug_plumed_bias_evaluate(tug_plumed_bias *bias, tug_client *client,
-                                    const tug_evaluation *evaluation, tug_error *error) {
+                                    const tug_evaluation *evaluation, bool is_step,
+                                    tug_error *error) {
   int32_t steady = bias->needs->steady_count;
-  bool again = bias->last.valid && bias->last.step == evaluation->step;
-  if (again && is_unmoved(bias, client, evaluation)) {
+  bool repeats = evaluation->kind == TUG_REPEAT && bias->last.valid;
+  if (repeats && is_unmoved(bias, client, evaluation)) {
     memcpy(client->buffers.forces, bias->last.forces, 3 * (size_t)steady * sizeof(double));
     memcpy(client->outcome.virial, bias->last.virial, sizeof client->outcome.virial);
     client->outcome.energy = bias->last.energy;
     return TUG_OK;
   }
-  if (again && isnan(bias->last.shift)) {
+  if (repeats && isnan(bias->last.shift)) {
     double updated = 0;
     TUG_TRY(calculate(bias, evaluation->step, bias->last.cell, bias->last.positions, steady,
                       &updated, error));
@@ -130,9 +131,20 @@ tug_status tug_plumed_bias_evaluate(tug_plumed_bias *bias, tug_client *client,
   TUG_TRY(calculate(bias, evaluation->step, evaluation->cell, client->buffers.positions,
                     client->request.lists[TUG_READ].count, &client->outcome.energy, error));
   take_forces(bias, client);
-  if (again)
+  if (repeats)
     client->outcome.energy -= bias->last.shift;
-  else if (tug_is_new_step(evaluation))
+  else if (is_step)
     remember(bias, client, evaluation);
   return TUG_OK;
+}
+
+uint64_t tug_plumed_bias_digest(const tug_client *client, const tug_plumed_needs *needs,
+                                const tug_evaluation *evaluation) {
+  enum { MOST_ATOMS = 4 };
+  size_t count = needs->steady_count < MOST_ATOMS ? (size_t)needs->steady_count : MOST_ATOMS;
+  size_t read = (size_t)client->request.lists[TUG_READ].count;
+  uint64_t digest = tug_digest(TUG_DIGEST_START, evaluation->cell, sizeof evaluation->cell);
+  for (size_t c = 0; c < 3; c++)
+    digest = tug_digest(digest, client->buffers.positions + c * read, count * sizeof(double));
+  return digest;
 }

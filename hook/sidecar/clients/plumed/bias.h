@@ -14,7 +14,6 @@ typedef struct tug_plumed_bias {
   /* The last step's first evaluation. The arrays are planar, and hold the steady atoms. */
   struct {
     bool valid;
-    int64_t step;
     double cell[9], *positions, *forces, energy, virial[9];
     double shift; /* what that step's update added to its energy, or NaN until it is needed */
   } last;
@@ -25,8 +24,14 @@ tug_status tug_plumed_bias_open(tug_plumed_bias *bias, const tug_plumed_setup *s
                                 const tug_plumed_needs *needs, tug_error *error);
 void tug_plumed_bias_close(tug_plumed_bias *bias);
 
-/* Sets the client's forces, energy and virial. After a new step, PLUMED is ready for `update`. */
+/* Sets the client's forces, energy and virial. With `is_step`, PLUMED is then ready for `update`,
+ * and the answer is remembered for the step's repeats. */
 tug_status tug_plumed_bias_evaluate(tug_plumed_bias *bias, tug_client *client,
-                                    const tug_evaluation *evaluation, tug_error *error);
+                                    const tug_evaluation *evaluation, bool is_step,
+                                    tug_error *error);
+
+/* Of the cell and the first few atoms, which is enough to recognise a step's coordinates. */
+uint64_t tug_plumed_bias_digest(const tug_client *client, const tug_plumed_needs *needs,
+                                const tug_evaluation *evaluation);
 
 #endif

@@ -1,13 +1,11 @@
 /* Runs a user's PLUMED input. A trial at `create` finds its faults and its atoms; the real instance
- * waits for the first event, which brings the time step. */
-#include "hook/sidecar/clients/client.h"
+ * waits for the first step, which brings the time step. */
 #include "hook/base/log.h"
-#include "hook/sidecar/clients/plumed/bias.h"
-#include "hook/sidecar/clients/plumed/input.h"
-#include "hook/sidecar/clients/resumable_file.h"
+#include "hook/sidecar/clients/plumed/coupling.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 enum { ATOMS_WITHOUT_STRUCTURE = 100000 };
 
@@ -17,7 +15,6 @@ typedef struct settings {
   int restart;
 } settings;
 
-enum { RESTART_AUTO, RESTART_TRUE };
 static const char *const restarts[] = {"auto", "true", "false", NULL};
 
 #define AT(member) .offset = offsetof(settings, member)
@@ -31,24 +28,10 @@ static const tug_key keys[] = {
     {"temperature", TUG_KEY_NUMBER, AT(temperature), .unit = "K",
      .help = "for actions that have no TEMP of their own; 0 gives none"},
     {"restart", TUG_KEY_CHOICE, AT(restart), .choices = restarts,
-     .help = "auto restarts if this simulation has run the input before"},
+     .help = "auto restarts if the run goes on from where the input has run"},
     {0}};
 
-/* PLUMED's own state is in its files. */
-typedef struct state {
-  int64_t has_run, step; /* this input has run in this simulation, last at that step */
-  int64_t narrow;        /* the lists hold only the steady atoms */
-} state;
-
-typedef struct coupling {
-  state kept;
-  tug_plumed_input input;
-  tug_plumed_setup setup;
-  tug_plumed_needs *needs;
-  tug_plumed_bias bias;
-  tug_run_control *run_control;
-  struct coupling *next;
-} coupling;
+typedef tug_plumed_coupling coupling;
 
 /* All in this process, so that no two write one file. */
 static coupling *couplings;
@@ -67,12 +50,12 @@ static tug_status prepare(coupling *self, const settings *s, const tug_structure
   self->setup = (tug_plumed_setup){.input = self->input.copy_path,
                                    .structure = structure,
                                    .kelvin = s->temperature,
-                                   .restart = s->restart == RESTART_TRUE};
+                                   .restart = s->restart == TUG_PLUMED_ALWAYS};
   return TUG_OK;
 }
 
 static const char *library(const void *given) {
-  return tug_plumed_kernel_path(((const settings *)given)->kernel);
+  return tug_plumed_kernel_path(given ? ((const settings *)given)->kernel : NULL);
 }
 
 static tug_status parse(coupling *self, const settings *s, tug_error *error) {
@@ -127,6 +110,23 @@ static void set_lists(tug_client *client) {
   client->request.lists[TUG_PUSH] = (tug_list){needs->ids, needs->steady_count, 0};
 }
 
+static void restored(tug_client *client) {
+  ((coupling *)client->self)->restored = true;
+  set_lists(client);
+}
+
+static bool migrate(tug_client *client, const tug_state *record, int64_t *last_step) {
+  struct {
+    int64_t has_run, step, narrow;
+  } released;
+  if (record->identity != client->state.identity || record->bytes != sizeof released)
+    return false;
+  memcpy(&released, record->data, sizeof released);
+  ((coupling *)client->self)->kept.narrow = released.narrow;
+  *last_step = released.has_run ? released.step : INT64_MIN;
+  return true;
+}
+
 static tug_status create(tug_client *client, const tug_run *run, tug_error *error) {
   const settings *s = client->settings;
   coupling *self = client->self = calloc(1, sizeof *self);
@@ -138,6 +138,8 @@ static tug_status create(tug_client *client, const tug_run *run, tug_error *erro
   tug_structure_need_masses(run->structure, NULL);
   TUG_TRY(try_input(self, false, &self->needs, error));
   TUG_TRY(check_outputs(self, s, error));
+  TUG_TRY(tug_plumed_outputs_create(&self->outputs, self->needs->outputs, self->input.path, error));
+  self->restart = (tug_plumed_restart)s->restart;
   self->next = couplings;
   couplings = self;
   self->run_control = run->run_control;
@@ -155,24 +157,39 @@ static tug_status create(tug_client *client, const tug_run *run, tug_error *erro
   return TUG_OK;
 }
 
+static tug_status open_journal(tug_client *client, const tug_run *run, tug_error *error) {
+  coupling *self = client->self;
+  if (run->replay_interval || !self->outputs.count)
+    return TUG_OK;
+  if (faccessat(self->input.folder, ".", W_OK, 0) == 0)
+    return tug_plumed_journal_open(&self->journal, self->input.path, run, error);
+  tug_note(
+      "warning: %s: no journal can be written beside %s, so its files cannot follow the engine "
+      "back to a checkpoint",
+      client->label, self->input.path);
+  return TUG_OK;
+}
+
 static tug_status start(tug_client *client, const tug_run *run, tug_error *error) {
   const settings *s = client->settings;
   coupling *self = client->self;
-  if (self->kept.has_run && s->restart == RESTART_AUTO) {
-    tug_note("%s: this simulation has run %s before, so PLUMED restarts from its files",
-             client->label, self->input.path);
-    self->setup.restart = true;
-    /* A run that waits for a lost sidecar is past being spared, and is not kept waiting. */
+  TUG_TRY(open_journal(client, run, error));
+  /* Files that PLUMED cannot restart from are found before the run is touched. A run that waits for
+   * a lost sidecar is past being spared, and is not kept waiting. */
+  if (self->restored && self->restart == TUG_PLUMED_AUTO && !run->resuming) {
     tug_plumed_needs *needs = NULL;
-    tug_status status = run->resuming ? TUG_OK : try_input(self, true, &needs, error);
+    self->setup.restart = true;
+    tug_status status = try_input(self, true, &needs, error);
     tug_plumed_needs_free(needs);
     TUG_TRY(status);
   }
   if (s->log && run->replay_interval)
     TUG_TRY(tug_resumable_back_up(s->log, error));
-  self->setup.log = s->log ? fopen(s->log, "ae") : stderr;
-  if (!self->setup.log)
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "cannot open %s: %s", s->log, strerror(errno));
+  self->no_log = fopen("/dev/null", "we");
+  self->log = s->log ? fopen(s->log, "ae") : stderr;
+  if (!self->log || !self->no_log)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "cannot open %s: %s", self->log ? "/dev/null" : s->log,
+                    strerror(errno));
   return TUG_OK;
 }
 
@@ -182,13 +199,26 @@ static tug_status at_step(const tug_evaluation *evaluation, tug_status status, t
   return status;
 }
 
+/* PLUMED's time is the step times the one time step that it was given. */
+static void check_time_step(const tug_client *client, const tug_evaluation *evaluation) {
+  coupling *self = client->self;
+  double given = self->setup.dt > 0 ? self->setup.dt : 1;
+  if (self->warned_of_time_step || fabs(evaluation->dt - given) <= 1e-6 * given)
+    return;
+  self->warned_of_time_step = true;
+  tug_note("warning: %s: the time step %s at step %" PRId64 ", but PLUMED counts every step as %g "
+           "ps, so its times, and rates such as TAU, are wrong",
+           client->label, evaluation->dt > 0 ? "has changed" : "is unknown", evaluation->step,
+           given);
+}
+
 static tug_status evaluate(tug_client *client, const tug_evaluation *evaluation, tug_error *error) {
   coupling *self = client->self;
-  if (!self->bias.plumed.instance) {
-    self->setup.dt = evaluation->dt;
-    TUG_TRY(tug_plumed_bias_open(&self->bias, &self->setup, self->needs, error));
-  }
-  return tug_plumed_bias_evaluate(&self->bias, client, evaluation, error);
+  TUG_TRY(tug_plumed_arrive(client, evaluation, error));
+  if (tug_is_new_step(evaluation))
+    check_time_step(client, evaluation);
+  return tug_plumed_bias_evaluate(&self->bias, client, evaluation,
+                                  tug_is_new_step(evaluation) || self->redoes_step, error);
 }
 
 static tug_status compute(tug_client *client, const tug_evaluation *evaluation,
@@ -200,15 +230,22 @@ static tug_status compute(tug_client *client, const tug_evaluation *evaluation,
   return tug_plumed_input_leave(&self->input, status, error);
 }
 
-/* Flushes, so that a kill loses no committed step. PLUMED's own FLUSH would reopen HILLS each time,
- * and its checkpoints would write whole grids; this costs nothing when nothing was printed. */
 static tug_status write_with(coupling *self, const char *command, tug_error *error) {
   TUG_TRY(tug_plumed_input_enter(&self->input, error));
-  tug_plumed_command(&self->bias.plumed, command, NULL);
-  tug_status status = tug_plumed_verdict(&self->bias.plumed, TUG_ERROR_RUNTIME, error);
-  if (fflush(NULL) != 0 && status == TUG_OK)
-    status = TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot write PLUMED's files: %s", strerror(errno));
-  return tug_plumed_input_leave(&self->input, status, error);
+  return tug_plumed_input_leave(&self->input, tug_plumed_write(&self->bias.plumed, command, error),
+                                error);
+}
+
+static tug_status record(coupling *self, int64_t step, tug_error *error) {
+  if (!self->journal.begun)
+    return TUG_OK;
+  TUG_TRY(tug_plumed_outputs_follow(&self->outputs, true, error));
+  return tug_plumed_journal_record(&self->journal, &self->outputs, step, error);
+}
+
+static tug_status update(coupling *self, int64_t step, tug_error *error) {
+  TUG_TRY(write_with(self, "update", error));
+  return record(self, step, error);
 }
 
 static bool needs_all(const coupling *self, int64_t step) {
@@ -219,20 +256,24 @@ static bool needs_all(const coupling *self, int64_t step) {
  * to be sound. */
 static tug_status finish(tug_client *client, const tug_evaluation *evaluation, tug_error *error) {
   coupling *self = client->self;
+  int64_t step = evaluation->step;
   if (!tug_is_new_step(evaluation))
-    return TUG_OK;
-  if (self->kept.narrow && needs_all(self, evaluation->step))
+    return self->redoes_step ? at_step(evaluation, update(self, step, error), error) : TUG_OK;
+  bool lacks_atoms = tug_plumed_lacks_atoms(self, step);
+  if (lacks_atoms)
     tug_note("warning: %s: the run jumped to step %" PRId64
              ", so the atoms for its output were not "
              "fetched; it is biased, but PLUMED writes and deposits nothing at it",
              client->label, evaluation->step);
   else
-    TUG_TRY(at_step(evaluation, write_with(self, "update", error), error));
+    TUG_TRY(at_step(evaluation, update(self, step, error), error));
   /* An engine that does not count in ones cannot be foreseen. */
   bool in_turn = evaluation->kind == TUG_NEXT && evaluation->step - 1 == evaluation->last_step;
-  bool narrow = in_turn && !needs_all(self, evaluation->step + 1);
+  /* A successor may have to make this step again, with the atoms for its output. */
+  bool narrow = in_turn && !needs_all(self, step) && !needs_all(self, step + 1);
   client->outcome.lists_changed = narrow != self->kept.narrow;
-  self->kept = (state){.has_run = true, .step = evaluation->step, .narrow = narrow};
+  self->kept = (tug_plumed_state){
+      lacks_atoms ? 0 : tug_plumed_bias_digest(client, self->needs, evaluation), narrow};
   set_lists(client);
   if (self->bias.plumed.stop && !client->outcome.ends_replay) {
     tug_note("%s: PLUMED ends the run at step %" PRId64, client->label, evaluation->step);
@@ -252,9 +293,24 @@ static void describe(tug_client *client, tug_report *report) {
     tug_report_number(report, "energy", self->bias.last.energy);
 }
 
+/* Some actions write as they are destroyed. */
+static void close_instance(coupling *self) {
+  if (!self->bias.plumed.instance)
+    return;
+  tug_plumed_input_enter(&self->input, NULL);
+  tug_plumed_bias_close(&self->bias);
+  tug_plumed_input_leave(&self->input, TUG_OK, NULL);
+}
+
+/* What PLUMED writes as it ends counts as the last step's, so that a successor keeps it. */
 static tug_status stop(tug_client *client, tug_error *error) {
   coupling *self = client->self;
-  return self->bias.plumed.instance ? write_with(self, "runFinalJobs", error) : TUG_OK;
+  bool previews = self->setup.log == self->no_log;
+  if (!self->bias.plumed.instance || previews)
+    return TUG_OK;
+  TUG_TRY(write_with(self, "runFinalJobs", error));
+  close_instance(self);
+  return record(self, self->journal.header.last_step, error);
 }
 
 static void destroy(tug_client *client) {
@@ -266,14 +322,13 @@ static void destroy(tug_client *client) {
       *link = self->next;
       break;
     }
-  /* Some actions write as they are destroyed. */
-  if (self->bias.plumed.instance) {
-    tug_plumed_input_enter(&self->input, NULL);
-    tug_plumed_bias_close(&self->bias);
-    tug_plumed_input_leave(&self->input, TUG_OK, NULL);
-  }
-  if (self->setup.log && self->setup.log != stderr)
-    fclose(self->setup.log);
+  close_instance(self);
+  if (self->log && self->log != stderr)
+    fclose(self->log);
+  if (self->no_log)
+    fclose(self->no_log);
+  tug_plumed_journal_close(&self->journal);
+  tug_plumed_outputs_destroy(&self->outputs);
   tug_plumed_needs_free(self->needs);
   tug_plumed_input_close(&self->input);
   free(self);
@@ -284,7 +339,8 @@ const tug_client_type tug_plumed_client = {
     .library = library,
     .check = check,
     .create = create,
-    .state.restored = set_lists,
+    .state.restored = restored,
+    .state.migrate = migrate,
     .start = start,
     .steering.compute = compute,
     .steering.finish = finish,

@@ -1,8 +1,15 @@
-/* A library calls libc through a table of addresses that the loader filled. This refills it. */
+/* A library calls libc through a table of addresses that the loader filled. This refills it, in the
+ * trial's child process alone, for the three libraries through which PLUMED opens files.
+ *
+ * Nothing plainer does the job. An input may name absolute paths, and reads files beside those that
+ * it writes, so a scratch folder does not contain it. Clusters often forbid private mounts. And
+ * LD_PRELOAD needs a new program, which a sidecar that is embedded in another does not have. */
 #include "hook/sidecar/clients/plumed/dry.h"
 
 #include "hook/base/error.h"
+#include "hook/sidecar/clients/plumed/kernel.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
@@ -77,11 +84,20 @@ static tug_status refill(const struct link_map *library, int table_tag, int size
 }
 /* NOLINTEND(performance-no-int-to-ptr) */
 
+static const struct link_map *home_of(const void *address) {
+  Dl_info about;
+  void *library = NULL;
+  return address && dladdr1(address, &about, &library, RTLD_DL_LINKMAP) ? library : NULL;
+}
+
 tug_status tug_plumed_run_dry(void (*witness)(const char *path), tug_error *error) {
+  /* One each of the kernel, zlib and the C++ runtime. */
+  static const char *const symbols[] = {"plumed_symbol_table", "gzopen", "_ZNSt8ios_base4InitC1Ev"};
   tell = witness;
-  /* The first is this program, whose calls above must reach libc. */
-  for (const struct link_map *library = _r_debug.r_map->l_next; library;
-       library = library->l_next) {
+  for (size_t i = 0; i < sizeof symbols / sizeof *symbols; i++) {
+    const struct link_map *library = home_of(tug_plumed_symbol(symbols[i]));
+    if (!library)
+      continue;
     TUG_TRY(refill(library, DT_JMPREL, DT_PLTRELSZ, error));
     TUG_TRY(refill(library, DT_RELA, DT_RELASZ, error));
   }

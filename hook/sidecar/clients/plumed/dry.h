@@ -4,9 +4,8 @@
 
 #include <mdtug/base.h>
 
-/* From now on the libraries that are loaded write to /dev/null, and neither rename nor remove.
- * `witness` hears of each file that they meant to write. It cannot be undone: call it in a child.
- */
+/* From now on PLUMED writes to /dev/null, and neither renames nor removes. `witness` hears of each
+ * file that it meant to write. It cannot be undone: call it in a child. */
 tug_status tug_plumed_run_dry(void (*witness)(const char *path), tug_error *error);
 
 #endif

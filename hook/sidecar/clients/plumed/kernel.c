@@ -4,6 +4,7 @@
 #include "kernels/common/inline.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,7 +49,8 @@ tug_status tug_plumed_load(const char *path, tug_error *error) {
   if (!opened)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "cannot load the PLUMED kernel: %s%s", cause,
                     strstr(cause, ": version `")
-                        ? "; start the sidecar with the kernel's own libstdc++.so.6 in LD_PRELOAD"
+                        ? "; start mdtug with this kernel in PLUMED_KERNEL, or any other sidecar "
+                          "with the kernel's own libstdc++.so.6 in LD_PRELOAD"
                         : "");
   const symbol_table *table = dlsym(opened, "plumed_symbol_table");
   if (!table || table->version < 2) {
@@ -58,6 +60,10 @@ tug_status tug_plumed_load(const char *path, tug_error *error) {
   library = opened;
   kernel = table;
   return TUG_OK;
+}
+
+void *tug_plumed_symbol(const char *name) {
+  return dlsym(library, name);
 }
 
 /* Joins the message's lines, less the banners and the places in PLUMED's source. */
@@ -87,6 +93,15 @@ void tug_plumed_command(tug_plumed *plumed, const char *key, const void *value) 
 
 tug_status tug_plumed_verdict(const tug_plumed *plumed, tug_status status, tug_error *error) {
   return plumed->failed ? TUG_FAIL(error, status, "%s", plumed->failure.message) : TUG_OK;
+}
+
+tug_status tug_plumed_write(tug_plumed *plumed, const char *command, tug_error *error) {
+  tug_plumed_command(plumed, command, NULL);
+  bool flushed = fflush(NULL) == 0;
+  TUG_TRY(tug_plumed_verdict(plumed, TUG_ERROR_RUNTIME, error));
+  return flushed ? TUG_OK
+                 : TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot write PLUMED's files: %s",
+                            strerror(errno));
 }
 
 /* Evenly spread at the density of water, with no two atoms in one place. */

@@ -12,6 +12,9 @@ const char *tug_plumed_kernel_path(const char *path);
 /* Loads the kernel that the above names. A process can hold one, and never unloads it. */
 tug_status tug_plumed_load(const char *path, tug_error *error);
 
+/* Looks in the loaded kernel, and then in the libraries that it uses. */
+void *tug_plumed_symbol(const char *name);
+
 typedef struct tug_plumed_setup {
   const char *input;
   const tug_structure *structure;
@@ -41,6 +44,11 @@ void tug_plumed_command(tug_plumed *plumed, const char *key, const void *value);
 
 /* Gives `status` and PLUMED's message if a command has failed. */
 tug_status tug_plumed_verdict(const tug_plumed *plumed, tug_status status, tug_error *error);
+
+/* Runs a command that writes, and flushes, so that a kill loses no committed step. PLUMED's own
+ * FLUSH would reopen HILLS each time, and its checkpoints would write whole grids; this costs
+ * nothing when nothing was printed. */
+tug_status tug_plumed_write(tug_plumed *plumed, const char *command, tug_error *error);
 
 /* PLUMED knows only cells that are periodic on all axes or none, so an open axis gets a long one.
  */

@@ -1,6 +1,7 @@
 #include "hook/sidecar/clients/plumed/log.h"
 
 #include "hook/base/error.h"
+#include "hook/base/integers.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,6 +30,17 @@ tug_status tug_plumed_log_refuse(const char *log, tug_error *error) {
 bool tug_plumed_log_is_steady(const char *log) {
   return !strstr(log, "multiple time step") && !strcasestr(log, "neighbo") &&
          !strstr(log, "Action LOAD\n");
+}
+
+int64_t tug_plumed_log_bias_stride(const char *log) {
+  static const char words[] = "multiple time step ";
+  int64_t common = 1;
+  while ((log = strstr(log, words))) {
+    log += strlen(words);
+    int64_t stride = strtoll(log, NULL, 10);
+    common = stride > 0 ? tug_lcm(common, stride) : common;
+  }
+  return common;
 }
 
 const char *tug_plumed_log_next_stride(const char *log, int64_t *stride) {

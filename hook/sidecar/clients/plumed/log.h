@@ -13,6 +13,9 @@ tug_status tug_plumed_log_refuse(const char *log, tug_error *error);
 /* Whether the bias depends on the same atoms at every step. */
 bool tug_plumed_log_is_steady(const char *log);
 
+/* The least common multiple of the biases' own strides. */
+int64_t tug_plumed_log_bias_stride(const char *log);
+
 /* Reads the next action's stride, and returns where to go on from, or NULL if there is none. */
 const char *tug_plumed_log_next_stride(const char *log, int64_t *stride);
 

@@ -41,7 +41,10 @@ static void witness(const char *path) {
     if (!*unwritable.message)
       tug_error_format(&unwritable, "cannot write %s: %s", path, strerror(errno));
   } else if (strcmp(folder, "/dev") != 0 && used + 2 * sizeof folder + 2 < sizeof found->outputs) {
-    used += (size_t)sprintf(found->outputs + used, "%s/%s", folder, basename(back)) + 1;
+    char output[2 * sizeof folder];
+    snprintf(output, sizeof output, "%s/%s", folder, basename(back));
+    if (!tug_plumed_writes(found, output))
+      used += (size_t)sprintf(found->outputs + used, "%s", output) + 1;
   }
 }
 
@@ -72,6 +75,7 @@ static tug_status list_atoms(tug_plumed *plumed, int32_t atom_count, const char 
   found->steady_count = found->count;
   list_step(plumed, 0, atom_count, listed);
   free(listed);
+  found->bias_stride = tug_plumed_log_bias_stride(log);
   int64_t stride = 0;
   for (const char *at = log; (at = tug_plumed_log_next_stride(at, &stride));)
     if (tug_plumed_prepare(plumed, stride, &ids) > usual)

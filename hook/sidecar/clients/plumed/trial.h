@@ -13,6 +13,7 @@ typedef struct tug_plumed_needs {
   /* The first `steady_count` ids, never none, are needed at every step, and the bias depends on
    * them alone. The rest, if any, are needed only for output at multiples of `period`. */
   int64_t period;
+  int64_t bias_stride; /* at its multiples, every bias is computed */
   int32_t steady_count, count;
   int32_t ids[];
 } tug_plumed_needs;

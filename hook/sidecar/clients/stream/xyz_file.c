@@ -5,7 +5,6 @@
 #include "hook/sidecar/clients/abandoned.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <sys/mman.h>
 
@@ -90,11 +89,7 @@ static tug_status move_aside(tug_xyz_file *file, const char *text, stored_frame 
                              tug_abandoned *aside, tug_error *error) {
   size_t bytes = (size_t)(file->text.length - from.start);
   TUG_TRY(tug_abandoned_open(aside, file->text.path, error));
-  FILE *to = tug_output_text(&aside->output);
-  bool written = to && fwrite(text + from.start, 1, bytes, to) == bytes;
-  if ((to && fclose(to) != 0) || !written)
-    return TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot write %s: %s", aside->output.target,
-                    strerror(errno));
+  TUG_TRY(tug_abandoned_write(aside, text + from.start, bytes, error));
   TUG_TRY(tug_abandoned_commit(aside, error));
   tug_note("%s: the frames of steps %" PRId64 " to %" PRId64 " are moved to %s", file->label,
            from.step, file->last_step, aside->output.target);
