@@ -166,8 +166,8 @@ clients:                      # required: their forces add up
     # kernel: /opt/plumed/lib/libplumedKernel.so  # by default, the one that PLUMED_KERNEL names
     # log: plumed.log         # PLUMED's log, which otherwise goes to stderr
     temperature: 0            # in K: for actions that have no TEMP of their own; 0 gives none
-    restart: auto             # auto | true | false: auto restarts if this simulation has run the
-                              # input before
+    restart: auto             # auto | true | false: auto restarts if the run goes on from where the
+                              # input has run
 
   - type: harmonic            # a spring on each variable
     variables: distance       # required: one name from the config's variables, or a list

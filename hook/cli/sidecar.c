@@ -85,6 +85,7 @@ static tug_status replay(const tug_arguments *arguments, tug_config *config,
 }
 
 tug_status tug_check_clients(const tug_config *config, tug_error *error) {
+  TUG_TRY(tug_client_list_check_room(&(tug_client_list){0}, config, error));
   for (int i = 0; i < config->client_count; i++)
     if (config->clients[i].type->check)
       TUG_TRY(config->clients[i].type->check(config->clients[i].settings, error));

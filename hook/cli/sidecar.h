@@ -14,7 +14,8 @@
 typedef tug_status tug_config_work(const tug_arguments *arguments, tug_config *config,
                                    tug_structure **structure, tug_error *error);
 
-/* Reads the config that is the first operand, with the flags' changes, and calls `work`. */
+/* Reads the config that is the first operand, with the flags' changes, and calls `work`. It is
+ * `live` if it may attach to a simulation. */
 tug_status tug_with_config(const tug_arguments *arguments, bool live, tug_config_work *work,
                            tug_error *error);
 

@@ -181,3 +181,11 @@ def test_paths_are_relative_to_the_config() -> None:
     write_psf("in/s.psf", [12])
     Path("in/c.yaml").write_text("structure: s.psf\n" + CLEAN)
     assert f"{Path('in').resolve()}/a: b #c.dcd" in mdtug("check", "in/c.yaml").stdout
+
+
+def test_too_many_streams_are_refused_without_a_structure() -> None:
+    streams = [f"{{type: stream, xyz: {number}.xyz}}" for number in range(17)]
+    Path("c.yaml").write_text(f"clients: [{', '.join(streams[:16])}]")
+    mdtug("check", "c.yaml")
+    Path("c.yaml").write_text(f"clients: [{', '.join(streams)}]")
+    assert "16 of them streams" in mdtug("check", "c.yaml", status=2).stderr

@@ -126,3 +126,23 @@ def test_a_replay_runs_it() -> None:
     write_files()
     configured(plugin("probe_plugin"))
     assert "stops after 4 steps" in mdtug("replay", "c.yaml", "-s", "s.psf", "-f", "t.dcd").stderr
+
+
+def test_a_step_is_new_once_whatever_comes_between_its_evaluations() -> None:
+    """The probe pushes with the number of new steps. Python's biases are plugins too."""
+    command = configured(plugin("probe_plugin"))
+    Path("more.yaml").write_text("clients: [{type: stream, xyz: a.xyz}]")
+    with Engine() as engine:
+
+        def count_at(*steps: int) -> list[float]:
+            return [engine.evaluate(step)[1][3, 0] for step in steps]
+
+        with joined(*command):
+            assert count_at(0, 1, 1) == [1, 2, 2]
+            mdtug("add", "toy", "more.yaml")
+            assert count_at(1, 2) == [2, 3]
+        with joined(*command):
+            assert count_at(2, 3) == [3, 4]
+            mdtug("detach", "toy")
+        with joined(*command):
+            assert count_at(3, 4, 1) == [4, 5, 6]

@@ -89,7 +89,7 @@ def test_it_matches_the_driver_across_a_restart(tmp_path: Path) -> None:
 
 
 def test_the_example_runs_as_shipped(tmp_path: Path) -> None:
-    outputs = shutil.ignore_patterns("HILLS", "COLVAR")
+    outputs = shutil.ignore_patterns("HILLS", "COLVAR", "*.journal")
     folder = shutil.copytree(EXAMPLE, tmp_path / "examples" / "plumed", ignore=outputs)
     Path("conf").mkdir()
     shutil.copy(ROOT / "conf" / "plumed.yaml", "conf")

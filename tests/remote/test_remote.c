@@ -243,10 +243,30 @@ static void a_new_program_answers_the_held_step(void **state) {
   assert_int_equal(finish(&serving, 0), GOODBYE);
 }
 
+static void a_step_is_new_once_across_a_change_of_clients(void **state) {
+  (void)state;
+  char order[256];
+  start_engine();
+  start_program(false, NONE);
+  sidecar serving = sidecar_spawn("clients:\n" REMOTE "}");
+  snprintf(order, sizeof order, "add toy %s",
+           test_file("more.yaml", "clients: [{type: stream, xyz: a.xyz}]"));
+  assert_ok(toy_evaluate(&engine, 1, 0));
+  assert_int_equal(program.request.frames[0].longs[3], true);
+  sidecar_order(order, 0);
+  for (int64_t step = 1; step <= 2; step++) {
+    assert_ok(toy_evaluate(&engine, step, 0));
+    assert_int_equal(program.request.frames[0].longs[1], step + 1);
+    assert_int_equal(program.request.frames[0].longs[3], step == 2);
+  }
+  assert_int_equal(finish(&serving, 0), GOODBYE);
+}
+
 int main(int argc, char **argv) {
   harness_start(argc, argv);
   const struct CMUnitTest tests[] = {
       EACH_PAIR(every_field_arrives_and_the_reply_is_applied), ONCE(a_stride_gives_impulses),
-      EACH_PAIR(a_fault_leaves_no_force), ONCE(a_new_program_answers_the_held_step)};
+      EACH_PAIR(a_fault_leaves_no_force), ONCE(a_new_program_answers_the_held_step),
+      ONCE(a_step_is_new_once_across_a_change_of_clients)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

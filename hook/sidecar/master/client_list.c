@@ -24,14 +24,22 @@ static tug_status create(tug_client *client, const tug_run *run, tug_error *erro
   return TUG_OK;
 }
 
+tug_status tug_client_list_check_room(const tug_client_list *clients, const tug_config *config,
+                                      tug_error *error) {
+  int observers = clients->observer_count;
+  for (int i = 0; i < config->client_count; i++)
+    observers += config->clients[i].type->observer.observe != NULL;
+  if (clients->count + config->client_count > TUG_MAX_CLIENTS || observers > TUG_MAX_STREAMS)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "there can be at most %d clients, %d of them streams",
+                    TUG_MAX_CLIENTS, TUG_MAX_STREAMS);
+  return TUG_OK;
+}
+
 tug_status tug_client_list_add(tug_client_list *clients, const tug_config *config,
                                const tug_run *run, tug_error *error) {
+  TUG_TRY(tug_client_list_check_room(clients, config, error));
   for (const tug_client_config *given = config->clients;
        given < config->clients + config->client_count; given++) {
-    if (clients->count == TUG_MAX_CLIENTS ||
-        (given->type->observer.observe && clients->observer_count == TUG_MAX_STREAMS))
-      return TUG_FAIL(error, TUG_ERROR_INPUT, "there can be at most %d clients, %d of them streams",
-                      TUG_MAX_CLIENTS, TUG_MAX_STREAMS);
     tug_client *client = calloc(1, sizeof(tug_client_entry));
     if (!client)
       return TUG_NO_MEMORY(error);

@@ -33,6 +33,10 @@ tug_status tug_client_list_add(tug_client_list *clients, const tug_config *confi
 void tug_client_list_remove(tug_client_list *clients, tug_client *client);
 void tug_client_list_destroy(tug_client_list *clients);
 
+/* Fails if the config's clients would be too many. */
+tug_status tug_client_list_check_room(const tug_client_list *clients, const tug_config *config,
+                                      tug_error *error);
+
 /* Starts the clients from place `first` on. */
 tug_status tug_client_list_start(tug_client_list *clients, int first, const tug_run *run,
                                  tug_error *error);

@@ -116,10 +116,13 @@ static tug_status play(replay *self, const tug_event *event, tug_error *error) {
     if (!every || event->step % every != 0)
       continue;
     memcpy(self->snapshot, self->frame, 3 * sizeof(float) * (size_t)self->info.atom_count);
-    tug_evaluation moment = tug_step_history_classify(&(tug_step_history){0}, event);
-    tug_snapshot frame = {
-        .evaluation = &moment, .due = 1, .positions = self->snapshot, .memory = &tug_host_memory};
-    TUG_TRY(tug_client_blame(client, client->type->observer.observe(client, &frame, error), error));
+    tug_evaluation evaluation = tug_step_history_classify(&(tug_step_history){0}, event);
+    tug_snapshot snapshot = {.evaluation = &evaluation,
+                             .due = 1,
+                             .positions = self->snapshot,
+                             .memory = &tug_host_memory};
+    TUG_TRY(
+        tug_client_blame(client, client->type->observer.observe(client, &snapshot, error), error));
   }
   return TUG_OK;
 }

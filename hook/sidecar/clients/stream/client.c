@@ -114,26 +114,26 @@ static tug_status observe(tug_client *client, const tug_snapshot *given, tug_err
   TUG_TRY(tug_stream_files_rewind(&self->files, given->evaluation, error));
   if (!own && !watched)
     return TUG_OK;
-  tug_snapshot frame = *given;
+  tug_snapshot snapshot = *given;
   if (!watched && !self->publisher)
-    frame.velocities = frame.forces = NULL;
-  TUG_TRY(tug_stream_view_take(&self->view, &frame, error));
+    snapshot.velocities = snapshot.forces = NULL;
+  TUG_TRY(tug_stream_view_take(&self->view, &snapshot, error));
   if (!view->count && !self->warned_empty)
     tug_note("warning: %s: the selection is empty at step %" PRId64, client->label,
-             frame.evaluation->step);
+             snapshot.evaluation->step);
   self->warned_empty |= !view->count;
   if (self->structure.awaits_frame) {
-    TUG_TRY(tug_stream_structure_complete(&self->structure, &frame, error));
+    TUG_TRY(tug_stream_structure_complete(&self->structure, &snapshot, error));
     end_own_pace_if_idle(client);
   }
   if (own)
-    TUG_TRY(tug_stream_files_write(&self->files, frame.evaluation, frame.positions, view->ids,
+    TUG_TRY(tug_stream_files_write(&self->files, snapshot.evaluation, snapshot.positions, view->ids,
                                    view->count, error));
   if (own && self->publisher)
-    TUG_TRY(tug_publisher_send_frame(self->publisher, &frame, view->ids, view->count, error));
+    TUG_TRY(tug_publisher_send_frame(self->publisher, &snapshot, view->ids, view->count, error));
   self->frames++;
   if (watched)
-    tug_imd_send(self->imd, &frame);
+    tug_imd_send(self->imd, &snapshot);
   return TUG_OK;
 }
 

@@ -65,28 +65,28 @@ static void send_message(tug_publisher *publisher, zmq_msg_t *message) {
   zmq_msg_close(message);
 }
 
-tug_status tug_publisher_send_frame(tug_publisher *publisher, const tug_snapshot *frame,
+tug_status tug_publisher_send_frame(tug_publisher *publisher, const tug_snapshot *snapshot,
                                     const int32_t *ids, int32_t count, tug_error *error) {
-  const tug_evaluation *evaluation = frame->evaluation;
-  const tug_energies e = frame->energies ? *frame->energies : (tug_energies){0};
+  const tug_evaluation *evaluation = snapshot->evaluation;
+  const tug_energies e = snapshot->energies ? *snapshot->energies : (tug_energies){0};
   frame_record record = {.step = evaluation->step,
                          .time = evaluation->time,
                          .dt = evaluation->dt,
                          .energies = {e.temperature, e.total, e.potential, e.van_der_waals,
                                       e.electrostatic, e.bond, e.angle, e.dihedral, e.improper}};
   memcpy(record.cell, evaluation->cell, sizeof record.cell);
-  uint32_t fields = (frame->velocities ? HAS_VELOCITIES : 0) | (frame->forces ? HAS_FORCES : 0) |
-                    (frame->energies ? HAS_ENERGIES : 0);
+  uint32_t fields = (snapshot->velocities ? HAS_VELOCITIES : 0) |
+                    (snapshot->forces ? HAS_FORCES : 0) | (snapshot->energies ? HAS_ENERGIES : 0);
   const header head = {"frame",         FORMAT_VERSION, sizeof record, publisher->frames++,
                        (uint32_t)count, fields};
   size_t column = sizeof(float) * (size_t)count;
-  size_t columns = 4 + (frame->velocities ? 3 : 0) + (frame->forces ? 3 : 0);
+  size_t columns = 4 + (snapshot->velocities ? 3 : 0) + (snapshot->forces ? 3 : 0);
   zmq_msg_t message;
   char *at = begin_message(&message, &head, sizeof record + columns * column);
   if (!at)
     return TUG_NO_MEMORY(error);
   at = mempcpy(mempcpy(at, &record, sizeof record), ids, column);
-  const float *arrays[] = {frame->positions, frame->velocities, frame->forces};
+  const float *arrays[] = {snapshot->positions, snapshot->velocities, snapshot->forces};
   for (int i = 0; i < 3; i++)
     if (arrays[i])
       at = tug_imd_interleave(arrays[i], publisher->atom_count, ids, count, 1, at);

@@ -20,7 +20,7 @@ tug_status tug_publisher_open(const tug_publish_settings *settings, const char *
 void tug_publisher_close(tug_publisher *publisher);
 
 /* From a frame in host memory. It waits for no subscriber. */
-tug_status tug_publisher_send_frame(tug_publisher *publisher, const tug_snapshot *frame,
+tug_status tug_publisher_send_frame(tug_publisher *publisher, const tug_snapshot *snapshot,
                                     const int32_t *ids, int32_t count, tug_error *error);
 
 /* For the lockstep: it takes no lock and makes no system call. */

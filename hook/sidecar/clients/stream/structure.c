@@ -73,9 +73,9 @@ static tug_status commit(const tug_stream_structure *files, tug_structure_file *
   return TUG_OK;
 }
 
-/* `frame` is NULL for the PSF, which holds no coordinates. */
+/* `snapshot` is NULL for the PSF, which holds no coordinates. */
 static tug_status write_file(tug_stream_structure *files, tug_structure_file *file,
-                             const tug_snapshot *frame, bool first, tug_error *error) {
+                             const tug_snapshot *snapshot, bool first, tug_error *error) {
   if (!file->wanted)
     return TUG_OK;
   discard(file);
@@ -83,11 +83,11 @@ static tug_status write_file(tug_stream_structure *files, tug_structure_file *fi
   TUG_TRY(tug_output_open(&file->output, file->path, error));
   FILE *to = tug_output_text(&file->output);
   tug_coordinates coordinates = {0};
-  if (frame)
-    coordinates = (tug_coordinates){frame->positions, frame->evaluation->cell,
-                                    frame->evaluation->step, frame->evaluation->time};
+  if (snapshot)
+    coordinates = (tug_coordinates){snapshot->positions, snapshot->evaluation->cell,
+                                    snapshot->evaluation->step, snapshot->evaluation->time};
   if (to)
-    file->format->print(&files->subset, frame ? &coordinates : NULL, to);
+    file->format->print(&files->subset, snapshot ? &coordinates : NULL, to);
   bool failed = !to || ferror(to);
   if ((to && fclose(to) != 0) || failed)
     return TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot write: %s", strerror(errno));
@@ -131,12 +131,12 @@ tug_status tug_stream_structure_open(tug_stream_structure *files, const tug_clie
   return judge(files, &files->psf, write_file(files, &files->psf, NULL, true, error), error);
 }
 
-tug_status tug_stream_structure_complete(tug_stream_structure *files, const tug_snapshot *frame,
+tug_status tug_stream_structure_complete(tug_stream_structure *files, const tug_snapshot *snapshot,
                                          tug_error *error) {
   files->awaits_frame = false;
   if (files->bond_count != files->subset.structure->bond_count)
     TUG_TRY(judge(files, &files->psf, write_file(files, &files->psf, NULL, false, error), error));
-  return judge(files, &files->pdb, write_file(files, &files->pdb, frame, true, error), error);
+  return judge(files, &files->pdb, write_file(files, &files->pdb, snapshot, true, error), error);
 }
 
 tug_status tug_stream_structure_finish(tug_stream_structure *files, tug_error *error) {

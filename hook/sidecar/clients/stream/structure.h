@@ -33,7 +33,7 @@ tug_status tug_stream_structure_open(tug_stream_structure *files, const tug_clie
                                      tug_error *error);
 
 /* For the first frame: writes the PDB, and the PSF again if bonds have been derived since. */
-tug_status tug_stream_structure_complete(tug_stream_structure *files, const tug_snapshot *frame,
+tug_status tug_stream_structure_complete(tug_stream_structure *files, const tug_snapshot *snapshot,
                                          tug_error *error);
 tug_status tug_stream_structure_finish(tug_stream_structure *files, tug_error *error);
 void tug_stream_structure_close(tug_stream_structure *files);

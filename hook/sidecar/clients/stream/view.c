@@ -62,22 +62,22 @@ void tug_stream_view_destroy(tug_stream_view *view) {
   free(view->ids);
 }
 
-static tug_status fetch(tug_stream_view *view, tug_snapshot *frame, tug_error *error) {
-  if (frame->memory->space == TUG_HOST)
+static tug_status fetch(tug_stream_view *view, tug_snapshot *snapshot, tug_error *error) {
+  if (snapshot->memory->space == TUG_HOST)
     return TUG_OK;
-  const tug_memory *memory = view->memory = frame->memory;
+  const tug_memory *memory = view->memory = snapshot->memory;
   size_t bytes = 3 * sizeof(float) * (size_t)view->structure->atom_count;
-  float **arrays[] = {&frame->positions, &frame->velocities, &frame->forces};
+  float **arrays[] = {&snapshot->positions, &snapshot->velocities, &snapshot->forces};
   for (int i = 0; i < 3; i++) {
     if (!*arrays[i])
       continue;
     if (!view->downloads[i])
       TUG_TRY(memory->allocate(bytes, true, (void **)&view->downloads[i], error));
-    TUG_TRY(memory->copy(view->downloads[i], *arrays[i], bytes, frame->stream, error));
+    TUG_TRY(memory->copy(view->downloads[i], *arrays[i], bytes, snapshot->stream, error));
     *arrays[i] = view->downloads[i];
   }
-  frame->memory = &tug_host_memory;
-  return memory->finish(frame->stream, error);
+  snapshot->memory = &tug_host_memory;
+  return memory->finish(snapshot->stream, error);
 }
 
 static const double *as_points(tug_stream_view *view, const float *planar) {
@@ -88,27 +88,29 @@ static const double *as_points(tug_stream_view *view, const float *planar) {
   return view->points;
 }
 
-static tug_status wrap(tug_stream_view *view, const tug_snapshot *frame, tug_error *error) {
+static tug_status wrap(tug_stream_view *view, const tug_snapshot *snapshot, tug_error *error) {
   if (!view->plan) {
-    tug_snapshot host = *frame;
+    tug_snapshot host = *snapshot;
     TUG_TRY(fetch(view, &host, error));
     TUG_TRY(tug_wrapping_plan(&view->wrapping, view->structure, as_points(view, host.positions),
-                              frame->evaluation->cell, frame->memory->space, &view->plan, error));
+                              snapshot->evaluation->cell, snapshot->memory->space, &view->plan,
+                              error));
   }
   tug_pbc_frame target = {
       .size = sizeof target,
-      .stream = frame->stream,
-      .positions = tug_atoms_planar(frame->positions, TUG_F32, view->structure->atom_count)};
-  memcpy(target.cell, frame->evaluation->cell, sizeof target.cell);
+      .stream = snapshot->stream,
+      .positions = tug_atoms_planar(snapshot->positions, TUG_F32, view->structure->atom_count)};
+  memcpy(target.cell, snapshot->evaluation->cell, sizeof target.cell);
   return tug_pbc_apply(view->plan, &target, error);
 }
 
-tug_status tug_stream_view_take(tug_stream_view *view, tug_snapshot *frame, tug_error *error) {
+tug_status tug_stream_view_take(tug_stream_view *view, tug_snapshot *snapshot, tug_error *error) {
   if (view->wraps)
-    TUG_TRY(wrap(view, frame, error));
-  TUG_TRY(fetch(view, frame, error));
+    TUG_TRY(wrap(view, snapshot, error));
+  TUG_TRY(fetch(view, snapshot, error));
   if (!view->changing)
     return TUG_OK;
-  return tug_selection_evaluate(view->changing, view->structure, as_points(view, frame->positions),
-                                frame->evaluation->cell, view->ids, &view->count, error);
+  return tug_selection_evaluate(view->changing, view->structure,
+                                as_points(view, snapshot->positions), snapshot->evaluation->cell,
+                                view->ids, &view->count, error);
 }

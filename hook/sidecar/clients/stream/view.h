@@ -25,6 +25,6 @@ tug_status tug_stream_view_create(tug_stream_view *view, const tug_stream_settin
 void tug_stream_view_destroy(tug_stream_view *view);
 
 /* Points the frame's arrays at host memory, and brings `ids` and `count` up to date. */
-tug_status tug_stream_view_take(tug_stream_view *view, tug_snapshot *frame, tug_error *error);
+tug_status tug_stream_view_take(tug_stream_view *view, tug_snapshot *snapshot, tug_error *error);
 
 #endif

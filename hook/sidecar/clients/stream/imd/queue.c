@@ -60,21 +60,21 @@ static void enqueue(tug_imd *server, tug_viewer *viewer, tug_parcel *parcel) {
   parcel->users++;
 }
 
-void tug_imd_send(tug_imd *server, const tug_snapshot *frame) {
+void tug_imd_send(tug_imd *server, const tug_snapshot *snapshot) {
   tug_viewer *end = server->viewers + TUG_IMD_MAX_VIEWERS;
   tug_parcel *parcel = server->parcels;
   pthread_mutex_lock(&server->lock);
   for (tug_viewer *viewer = server->viewers; viewer < end && server->setup.settings->wait; viewer++)
-    await_room(server, viewer, frame->evaluation->step);
+    await_room(server, viewer, snapshot->evaluation->step);
   while (parcel->users)
     parcel++;
   pthread_mutex_unlock(&server->lock);
 
-  parcel->bytes = tug_imd_put_frame(&server->setup.format, frame, parcel->data);
+  parcel->bytes = tug_imd_put_frame(&server->setup.format, snapshot, parcel->data);
 
   pthread_mutex_lock(&server->lock);
   for (tug_viewer *viewer = server->viewers; viewer < end; viewer++)
-    if (is_due(viewer, frame->evaluation->step))
+    if (is_due(viewer, snapshot->evaluation->step))
       enqueue(server, viewer, parcel);
   pthread_mutex_unlock(&server->lock);
   eventfd_write(server->wake, 1);

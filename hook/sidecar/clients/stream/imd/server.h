@@ -43,7 +43,7 @@ bool tug_imd_wants(tug_imd *server, int64_t step);
 
 /* From one thread, with a frame in host memory. It blocks only with `wait`, while a viewer's queue
  * is full. */
-void tug_imd_send(tug_imd *server, const tug_snapshot *frame);
+void tug_imd_send(tug_imd *server, const tug_snapshot *snapshot);
 
 /* Delivers the frames that are still queued, and says how many were sent and dropped. */
 void tug_imd_finish(tug_imd *server);

@@ -35,12 +35,12 @@ static char *put_vectors(char *at, tug_imd_type type, const tug_imd_format *form
                             put_header(at, type, format->count));
 }
 
-static char *put_energies(char *at, const tug_snapshot *frame, double scale) {
-  const tug_energies e = frame->energies ? *frame->energies : (tug_energies){0};
+static char *put_energies(char *at, const tug_snapshot *snapshot, double scale) {
+  const tug_energies e = snapshot->energies ? *snapshot->energies : (tug_energies){0};
   const double terms[] = {e.total, e.potential, e.van_der_waals, e.electrostatic,
                           e.bond,  e.angle,     e.dihedral,      e.improper};
   at = put_header(at, TUG_IMD_ENERGIES, 1);
-  at = mempcpy(at, &(int32_t){(int32_t)(frame->evaluation->step & INT32_MAX)}, sizeof(int32_t));
+  at = mempcpy(at, &(int32_t){(int32_t)(snapshot->evaluation->step & INT32_MAX)}, sizeof(int32_t));
   return put_floats(put_floats(at, &e.temperature, 1, 1), terms, 8, scale);
 }
 
@@ -67,24 +67,24 @@ size_t tug_imd_put_greeting(const tug_imd_format *format, char *to) {
   return (size_t)(at - to);
 }
 
-size_t tug_imd_put_frame(const tug_imd_format *format, const tug_snapshot *frame, char *to) {
+size_t tug_imd_put_frame(const tug_imd_format *format, const tug_snapshot *snapshot, char *to) {
   double scale = tug_imd_energy_scale(format->version);
   char *at = to;
   if (format->version == 3) {
     at = put_header(at, TUG_IMD_TIME, 1);
-    at = mempcpy(at, &frame->evaluation->dt, sizeof frame->evaluation->dt);
-    at = mempcpy(at, &frame->evaluation->time, sizeof frame->evaluation->time);
-    at = mempcpy(at, &frame->evaluation->step, sizeof frame->evaluation->step);
+    at = mempcpy(at, &snapshot->evaluation->dt, sizeof snapshot->evaluation->dt);
+    at = mempcpy(at, &snapshot->evaluation->time, sizeof snapshot->evaluation->time);
+    at = mempcpy(at, &snapshot->evaluation->step, sizeof snapshot->evaluation->step);
   }
   /* Version 2 has no other place for the step. */
   if (format->version == 2 || has(format, TUG_FIELD_ENERGIES))
-    at = put_energies(at, frame, scale);
+    at = put_energies(at, snapshot, scale);
   if (format->version == 3)
-    at = put_floats(put_header(at, TUG_IMD_BOX, 1), frame->evaluation->cell, 9, 1);
-  at = put_vectors(at, TUG_IMD_COORDINATES, format, frame->positions, 1);
+    at = put_floats(put_header(at, TUG_IMD_BOX, 1), snapshot->evaluation->cell, 9, 1);
+  at = put_vectors(at, TUG_IMD_COORDINATES, format, snapshot->positions, 1);
   if (has(format, TUG_FIELD_VELOCITIES))
-    at = put_vectors(at, TUG_IMD_VELOCITIES, format, frame->velocities, 1);
+    at = put_vectors(at, TUG_IMD_VELOCITIES, format, snapshot->velocities, 1);
   if (has(format, TUG_FIELD_TOTALS))
-    at = put_vectors(at, TUG_IMD_FORCES, format, frame->forces, (float)scale);
+    at = put_vectors(at, TUG_IMD_FORCES, format, snapshot->forces, (float)scale);
   return (size_t)(at - to);
 }

@@ -50,7 +50,7 @@ size_t tug_imd_frame_room(const tug_imd_format *format);
 
 /* These return the bytes written. The frame is in host memory. */
 size_t tug_imd_put_greeting(const tug_imd_format *format, char *to);
-size_t tug_imd_put_frame(const tug_imd_format *format, const tug_snapshot *frame, char *to);
+size_t tug_imd_put_frame(const tug_imd_format *format, const tug_snapshot *snapshot, char *to);
 
 /* Writes x, y and z of each of the atoms `ids` of a planar array, and returns their end. */
 char *tug_imd_interleave(const float *planar, int32_t atom_count, const int32_t *ids, int32_t count,
