@@ -9,6 +9,10 @@ from product import ROOT
 BASE = ["hook/base"]
 KERNEL_FAMILIES = sorted({p.name for p in (ROOT / "kernels").iterdir() if p.is_dir()} - {"common"})
 MODEL = [*BASE, "kernels/common", "hook/molecule/model"]
+CLIENTS = sorted(p.name for p in (ROOT / "hook/sidecar/clients").iterdir() if p.is_dir())
+INTERFACE = [str(p.relative_to(ROOT)) for p in (ROOT / "hook/sidecar/clients").glob("*.h")]
+CLIENT = [*BASE, "hook/molecule", "kernels/common", "hook/sidecar/config/keys.h", *INTERFACE]
+SOCKETS = ["ipc/channel.h", "ipc/folder.h"]  # for their own ports
 # Everyone may use the public headers, and the folder itself.
 MAY_INCLUDE = {
     "hook/base": [],
@@ -21,7 +25,12 @@ MAY_INCLUDE = {
     "hook/molecule/select": MODEL,
     "hook/molecule/formats": MODEL,
     "hook/analysis": [*BASE, "hook/molecule"],
-    "hook/sidecar": [*BASE, "hook/molecule", "ipc", "kernels"],
+    "hook/sidecar/variables": CLIENT,
+    "hook/sidecar/biases": [*CLIENT, "hook/sidecar/variables"],
+    **{f"hook/sidecar/clients/{name}": [*CLIENT, *SOCKETS] for name in CLIENTS},
+    "hook/sidecar/config": [*CLIENT, "hook/sidecar/variables/variable.h", "ipc/folder.h"],
+    "hook/sidecar/master": [*CLIENT, "hook/sidecar/config/config.h", "ipc", "kernels"],
+    "hook/sidecar/session": [*BASE, "hook/molecule", "hook/sidecar", "ipc", "kernels"],
     "hook/cli": [*BASE, "hook/molecule", "hook/analysis", "hook/sidecar", "ipc", "kernels"],
     "hook/adapters": ["kernels/common/images.h"],
     "examples": [],
@@ -39,6 +48,23 @@ def test_a_folder_includes_only_what_it_may(folder: str) -> None:
         if not header.startswith((folder, *MAY_INCLUDE[folder]))
     ]
     assert sources and not strays
+
+
+def included_by(path: Path, found: set[str]) -> set[str]:
+    for header in re.findall(r'#include [<"](.*)[>"]', path.read_text()):
+        if header not in found and (found.add(header) or (ROOT / header).exists()):
+            included_by(ROOT / header, found)
+    return found
+
+
+@pytest.mark.parametrize("folder", ["variables", "biases", "clients"])
+def test_no_client_sees_the_link_or_yaml_even_through_another_header(folder: str) -> None:
+    sources = list((ROOT / "hook/sidecar" / folder).rglob("*.[ch]"))
+    for path in sources:
+        seen = included_by(path, set())
+        assert not seen & {"ipc/link.h", "yaml.h", "kernels/exchange/math/condense.h"}, path
+        assert not re.search(r"\b(tug_event|tug_reply|TUG_EVENT_\w+)\b", code_of(path)), path
+    assert sources
 
 
 @pytest.mark.parametrize("family", KERNEL_FAMILIES)

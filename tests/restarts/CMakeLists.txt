@@ -1,0 +1,2 @@
+tug_add_pytest(bias_restarts LABEL faults FILE test_biases.py)
+tug_add_pytest(images LABEL clients FILE test_images.py)
