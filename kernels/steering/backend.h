@@ -27,6 +27,11 @@ typedef struct tug_steering_kernels {
   tug_status (*copy)(const tug_master_job *job, tug_queue queue, tug_error *error);
   tug_status (*add)(const tug_master_job *job, tug_queue queue, tug_error *error);
   tug_status (*centers)(const tug_master_job *job, tug_queue queue, tug_error *error);
+  /* Sets words[0] to `sequence` once all earlier kernels are done, and then keeps the GPU busy
+   * until the host has done so to words[1], or for a millisecond. Without MPS, a GPU that falls
+   * idle goes to the engine's process, whose waiting stream then keeps it for a time slice of over
+   * 2 ms. */
+  tug_status (*await_host)(uint32_t words[2], uint32_t sequence, tug_queue queue, tug_error *error);
   tug_status (*springs)(const tug_springs_job *job, tug_queue queue, tug_error *error);
 } tug_steering_kernels;
 

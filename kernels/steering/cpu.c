@@ -10,6 +10,8 @@ TUG_CPU_EACH(copy, tug_master_job, tug_queue, job->copy_count, tug_master_copy)
 static tug_status add(const tug_master_job *job, tug_queue queue, tug_error *error) {
   (void)queue, (void)error;
   double sums[TUG_MASTER_SUMS] = {0};
+  for (int32_t i = 0; i < 3 * job->centers.count; i++)
+    tug_master_take_force(job, i);
   for (int32_t entry = 0; entry < job->entry_count; entry++)
     tug_master_add(job, entry, sums);
   memcpy(job->sums, sums, sizeof sums);
@@ -28,6 +30,13 @@ static tug_status centers(const tug_master_job *job, tug_queue queue, tug_error 
   return TUG_OK;
 }
 
+static tug_status await_host(uint32_t words[2], uint32_t sequence, tug_queue queue,
+                             tug_error *error) {
+  (void)queue, (void)error;
+  words[0] = sequence;
+  return TUG_OK;
+}
+
 static tug_status springs(const tug_springs_job *job, tug_queue queue, tug_error *error) {
   (void)queue, (void)error;
   double sums[TUG_SPRINGS_SUMS] = {0};
@@ -37,7 +46,7 @@ static tug_status springs(const tug_springs_job *job, tug_queue queue, tug_error
   return TUG_OK;
 }
 
-const tug_steering_kernels tug_steering_cpu = {find, copy, add, centers, springs};
+const tug_steering_kernels tug_steering_cpu = {find, copy, add, centers, await_host, springs};
 
 const tug_steering_kernels *tug_steering_kernels_of(tug_space space) {
 #if TUG_CUDA

@@ -37,6 +37,14 @@ __global__ void centers_kernel(const __grid_constant__ tug_master_job job, SumSc
       job.centers.positions[3 * blockIdx.y + c] = center.value[c];
 }
 
+__global__ void await_host_kernel(volatile uint32_t *words, uint32_t sequence) {
+  constexpr long long most_cycles = 2'000'000; // a millisecond at 2 GHz
+  __threadfence_system();
+  words[0] = sequence;
+  for (long long start = clock64(); words[1] != sequence && clock64() - start < most_cycles;)
+    ;
+}
+
 tug_status find(const tug_master_job *job, tug_queue queue, tug_error *error) {
   return launch<tug_master_job, tug_master_find>(job, job->entry_count, queue.stream, error);
 }
@@ -46,6 +54,10 @@ tug_status copy(const tug_master_job *job, tug_queue queue, tug_error *error) {
 }
 
 tug_status add(const tug_master_job *job, tug_queue queue, tug_error *error) {
+  // A copy on the stream would be the copy engine's, and leave the GPU idle meanwhile.
+  if (job->centers.count)
+    TUG_TRY((launch<tug_master_job, tug_master_take_force>(job, 3 * job->centers.count,
+                                                           queue.stream, error)));
   add_kernel<<<sum_blocks_for(job->entry_count), threads, 0,
                static_cast<cudaStream_t>(queue.stream)>>>(*job,
                                                           static_cast<Scratch *>(queue.scratch));
@@ -59,6 +71,11 @@ tug_status centers(const tug_master_job *job, tug_queue queue, tug_error *error)
   return tug_cuda_check(cudaGetLastError(), "summing centres of mass", error);
 }
 
+tug_status await_host(uint32_t words[2], uint32_t sequence, tug_queue queue, tug_error *error) {
+  await_host_kernel<<<1, 1, 0, static_cast<cudaStream_t>(queue.stream)>>>(words, sequence);
+  return tug_cuda_check(cudaGetLastError(), "waiting for the host", error);
+}
+
 tug_status springs(const tug_springs_job *job, tug_queue queue, tug_error *error) {
   auto stream = static_cast<cudaStream_t>(queue.stream);
   auto *scratch = static_cast<Scratch *>(queue.scratch);
@@ -68,4 +85,4 @@ tug_status springs(const tug_springs_job *job, tug_queue queue, tug_error *error
 
 } // namespace
 
-const tug_steering_kernels tug_steering_cuda = {find, copy, add, centers, springs};
+const tug_steering_kernels tug_steering_cuda = {find, copy, add, centers, await_host, springs};

@@ -102,10 +102,11 @@ def test_a_trial_before_the_first_step_meets_the_restored_bias():
 
 
 def test_an_engine_may_lose_its_images_and_flip_its_cell_at_a_restart():
-    expected = unbroken()
-    with walking(ALL.replace("each: true", "each: true, start: 0")) as first:
-        first.run(150)
-    config = ALL[: ALL.index("- {type: wall, select: all")]
+    config = ALL[: ALL.index("- {type: wall, select: all")]  # whose walls are not periodic
+    with walking(config) as first:
+        first.run(155)
+        expected = {name: rows(f"{name}.dat") for name in BIASES}
+        first.load(150)
     wrapped = first.x - np.floor(first.x @ np.linalg.inv(CELL)) @ CELL
     assert 0 < np.count_nonzero((wrapped != first.x).any(axis=1))
     with walking(config, wrapped, 150) as second:
@@ -113,8 +114,7 @@ def test_an_engine_may_lose_its_images_and_flip_its_cell_at_a_restart():
         second.run(155)
     assert "warning" not in second.said()
     for name in BIASES:
-        Path("unbroken").write_text(expected[1][f"{name}.dat"])
-        assert rows(f"{name}.dat")[-1] == pytest.approx(rows("unbroken")[22], rel=0.02, abs=0.02)
+        assert rows(f"{name}.dat") == pytest.approx(expected[name], abs=1e-8, nan_ok=True)
 
 
 def test_a_live_change_is_kept_or_abandoned_with_its_step():

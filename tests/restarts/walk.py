@@ -12,7 +12,7 @@ from product import MDTUG
 
 COUNT = 12
 CELL = np.array([[20.0, 0, 0], [6, 18, 0], [-3, 4, 22]])
-START = np.cumsum(np.random.default_rng(5).normal(0.6, 0.6, (COUNT, 3)), axis=0) + 14
+START = np.cumsum(np.random.default_rng(5).normal(0.6, 0.6, (COUNT, 3)), axis=0) + 17
 BONDS = [(i, i + 1) for i in range(COUNT - 1)]
 
 

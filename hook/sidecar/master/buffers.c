@@ -125,11 +125,12 @@ static tug_status prepare_centers(tug_master *master, allocator *from, tug_error
       .center_offsets = take(from, sizeof(int32_t) * (count + 1), false),
       .entry_offsets = take(from, sizeof(int32_t) * ((size_t)capacity + 1), false),
       .positions = take(from, sizeof(double[3]) * count, true),
+      .given_forces = take(from, sizeof(double[3]) * count, true),
       .forces = take(from, sizeof(double[3]) * count, false)};
   if (!count)
     return from->status;
   master->queue.center_scratch = take(from, TUG_CENTER_SCRATCH_BYTES * count, false);
-  master->center_forces = take(from, sizeof(double[3]) * count, true);
+  master->words = take(from, sizeof(uint32_t[2]), true);
   master->roster_routes = take(from, sizeof(tug_route) * (size_t)capacity, true);
   master->roster_positions = take(from, sizeof(double[3]) * (size_t)capacity, true);
   TUG_TRY(from->status);

@@ -30,26 +30,33 @@ static tug_status compute(tug_master *master, tug_client *client, tug_error *err
     TUG_TRY(master->memory->finish(master->queue.stream, error));
     backend = (tug_backend){&tug_host_memory, NULL};
   }
-  return client->type->steering.compute(client, &tug_entry_of(client)->evaluation, &backend, error);
+  TUG_TRY(
+      client->type->steering.compute(client, &tug_entry_of(client)->evaluation, &backend, error));
+  return client->request.sums.springs ? tug_sums_queue_springs(master, client, error) : TUG_OK;
 }
 
+static tug_status compute_those(tug_master *master, bool with_centers, tug_error *error) {
+  for (int i = 0; i < master->clients->steering_count; i++) {
+    tug_client *client = master->clients->steering[i];
+    if ((client->request.sums.center_set_count > 0) == with_centers)
+      TUG_TRY(tug_client_blame(client, compute(master, client, error), error));
+  }
+  return TUG_OK;
+}
+
+/* Clients of centres go last, so that the GPU waits for the host only while those few formulas run.
+ */
 static tug_status compute_all(tug_master *master, const tug_event *event, tug_error *error) {
-  tug_client *const *clients = master->clients->steering;
   tug_master_job *job = &master->job;
   job->step = event->step;
   memcpy(job->cell, event->cell, sizeof job->cell);
   job->copy_count = event->flags & TUG_EVENT_TOTALS ? master->roster->copy_count : job->read_count;
   if (job->copy_count)
     TUG_TRY(master->kernels->copy(job, master->queue, error));
+  TUG_TRY(compute_those(master, false, error));
   TUG_TRY(tug_sums_deliver_centers(master, error));
-  for (int i = 0; i < master->clients->steering_count; i++)
-    TUG_TRY(tug_client_blame(clients[i], compute(master, clients[i], error), error));
-  TUG_TRY(tug_sums_queue_forces(master, error));
-  if (master->condensed)
-    tug_condenser_reply(&master->condenser, master->center_forces, job->sums);
-  else
-    TUG_TRY(master->kernels->add(job, master->queue, error));
-  return master->memory->finish(master->queue.stream, error);
+  TUG_TRY(compute_those(master, true, error));
+  return tug_sums_reply(master, error);
 }
 
 static tug_status finish(tug_client *client, tug_reply *reply, tug_error *error) {

@@ -20,7 +20,8 @@ struct tug_master {
   bool condensed; /* the evaluation in hand brings centres, and no atoms */
   bool found;     /* the homes are those of `order` */
   uint64_t order;
-  double *center_forces; /* on the host */
+  _Atomic uint32_t *words; /* for the kernel await_host */
+  uint32_t sequence;
   /* For making groups whole: routes that copy the whole roster, and where they copy it to. */
   tug_route *roster_routes;
   double *roster_positions;
@@ -34,10 +35,12 @@ tug_status tug_master_transfer(const tug_master *master, const void *to, const v
 /* After the roster has changed. */
 tug_status tug_master_upload_lists(tug_master *master, tug_error *error);
 
-/* sums.c. The first comes before the clients' `compute`, the second after it, and the third, with
- * the stream idle, before their `finish`. */
+/* sums.c. Springs are queued after their client's `compute`, and delivered, with the stream idle,
+ * before its `finish`. Centres are delivered before `compute`, and the reply follows it: that adds
+ * up the forces of every client. */
+tug_status tug_sums_queue_springs(tug_master *master, tug_client *client, tug_error *error);
 tug_status tug_sums_deliver_centers(tug_master *master, tug_error *error);
-tug_status tug_sums_queue_forces(tug_master *master, tug_error *error);
+tug_status tug_sums_reply(tug_master *master, tug_error *error);
 void tug_sums_deliver_springs(tug_client *client);
 
 #endif

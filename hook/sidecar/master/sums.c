@@ -1,5 +1,6 @@
 /* The service that clients/sums.h describes. */
 #include "hook/base/integers.h"
+#include "hook/base/wait.h"
 #include "hook/sidecar/master/master_state.h"
 
 #include <inttypes.h>
@@ -49,22 +50,33 @@ static tug_status join_groups(tug_master *master, tug_error *error) {
   return TUG_OK;
 }
 
+/* It watches a word, since the stream stays busy. After a slice it waits for the stream, which also
+ * reports a fault. */
+static tug_status sum_centers(tug_master *master, tug_error *error) {
+  TUG_TRY(master->kernels->centers(&master->job, master->queue, error));
+  TUG_TRY(master->kernels->await_host((uint32_t *)master->words, ++master->sequence, master->queue,
+                                      error));
+  for (double since = 0; master->words[0] != master->sequence;) {
+    since = since > 0 ? since : tug_now();
+    if (tug_now() - since > TUG_WAIT_SLICE_S)
+      return master->memory->finish(master->queue.stream, error);
+  }
+  return TUG_OK;
+}
+
 tug_status tug_sums_deliver_centers(tug_master *master, tug_error *error) {
   const tug_master_job *job = &master->job;
   if (!job->centers.count)
     return TUG_OK;
-  if (master->condensed) {
-    TUG_TRY(tug_condenser_read(&master->condenser, job->step, job->centers.positions, error));
-  } else {
-    TUG_TRY(master->kernels->centers(job, master->queue, error));
-    TUG_TRY(master->memory->finish(master->queue.stream, error));
-  }
+  TUG_TRY(master->condensed
+              ? tug_condenser_read(&master->condenser, job->step, job->centers.positions, error)
+              : sum_centers(master, error));
   tug_center_table_deliver(&master->roster->centers, job->centers.positions);
   return join_groups(master, error);
 }
 
 /* The well that exerts the forces comes last, since each launch writes them. */
-static tug_status queue_springs(tug_master *master, tug_client *client, tug_error *error) {
+tug_status tug_sums_queue_springs(tug_master *master, tug_client *client, tug_error *error) {
   tug_spring_sums *springs = client->request.sums.springs;
   const tug_client_entry *entry = tug_entry_of(client);
   size_t bytes = sizeof(double[3]) * (size_t)springs->count;
@@ -88,19 +100,18 @@ static tug_status queue_springs(tug_master *master, tug_client *client, tug_erro
   return TUG_OK;
 }
 
-tug_status tug_sums_queue_forces(tug_master *master, tug_error *error) {
-  for (int i = 0; i < master->clients->steering_count; i++)
-    if (master->clients->steering[i]->request.sums.springs)
-      TUG_TRY(queue_springs(master, master->clients->steering[i], error));
-  const tug_master_centers *centers = &master->job.centers;
-  if (!centers->count)
+tug_status tug_sums_reply(tug_master *master, tug_error *error) {
+  const tug_master_job *job = &master->job;
+  if (job->centers.count)
+    tug_center_table_collect(&master->roster->centers, job->centers.given_forces);
+  if (master->condensed) {
+    tug_condenser_reply(&master->condenser, job->centers.given_forces, job->sums);
     return TUG_OK;
-  tug_center_table_collect(&master->roster->centers, master->center_forces);
-  if (master->condensed)
-    return TUG_OK;
-  return master->memory->copy((void *)centers->forces, master->center_forces,
-                              sizeof(double[3]) * (size_t)centers->count, master->queue.stream,
-                              error);
+  }
+  TUG_TRY(master->kernels->add(job, master->queue, error));
+  if (job->centers.count)
+    master->words[1] = master->sequence;
+  return master->memory->finish(master->queue.stream, error);
 }
 
 void tug_sums_deliver_springs(tug_client *client) {

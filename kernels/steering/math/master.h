@@ -35,8 +35,9 @@ typedef struct tug_master_centers {
   int32_t count, most_members;
   const tug_member *by_center, *by_entry;
   const int32_t *center_offsets, *entry_offsets;
-  double *positions;    /* three for each centre, in memory that the host can read */
-  const double *forces; /* three for each centre */
+  /* Three numbers for each centre. The host can reach the first two, and `add` begins by copying
+   * the second to the third. */
+  double *positions, *given_forces, *forces;
 } tug_master_centers;
 
 typedef struct tug_home {
@@ -111,6 +112,10 @@ TUG_INLINE void tug_master_weigh(const tug_master_job *job, int32_t i, double ce
   tug_atoms_position(&job->sources[home.domain].atoms, home.slot, job->cell, x, n);
   for (int c = 0; c < 3; c++)
     center[c] += member.fraction * x[c];
+}
+
+TUG_INLINE void tug_master_take_force(const tug_master_job *job, int32_t i) {
+  job->centers.forces[i] = job->centers.given_forces[i];
 }
 
 /* Writes one entry of the bias, and adds its part to the sums. The poison sum turns NaN if any
