@@ -61,7 +61,7 @@ static tug_status ring(const tug_gpu *gpu, void *stream, _Atomic uint32_t *word,
 
 static tug_status try_doorbell(const char *root, const tug_gpu *gpu, void *stream,
                                tug_error *error) {
-  tug_folder folder = {.lock = -1};
+  tug_folder folder = {.lock = -1, .process = getpid()};
   snprintf(folder.path, sizeof folder.path, "%.84s/.doctor-XXXXXX", root);
   if (!*root || !mkdtemp(folder.path))
     return TUG_FAIL(error, TUG_ERROR_RUNTIME, "the runtime folder cannot be used");
