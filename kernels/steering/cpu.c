@@ -30,13 +30,6 @@ static tug_status centers(const tug_master_job *job, tug_queue queue, tug_error 
   return TUG_OK;
 }
 
-static tug_status await_host(uint32_t words[2], uint32_t sequence, tug_queue queue,
-                             tug_error *error) {
-  (void)queue, (void)error;
-  words[0] = sequence;
-  return TUG_OK;
-}
-
 static tug_status springs(const tug_springs_job *job, tug_queue queue, tug_error *error) {
   (void)queue, (void)error;
   double sums[TUG_SPRINGS_SUMS] = {0};
@@ -46,7 +39,7 @@ static tug_status springs(const tug_springs_job *job, tug_queue queue, tug_error
   return TUG_OK;
 }
 
-const tug_steering_kernels tug_steering_cpu = {find, copy, add, centers, await_host, springs};
+const tug_steering_kernels tug_steering_cpu = {find, copy, add, centers, NULL, springs};
 
 const tug_steering_kernels *tug_steering_kernels_of(tug_space space) {
 #if TUG_CUDA

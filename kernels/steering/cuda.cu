@@ -37,12 +37,14 @@ __global__ void centers_kernel(const __grid_constant__ tug_master_job job, SumSc
       job.centers.positions[3 * blockIdx.y + c] = center.value[c];
 }
 
-__global__ void await_host_kernel(volatile uint32_t *words, uint32_t sequence) {
+__global__ void await_host_kernel(volatile tug_handover *words, uint32_t sequence) {
   constexpr long long most_cycles = 2'000'000; // a millisecond at 2 GHz
   __threadfence_system();
-  words[0] = sequence;
-  for (long long start = clock64(); words[1] != sequence && clock64() - start < most_cycles;)
-    ;
+  words->summed = sequence;
+  for (long long start = clock64(); words->answered != sequence;)
+    if (clock64() - start > most_cycles)
+      return;
+  words->heard = sequence;
 }
 
 tug_status find(const tug_master_job *job, tug_queue queue, tug_error *error) {
@@ -71,7 +73,7 @@ tug_status centers(const tug_master_job *job, tug_queue queue, tug_error *error)
   return tug_cuda_check(cudaGetLastError(), "summing centres of mass", error);
 }
 
-tug_status await_host(uint32_t words[2], uint32_t sequence, tug_queue queue, tug_error *error) {
+tug_status await_host(tug_handover *words, uint32_t sequence, tug_queue queue, tug_error *error) {
   await_host_kernel<<<1, 1, 0, static_cast<cudaStream_t>(queue.stream)>>>(words, sequence);
   return tug_cuda_check(cudaGetLastError(), "waiting for the host", error);
 }

@@ -130,7 +130,7 @@ static tug_status prepare_centers(tug_master *master, allocator *from, tug_error
   if (!count)
     return from->status;
   master->queue.center_scratch = take(from, TUG_CENTER_SCRATCH_BYTES * count, false);
-  master->words = take(from, sizeof(uint32_t[2]), true);
+  master->handover = take(from, master->kernels->await_host ? sizeof(tug_handover) : 0, true);
   master->roster_routes = take(from, sizeof(tug_route) * (size_t)capacity, true);
   master->roster_positions = take(from, sizeof(double[3]) * (size_t)capacity, true);
   TUG_TRY(from->status);

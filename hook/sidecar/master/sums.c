@@ -50,17 +50,19 @@ static tug_status join_groups(tug_master *master, tug_error *error) {
   return TUG_OK;
 }
 
-/* It watches a word, since the stream stays busy. After a slice it waits for the stream, which also
- * reports a fault. */
+/* On a GPU the adding of forces is queued too, behind a wait for the host. The host watches a word,
+ * since the stream stays busy. After a slice it waits for the stream, which also reports a fault.
+ */
 static tug_status sum_centers(tug_master *master, tug_error *error) {
   TUG_TRY(master->kernels->centers(&master->job, master->queue, error));
-  TUG_TRY(master->kernels->await_host((uint32_t *)master->words, ++master->sequence, master->queue,
-                                      error));
-  for (double since = 0; master->words[0] != master->sequence;) {
-    since = since > 0 ? since : tug_now();
+  if (!master->handover)
+    return TUG_OK;
+  TUG_TRY(master->kernels->await_host(master->handover, ++master->sequence, master->queue, error));
+  TUG_TRY(master->kernels->add(&master->job, master->queue, error));
+  for (double since = tug_now();
+       __atomic_load_n(&master->handover->summed, __ATOMIC_ACQUIRE) != master->sequence;)
     if (tug_now() - since > TUG_WAIT_SLICE_S)
       return master->memory->finish(master->queue.stream, error);
-  }
   return TUG_OK;
 }
 
@@ -108,9 +110,14 @@ tug_status tug_sums_reply(tug_master *master, tug_error *error) {
     tug_condenser_reply(&master->condenser, job->centers.given_forces, job->sums);
     return TUG_OK;
   }
+  /* If the kernel gave up waiting, the queued one added stale forces, which another overwrites. */
+  if (master->handover) {
+    __atomic_store_n(&master->handover->answered, master->sequence, __ATOMIC_RELEASE);
+    TUG_TRY(master->memory->finish(master->queue.stream, error));
+    if (master->handover->heard == master->sequence)
+      return TUG_OK;
+  }
   TUG_TRY(master->kernels->add(job, master->queue, error));
-  if (job->centers.count)
-    master->words[1] = master->sequence;
   return master->memory->finish(master->queue.stream, error);
 }
 
