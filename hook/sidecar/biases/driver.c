@@ -108,6 +108,12 @@ tug_status tug_bias_compute(tug_client *client, const tug_evaluation *evaluation
                     evaluation->step);
   TUG_TRY(arrive(bias, evaluation, &cell, error));
   tug_variable_set_evaluate(&bias->variables);
+  for (int v = 0; v < bias->variables.output_count; v++)
+    if (!isfinite(bias->variables.outputs[v]->value))
+      return TUG_FAIL(error, TUG_ERROR_RUNTIME,
+                      "at step %" PRId64
+                      " a position or a variable is not finite; no bias was applied",
+                      evaluation->step);
   if (bias->arrival.begins)
     TUG_TRY(begin(bias, &cell, evaluation->step, error));
   if (tug_is_new_step(evaluation))

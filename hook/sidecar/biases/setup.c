@@ -27,12 +27,15 @@ tug_variable_traits tug_bias_traits(const tug_bias_settings *settings, int v) {
 tug_status tug_bias_check_positions(const tug_bias_type *type, const tug_bias_settings *settings,
                                     const tug_key *key, const double *values, int count,
                                     tug_error *error) {
-  for (int v = 0; type->positions >> tug_bias_parameter_of(key) & 1 && v < count; v++)
-    if (values[v] < 0 && tug_bias_traits(settings, v).nonnegative)
-      return TUG_FAIL(error, TUG_ERROR_INPUT, "%s: %g is less than 0, which %s never is", key->name,
-                      values[v],
+  for (int v = 0; type->positions >> tug_bias_parameter_of(key) & 1 && v < count; v++) {
+    tug_variable_traits traits = tug_bias_traits(settings, v);
+    bool low = traits.nonnegative && values[v] < 0;
+    if (low || (traits.most && values[v] > traits.most))
+      return TUG_FAIL(error, TUG_ERROR_INPUT, "%s: %g is %s than %g, which %s never is", key->name,
+                      values[v], low ? "less" : "more", low ? 0 : traits.most,
                       settings->variables.count ? settings->variables.items[v]->name
                                                 : "a distance with no 'direction'");
+  }
   return TUG_OK;
 }
 

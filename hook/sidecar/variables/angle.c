@@ -32,5 +32,5 @@ const tug_variable_type tug_angle_variable = {
     {"angle", "of three centres of mass", keys, sizeof(tug_variable_inputs), NULL},
     .least_groups = 3,
     .most_groups = 3,
-    .traits = {.unit = "deg", .nonnegative = true},
+    .traits = {.unit = "deg", .nonnegative = true, .most = 180},
     .evaluate = evaluate};

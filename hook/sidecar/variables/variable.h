@@ -26,6 +26,7 @@ typedef struct tug_variable_traits {
   const char *unit;
   double period; /* 0 if it is not periodic; else its values lie in (-period / 2, period / 2] */
   bool nonnegative;
+  double most; /* the largest value that it can take; 0 if there is none */
 } tug_variable_traits;
 
 /* Where a variable is evaluated. The slopes start at zero. */
