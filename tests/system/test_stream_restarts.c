@@ -3,6 +3,7 @@
 #include "hook/molecule/formats/trajectory.h"
 #include "tests/system/harness.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -163,12 +164,19 @@ static void a_gap_is_named_and_later_restarts_allow_for_it(void **state) {
   assert_false(exists("dcd.gaps"));
 }
 
+static void write_at(const char *ending, int flags, off_t place, const char *bytes, size_t count) {
+  int file = open(path_of(ending), O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
+  assert_int_equal(pwrite(file, bytes, count, place), count);
+  assert_int_equal(close(file), 0);
+}
+
 static void copy_file(const char *from, const char *to) {
   static char bytes[1 << 16];
-  FILE *source = fopen(path_of(from), "re"), *target = fopen(path_of(to), "we");
-  assert_true(source && target);
-  fwrite(bytes, 1, fread(bytes, 1, sizeof bytes, source), target);
-  assert_int_equal(fclose(source) | fclose(target), 0);
+  size_t count = (size_t)size_of(from);
+  int file = open(path_of(from), O_RDONLY | O_CLOEXEC);
+  assert_int_equal(pread(file, bytes, sizeof bytes, 0), count);
+  close(file);
+  write_at(to, O_TRUNC, 0, bytes, count);
 }
 
 /* The files are put as such a kill leaves them: the copy is there, and the source is not cut. */
@@ -206,14 +214,11 @@ static void a_torn_frame_is_cut_off(void **state) {
 
 static void another_programs_frames_are_never_moved(void **state) {
   (void)state;
-  static const char foreign[] = "1\nstep=500\nC 0 0 0\n";
+  static const char foreign[] = "1\nstep=500\nC 0 0 0\n", title[] = "REMARKS by NAMD";
   stem = "foreign";
   run_job(0, 20, 0);
-  FILE *xyz = fopen(path_of("xyz"), "we"), *dcd = fopen(path_of("dcd"), "r+e");
-  assert_true(xyz && dcd && fseek(dcd, 100, SEEK_SET) == 0);
-  fputs(foreign, xyz);
-  fputs("REMARKS by NAMD", dcd);
-  assert_int_equal(fclose(xyz) | fclose(dcd), 0);
+  write_at("xyz", O_TRUNC, 0, foreign, strlen(foreign));
+  write_at("dcd", 0, 100, title, strlen(title));
   assert_says(run_job(5, 20, 1), "another program wrote");
   run_job(5, 10, 2);
   assert_dcd("dcd", "0a 10a 20a 10b 20b 10c ");
