@@ -41,7 +41,7 @@ static void set_up(void) {
 tug_status tug_hook_post(tug_hook *hook, const tug_step *step, tug_error *error) {
   if (!shared)
     set_up();
-  posted = step->step;
+  posted = step->flags & TUG_STEP_TRIAL ? -1 : step->step; /* a trial is never held */
   return real_post(hook, step, error);
 }
 

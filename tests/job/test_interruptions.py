@@ -120,7 +120,7 @@ class Run:
     def resubmit(self, usable: int | None = None) -> None:
         """Goes on from one of the first `usable` checkpoints."""
         self.note(self.job.log())
-        # A change that has not met its step is in no file, and the job warns of that.
+        # A change that has not met its step is in no file, so the run must go back to before it.
         if self.engine.saves_before_forces and self.changed_at == self.job.step:
             usable = usable or len(self.checkpoints)
         self.keep_checkpoint()
