@@ -22,24 +22,14 @@ typedef struct tug_queue {
   void *center_scratch; /* the same, with TUG_CENTER_SCRATCH_BYTES for each centre */
 } tug_queue;
 
-/* Each is set to an evaluation's sequence number, in this order. */
-typedef struct tug_handover {
-  uint32_t summed;   /* by the kernel: all before it are done */
-  uint32_t answered; /* by the host */
-  uint32_t heard;    /* by the kernel, unless its time ran out first */
-} tug_handover;
-
 typedef struct tug_steering_kernels {
   tug_status (*find)(const tug_master_job *job, tug_queue queue, tug_error *error);
   tug_status (*copy)(const tug_master_job *job, tug_queue queue, tug_error *error);
   tug_status (*add)(const tug_master_job *job, tug_queue queue, tug_error *error);
+  /* On a GPU it then waits, for up to a millisecond, until the host has answered with the forces.
+   * Without MPS, a GPU whose queue runs empty goes to the engine's process, whose waiting stream
+   * then keeps it for a time slice of over 2 ms. So `add` is queued behind this at once. */
   tug_status (*centers)(const tug_master_job *job, tug_queue queue, tug_error *error);
-  /* Holds back the kernels that are queued after it until the host has answered, or for a
-   * millisecond. Without MPS, a GPU whose queue runs empty goes to the engine's process, whose
-   * waiting stream then keeps it for a time slice of over 2 ms. So all of a step's kernels are
-   * queued at once. It is NULL on the host, which has no queue. */
-  tug_status (*await_host)(tug_handover *words, uint32_t sequence, tug_queue queue,
-                           tug_error *error);
   tug_status (*springs)(const tug_springs_job *job, tug_queue queue, tug_error *error);
 } tug_steering_kernels;
 

@@ -10,8 +10,6 @@ TUG_CPU_EACH(copy, tug_master_job, tug_queue, job->copy_count, tug_master_copy)
 static tug_status add(const tug_master_job *job, tug_queue queue, tug_error *error) {
   (void)queue, (void)error;
   double sums[TUG_MASTER_SUMS] = {0};
-  for (int32_t i = 0; i < 3 * job->centers.count; i++)
-    tug_master_take_force(job, i);
   for (int32_t entry = 0; entry < job->entry_count; entry++)
     tug_master_add(job, entry, sums);
   memcpy(job->sums, sums, sizeof sums);
@@ -39,7 +37,7 @@ static tug_status springs(const tug_springs_job *job, tug_queue queue, tug_error
   return TUG_OK;
 }
 
-const tug_steering_kernels tug_steering_cpu = {find, copy, add, centers, NULL, springs};
+const tug_steering_kernels tug_steering_cpu = {find, copy, add, centers, springs};
 
 const tug_steering_kernels *tug_steering_kernels_of(tug_space space) {
 #if TUG_CUDA

@@ -26,25 +26,39 @@ __global__ void springs_kernel(const __grid_constant__ tug_springs_job job, Scra
       job.sums[i] = total.value[i];
 }
 
-// Each row of the grid sums one centre.
-__global__ void centers_kernel(const __grid_constant__ tug_master_job job, SumScratch<3> *scratch) {
-  static_assert(sizeof *scratch <= TUG_CENTER_SCRATCH_BYTES);
-  const int32_t *offsets = &job.centers.center_offsets[blockIdx.y];
-  Sums<3> center;
-  auto term = [&](int32_t i, double *sums) { tug_master_weigh(&job, offsets[0] + i, sums); };
-  if (sum_over(offsets[1] - offsets[0], &scratch[blockIdx.y], term, center))
-    for (int c = 0; c < 3; c++)
-      job.centers.positions[3 * blockIdx.y + c] = center.value[c];
-}
-
-__global__ void await_host_kernel(volatile tug_handover *words, uint32_t sequence) {
+__device__ bool await_host(volatile tug_handover *words, uint32_t sequence) {
   constexpr long long most_cycles = 2'000'000; // a millisecond at 2 GHz
-  __threadfence_system();
   words->summed = sequence;
   for (long long start = clock64(); words->answered != sequence;)
     if (clock64() - start > most_cycles)
-      return;
+      return false;
   words->heard = sequence;
+  __threadfence_system();
+  return true;
+}
+
+// Each row of the grid sums one centre. The block that completes the last of them stays for the
+// forces: under MPS, each further kernel would have to wait for room beside the engine's.
+__global__ void centers_kernel(const __grid_constant__ tug_master_job job, SumScratch<3> *scratch,
+                               unsigned *tickets) {
+  static_assert(sizeof *scratch <= TUG_CENTER_SCRATCH_BYTES);
+  const tug_master_centers &centers = job.centers;
+  const int32_t *offsets = &centers.center_offsets[blockIdx.y];
+  Sums<3> center;
+  auto term = [&](int32_t i, double *sums) { tug_master_weigh(&job, offsets[0] + i, sums); };
+  bool answered = false;
+  if (sum_over(offsets[1] - offsets[0], &scratch[blockIdx.y], term, center)) {
+    for (int c = 0; c < 3; c++)
+      centers.positions[3 * blockIdx.y + c] = center.value[c];
+    __threadfence_system();
+    if (atomicInc(tickets, gridDim.y - 1) == gridDim.y - 1) {
+      __threadfence_system();
+      answered = await_host(centers.handover, centers.sequence);
+    }
+  }
+  if (__syncthreads_or(answered))
+    for (auto i = static_cast<int32_t>(threadIdx.x); i < 3 * centers.count; i += threads)
+      centers.forces[i] = static_cast<const volatile double *>(centers.given_forces)[i];
 }
 
 tug_status find(const tug_master_job *job, tug_queue queue, tug_error *error) {
@@ -56,10 +70,6 @@ tug_status copy(const tug_master_job *job, tug_queue queue, tug_error *error) {
 }
 
 tug_status add(const tug_master_job *job, tug_queue queue, tug_error *error) {
-  // A copy on the stream would be the copy engine's, and leave the GPU idle meanwhile.
-  if (job->centers.count)
-    TUG_TRY((launch<tug_master_job, tug_master_take_force>(job, 3 * job->centers.count,
-                                                           queue.stream, error)));
   add_kernel<<<sum_blocks_for(job->entry_count), threads, 0,
                static_cast<cudaStream_t>(queue.stream)>>>(*job,
                                                           static_cast<Scratch *>(queue.scratch));
@@ -69,13 +79,9 @@ tug_status add(const tug_master_job *job, tug_queue queue, tug_error *error) {
 tug_status centers(const tug_master_job *job, tug_queue queue, tug_error *error) {
   dim3 grid(sum_blocks_for(job->centers.most_members), job->centers.count);
   centers_kernel<<<grid, threads, 0, static_cast<cudaStream_t>(queue.stream)>>>(
-      *job, static_cast<SumScratch<3> *>(queue.center_scratch));
+      *job, static_cast<SumScratch<3> *>(queue.center_scratch),
+      &static_cast<Scratch *>(queue.scratch)->tickets);
   return tug_cuda_check(cudaGetLastError(), "summing centres of mass", error);
-}
-
-tug_status await_host(tug_handover *words, uint32_t sequence, tug_queue queue, tug_error *error) {
-  await_host_kernel<<<1, 1, 0, static_cast<cudaStream_t>(queue.stream)>>>(words, sequence);
-  return tug_cuda_check(cudaGetLastError(), "waiting for the host", error);
 }
 
 tug_status springs(const tug_springs_job *job, tug_queue queue, tug_error *error) {
@@ -87,4 +93,4 @@ tug_status springs(const tug_springs_job *job, tug_queue queue, tug_error *error
 
 } // namespace
 
-const tug_steering_kernels tug_steering_cuda = {find, copy, add, centers, await_host, springs};
+const tug_steering_kernels tug_steering_cuda = {find, copy, add, centers, springs};

@@ -102,6 +102,14 @@ def sizes(timer: Timer) -> None:
         with_sidecar(timer, f"{count} SMD clients on 256 atoms in all", clients)
 
 
+def variables(timer: Timer) -> None:
+    for label, size in (("four atoms", 1), ("four groups of 64", 64)):
+        groups = ", ".join(indices(timer.group[i * size : (i + 1) * size]) for i in range(4))
+        settings = f"variables: {{phi: {{type: dihedral, groups: [{groups}]}}}}"
+        client = "{type: harmonic, variables: phi, k: 0.01}"
+        with_sidecar(timer, f"A spring on the dihedral of {label}", client, settings)
+
+
 def crossover(timer: Timer) -> None:
     for count in (n for n in (1024, 4096, 16384) if n < timer.system.getNumParticles()):
         client = f"{{type: position, select: index 0 to {count - 1}, k: 1e-4}}"
@@ -168,7 +176,8 @@ def example(timer: Timer, name: str) -> None:
 
 
 PARTS: dict[str, Callable[[Timer], None]] = {
-    **{part.__name__: part for part in (peers, mts, pairs, sizes, crossover, streams, plumed)},
+    **{part.__name__: part for part in (peers, mts, pairs, sizes, variables, crossover)},
+    **{part.__name__: part for part in (streams, plumed)},
     "numpy": lambda timer: example(timer, "numpy"),
     "torch": lambda timer: example(timer, "torch"),
 }

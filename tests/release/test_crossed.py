@@ -1,6 +1,7 @@
 """The release's programs and today's, in one run. The release alone gives what is expected."""
 
 import json
+import os
 import shutil
 import signal
 import sys
@@ -80,12 +81,13 @@ def test_a_hook_and_a_sidecar_steer_and_stream(
 
 
 def test_the_released_engine_runs_on_our_libraries(release: Build) -> None:
-    loaded = run("env", f"LD_LIBRARY_PATH={TODAY.libraries}", "ldd", release.engine)
+    path = f"{TODAY.libraries}:{os.environ.get('LD_LIBRARY_PATH', '')}".rstrip(":")
+    loaded = run("env", f"LD_LIBRARY_PATH={path}", "ldd", release.engine)
     assert loaded.count(f"=> {TODAY.libraries}/libmdtug") == 2
     clients = peptide_clients("protein")
     job(release, release, configure("expected", "pulled", *clients), short_run())
     config = configure("crossed", "pulled", *clients)
-    job(release, TODAY, config, short_run(), LD_LIBRARY_PATH=TODAY.libraries)
+    job(release, TODAY, config, short_run(), LD_LIBRARY_PATH=path)
     assert_peptide_runs_agree()
 
 

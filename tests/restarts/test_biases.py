@@ -108,7 +108,7 @@ def test_an_engine_may_lose_its_images_and_flip_its_cell_at_a_restart():
         expected = {name: rows(f"{name}.dat") for name in BIASES}
         first.load(150)
     wrapped = first.x - np.floor(first.x @ np.linalg.inv(CELL)) @ CELL
-    assert 0 < np.count_nonzero((wrapped != first.x).any(axis=1))
+    assert np.count_nonzero((wrapped != first.x).any(axis=1)) > 0
     with walking(config, wrapped, 150) as second:
         second.cell[1] -= second.cell[0]
         second.run(155)

@@ -125,12 +125,14 @@ static tug_status prepare_centers(tug_master *master, allocator *from, tug_error
       .center_offsets = take(from, sizeof(int32_t) * (count + 1), false),
       .entry_offsets = take(from, sizeof(int32_t) * ((size_t)capacity + 1), false),
       .positions = take(from, sizeof(double[3]) * count, true),
-      .given_forces = take(from, sizeof(double[3]) * count, true),
-      .forces = take(from, sizeof(double[3]) * count, false)};
+      .given_forces = take(from, sizeof(double[3]) * count, true)};
   if (!count)
     return from->status;
   master->queue.center_scratch = take(from, TUG_CENTER_SCRATCH_BYTES * count, false);
-  master->handover = take(from, master->kernels->await_host ? sizeof(tug_handover) : 0, true);
+  tug_master_centers *centers = &master->job.centers;
+  bool host = master->memory->space == TUG_HOST;
+  centers->forces = host ? centers->given_forces : take(from, sizeof(double[3]) * count, false);
+  centers->handover = take(from, host ? 0 : sizeof(tug_handover), true);
   master->roster_routes = take(from, sizeof(tug_route) * (size_t)capacity, true);
   master->roster_positions = take(from, sizeof(double[3]) * (size_t)capacity, true);
   TUG_TRY(from->status);

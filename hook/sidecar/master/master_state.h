@@ -20,8 +20,6 @@ struct tug_master {
   bool condensed; /* the evaluation in hand brings centres, and no atoms */
   bool found;     /* the homes are those of `order` */
   uint64_t order;
-  tug_handover *handover; /* NULL unless a GPU sums centres */
-  uint32_t sequence;
   /* For making groups whole: routes that copy the whole roster, and where they copy it to. */
   tug_route *roster_routes;
   double *roster_positions;

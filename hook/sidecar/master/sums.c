@@ -54,13 +54,14 @@ static tug_status join_groups(tug_master *master, tug_error *error) {
  * since the stream stays busy. After a slice it waits for the stream, which also reports a fault.
  */
 static tug_status sum_centers(tug_master *master, tug_error *error) {
+  tug_master_centers *centers = &master->job.centers;
+  centers->sequence++;
   TUG_TRY(master->kernels->centers(&master->job, master->queue, error));
-  if (!master->handover)
+  if (!centers->handover)
     return TUG_OK;
-  TUG_TRY(master->kernels->await_host(master->handover, ++master->sequence, master->queue, error));
   TUG_TRY(master->kernels->add(&master->job, master->queue, error));
   for (double since = tug_now();
-       __atomic_load_n(&master->handover->summed, __ATOMIC_ACQUIRE) != master->sequence;)
+       __atomic_load_n(&centers->handover->summed, __ATOMIC_ACQUIRE) != centers->sequence;)
     if (tug_now() - since > TUG_WAIT_SLICE_S)
       return master->memory->finish(master->queue.stream, error);
   return TUG_OK;
@@ -111,11 +112,15 @@ tug_status tug_sums_reply(tug_master *master, tug_error *error) {
     return TUG_OK;
   }
   /* If the kernel gave up waiting, the queued one added stale forces, which another overwrites. */
-  if (master->handover) {
-    __atomic_store_n(&master->handover->answered, master->sequence, __ATOMIC_RELEASE);
+  const tug_master_centers *centers = &job->centers;
+  if (centers->handover) {
+    __atomic_store_n(&centers->handover->answered, centers->sequence, __ATOMIC_RELEASE);
     TUG_TRY(master->memory->finish(master->queue.stream, error));
-    if (master->handover->heard == master->sequence)
+    if (centers->handover->heard == centers->sequence)
       return TUG_OK;
+    TUG_TRY(master->memory->copy(centers->forces, centers->given_forces,
+                                 sizeof(double[3]) * (size_t)centers->count, master->queue.stream,
+                                 error));
   }
   TUG_TRY(master->kernels->add(job, master->queue, error));
   return master->memory->finish(master->queue.stream, error);

@@ -35,7 +35,7 @@ static tug_placement choose_placement(const tug_description *engine, const tug_c
        "the engine's memory cannot be exported, so it makes a staged copy of the listed atoms"},
       {!gpu, TUG_IN_PLACE, "the engine's arrays are in shared memory"},
       {!TUG_CUDA, TUG_MAILBOX, "this build has no CUDA"},
-      {plan->center_count, TUG_MAILBOX, "only the groups' mass centres need leave the GPU"},
+      {plan->center_count, TUG_MAILBOX, "only the groups' centres of mass need leave the GPU"},
       {large, TUG_IN_PLACE, "so many atoms are faster read where they lie"},
       {mps, TUG_MAILBOX, "so few atoms are faster copied than read by kernels, even under MPS"},
       {true, TUG_MAILBOX,

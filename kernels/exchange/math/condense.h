@@ -1,4 +1,4 @@
-/* A condensed exchange: for clients that act only on mass centres, the hook sends the centres and
+/* A condensed exchange: for clients that act only on centres of mass, the hook sends those and
  * takes a force on each, so that what crosses the bus does not grow with the groups.
  *
  *   R_g = sum_j w_gj x_j    f_j = sum_g w_gj F_g    over the roster's entries j */

@@ -29,15 +29,24 @@ typedef struct tug_member {
   double fraction; /* of the centre's mass */
 } tug_member;
 
+/* Each is set to an evaluation's sequence number, in this order. */
+typedef struct tug_handover {
+  uint32_t summed;   /* by the kernel: the centres are there */
+  uint32_t answered; /* by the host: the forces are there */
+  uint32_t heard;    /* by the kernel, unless its time ran out first */
+} tug_handover;
+
 /* The centres of mass of all clients. Each list of members has an array of offsets into it, with
  * one more at the end. */
 typedef struct tug_master_centers {
   int32_t count, most_members;
   const tug_member *by_center, *by_entry;
   const int32_t *center_offsets, *entry_offsets;
-  /* Three numbers for each centre. The host can reach the first two, and `add` begins by copying
-   * the second to the third. */
+  /* Three numbers for each centre. The host can reach the first two. A GPU copies the second to the
+   * third, which on the host are one. */
   double *positions, *given_forces, *forces;
+  tug_handover *handover; /* NULL on the host */
+  uint32_t sequence;
 } tug_master_centers;
 
 typedef struct tug_home {
@@ -112,10 +121,6 @@ TUG_INLINE void tug_master_weigh(const tug_master_job *job, int32_t i, double ce
   tug_atoms_position(&job->sources[home.domain].atoms, home.slot, job->cell, x, n);
   for (int c = 0; c < 3; c++)
     center[c] += member.fraction * x[c];
-}
-
-TUG_INLINE void tug_master_take_force(const tug_master_job *job, int32_t i) {
-  job->centers.forces[i] = job->centers.given_forces[i];
 }
 
 /* Writes one entry of the bias, and adds its part to the sums. The poison sum turns NaN if any
