@@ -1,6 +1,7 @@
 """Groups follow bonds and whole molecules at the start, and stay continuous after. The right values
 come from the coordinates before they were wrapped."""
 
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -42,7 +43,7 @@ def test_any_atoms_of_one_long_molecule(count, seed):
             "few": f"type: distance, groups: [index {first} {last}, index {middle}]",
         },
         x,
-        list(zip(order[:-1], order[1:], strict=True)),
+        list(itertools.pairwise(order)),
         24,
     )
     right = [x[first] - x[last], (x[first] + x[last]) / 2 - x[middle]]
