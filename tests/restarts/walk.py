@@ -51,7 +51,7 @@ class Walk:
         while self.step < until:
             self.checkpoints[self.step] = self.x.copy()
             self.evaluate()
-            noise = np.random.default_rng(self.step).normal(0, 0.004, self.x.shape)
+            noise = np.random.default_rng(abs(self.step)).normal(0, 0.004, self.x.shape)
             self.x += 0.002 * self.forces + noise
             self.step += 1
         self.checkpoints[self.step] = self.x.copy()

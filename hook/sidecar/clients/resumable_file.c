@@ -3,6 +3,7 @@
 #include "hook/base/clock.h"
 #include "hook/base/log.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -172,13 +173,26 @@ static bool starts_with(const char *line, size_t length, const char *start) {
   return length >= strlen(start) && memcmp(line, start, strlen(start)) == 0;
 }
 
-static bool parse_step(const char *line, size_t length, const char *start, int64_t *step) {
+static bool parse_step(const char *line, size_t length, const char *start, const char *followers,
+                       int64_t *step) {
   char head[48], *end;
   snprintf(head, sizeof head, "%.*s", length < sizeof head ? (int)length : (int)sizeof head, line);
   if (!starts_with(line, length, start))
     return false;
   *step = strtoll(head + strlen(start), &end, 10);
-  return end != head + strlen(start) && (*end == ' ' || *end == '\t');
+  return end != head + strlen(start) && *end && strchr(followers, *end);
+}
+
+static bool is_blank(const char *line, size_t length) {
+  while (length && isspace((unsigned char)line[length - 1]))
+    length--;
+  return !length;
+}
+
+static bool names_step_before(const char *line, size_t length, const char *key, int64_t step) {
+  const char *at = memmem(line, length, key, strlen(key));
+  int64_t named;
+  return at && parse_step(at, length - (size_t)(at - line), key, ",}", &named) && named < step;
 }
 
 /* Reads backwards, so that the cost is that of the rows that go. A last line with no end was being
@@ -186,23 +200,29 @@ static bool parse_step(const char *line, size_t length, const char *start, int64
 static int64_t find_end_of_kept_rows(const char *text, int64_t end, const tug_row_syntax *syntax,
                                      int64_t step, int64_t *last_step) {
   bool torn = text[end - 1] != '\n';
+  int64_t end_of_kept_remarks = 0;
   while (end > 0) {
     const char *newline = memrchr(text, '\n', (size_t)end - 1);
     const char *line = newline ? newline + 1 : text;
     size_t length = (size_t)(text + end - line);
     int64_t found = 0;
-    if (!torn && !starts_with(line, length, syntax->remark)) {
-      if (!parse_step(line, length, syntax->row, &found))
+    if (!torn && starts_with(line, length, syntax->remark)) {
+      if (!end_of_kept_remarks && (names_step_before(line, length, "step: ", step) ||
+                                   names_step_before(line, length, "last: ", step - 1)))
+        end_of_kept_remarks = end;
+    } else if (!torn && !is_blank(line, length)) {
+      if (!parse_step(line, length, syntax->row, " \t", &found))
         break;
       if (found < step) {
         *last_step = found;
         break;
       }
+      end_of_kept_remarks = 0;
     }
     torn = false;
     end = line - text;
   }
-  return end;
+  return end_of_kept_remarks ? end_of_kept_remarks : end;
 }
 
 tug_status tug_resumable_rewind(tug_resumable_file *file, const tug_row_syntax *syntax,

@@ -47,10 +47,12 @@ tug_status tug_resumable_truncate(tug_resumable_file *file, int64_t length, tug_
 /* Moves all that follows the first `length` bytes to the end of PATH.abandoned. */
 tug_status tug_resumable_cut(tug_resumable_file *file, int64_t length, tug_error *error);
 
-/* How a file's lines are told apart. Any other line is somebody else's, and is never moved. */
+/* How a file's lines are told apart. Any other that is not blank is somebody else's, and is never
+ * moved. A remark goes with the row after it, unless it says at which step it was written: with
+ * `step: N`, or with `last: N` for the step after N. */
 typedef struct tug_row_syntax {
   const char *row;    /* what comes before the step in a row */
-  const char *remark; /* what starts a title or a comment, which goes with the row after it */
+  const char *remark; /* what starts a title or a comment */
 } tug_row_syntax;
 
 /* Cuts off the rows from `step` on. `last_step` gets the step of the last row that stays, or

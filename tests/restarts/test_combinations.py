@@ -1,0 +1,49 @@
+"""Restarts where they meet something else: a live change, an odd step count, an edited file."""
+
+import shutil
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+from product import mdtug as command
+from walk import START, rows, walking
+
+PULL = (
+    "clients: [{type: smd, select: all, k: 5, velocity: 0.01, direction: [1, 0, 0], table: t, "
+    "output: log%s}]"
+)
+KEPT = PULL % ", state: s"
+WALL = "clients: [{type: wall, select: all, direction: [1, 0, 0], k: 5, table: t, %s}]"
+
+
+def remarks(start):
+    return [line for line in Path("t").read_text().splitlines() if line.startswith(start)]
+
+
+@pytest.mark.parametrize("checkpoint", [55, 60, 62, 65, 70])
+def test_a_table_keeps_what_it_says_of_the_steps_between_its_last_row_and_a_checkpoint(checkpoint):
+    config = PULL % ", state: s, output_every: 50"
+    with walking(config) as first:
+        first.run(60)
+        command("set", "walk", "smd", "k=20")
+        first.run(63)
+        first.step = 65
+        first.run(120)
+    with walking(config, first.checkpoints[checkpoint], checkpoint) as second:
+        second.run(120)
+    assert ("k: 20" in remarks("# bias")[-1]) == (checkpoint >= 60)
+    assert len(remarks("# gap")) == (checkpoint >= 65)
+
+
+@pytest.mark.parametrize(("start", "end"), [("", "\n"), ("\ufeff", "\r\n")])
+def test_files_that_an_editor_has_saved_go_on(start, end):
+    with walking(KEPT) as first:
+        first.run(160)
+    expected = rows("t")
+    for path in map(Path, ("t", "s", "log")):
+        path.write_bytes(f"{start}{path.read_text()}\n \n".replace("\n", end).encode())
+    with walking(KEPT, first.checkpoints[130], 130) as second:
+        second.run(160)
+    assert np.array_equal(np.loadtxt("t", encoding="utf-8-sig"), expected)
+    assert Path("log").read_text().count("SMD  ") == 160
