@@ -47,3 +47,14 @@ def test_files_that_an_editor_has_saved_go_on(start, end):
         second.run(160)
     assert np.array_equal(np.loadtxt("t", encoding="utf-8-sig"), expected)
     assert Path("log").read_text().count("SMD  ") == 160
+
+
+def test_a_table_states_a_change_that_outlives_a_rewind():
+    with walking(WALL % "upper: 90") as walk:
+        walk.run(20)
+        command("set", "walk", "wall", "upper=80")
+        walk.run(30)
+        walk.load(10)
+        walk.run(15)
+    assert rows("t")[:, 3].tolist() == [90] * 10 + [80] * 5
+    assert "step: 10," in remarks("# bias")[-1] and "upper: 80" in remarks("# bias")[-1]

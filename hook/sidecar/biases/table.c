@@ -99,7 +99,7 @@ tug_status tug_table_write(tug_driver *bias, const tug_evaluation *evaluation, t
   int64_t step = evaluation->step;
   if (!bias->table.path)
     return TUG_OK;
-  bool introduces = arrival->begins || !bias->table.length;
+  bool introduces = (tug_is_restart(evaluation) && !arrival->restored) || !bias->table.length;
   if (introduces || bias->changed || arrival->resets_work || arrival->gap_from < step)
     TUG_TRY(write_comments(bias, step, introduces, error));
   if ((arrival->has_row && !introduces) || step % bias->settings->output_every != 0)
