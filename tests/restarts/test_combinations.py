@@ -58,3 +58,13 @@ def test_a_table_states_a_change_that_outlives_a_rewind():
         walk.run(15)
     assert rows("t")[:, 3].tolist() == [90] * 10 + [80] * 5
     assert "step: 10," in remarks("# bias")[-1] and "upper: 80" in remarks("# bias")[-1]
+
+
+@pytest.mark.parametrize("checkpoint", [-120, -1, 0, 50])
+def test_a_count_may_pass_through_zero(checkpoint):
+    with walking(KEPT, START, -150) as first:
+        first.run(110)
+    expected = Path("t").read_text()
+    with walking(KEPT, first.checkpoints[checkpoint], checkpoint) as second:
+        second.run(110)
+    assert "warning" not in second.said() and Path("t").read_text() == expected

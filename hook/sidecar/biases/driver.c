@@ -175,7 +175,8 @@ tug_status tug_bias_finish(tug_client *client, const tug_evaluation *evaluation,
   if (arrival->continues && bias->type->potential)
     add_work(bias);
   bool needs_row = !arrival->continues || bias->changed || step < kept->journal_step ||
-                   step / TUG_JOURNAL_INTERVAL != kept->journal_step / TUG_JOURNAL_INTERVAL;
+                   floor((double)step / TUG_JOURNAL_INTERVAL) * TUG_JOURNAL_INTERVAL >
+                       (double)kept->journal_step;
   kept->step = step;
   for (int v = 0; v < bias->count; v++) {
     kept->tracks[v].value = bias->now.inputs[v].value;
