@@ -68,3 +68,22 @@ def test_a_count_may_pass_through_zero(checkpoint):
     with walking(KEPT, first.checkpoints[checkpoint], checkpoint) as second:
         second.run(110)
     assert "warning" not in second.said() and Path("t").read_text() == expected
+
+
+def test_a_run_that_starts_again_takes_nothing_from_the_earlier_config():
+    config = WALL % "state: s, velocity: 0.01, start: 0, upper: %d"
+    for upper in (90, 80):
+        with walking(config % upper, START, 1000) as walk:
+            walk.run(1002)
+        assert rows("t")[:, 3] == pytest.approx([upper + 10, upper + 10.01])
+
+
+def test_a_waiting_change_wins_over_a_key_that_was_edited_before_it():
+    with walking(KEPT) as first:
+        first.run(30)
+    with walking(KEPT.replace("k: 5", "k: 7"), first.x, 30) as second:
+        second.evaluate(trial=True)
+        command("set", "walk", "smd", "k=20")
+        second.run(32)
+    _, _, position, target, force, *_ = rows("t")[-1]
+    assert force == pytest.approx(20 * (target - position))

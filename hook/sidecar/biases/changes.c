@@ -38,15 +38,14 @@ static void request(tug_driver *bias, int p, const double *values) {
   bias->kept->pending |= 1 << p;
 }
 
-void tug_bias_follow_config(tug_driver *bias) {
+void tug_bias_follow_config(tug_driver *bias, int64_t spared) {
   for (const tug_key *key = bias->client->type->schema.keys; key->name; key++) {
     int p = tug_bias_parameter_of(key);
     double values[TUG_MAX_LISTED] = {0};
-    if (p < 0)
-      continue;
-    tug_bias_spread(key, &bias->settings->parameters[p], bias->count, values, NULL);
-    for (int v = 0; v < bias->count; v++) {
-      if (!is_same(bias->kept->tracks[v].configured[p], values[v]))
+    if (p >= 0)
+      tug_bias_spread(key, &bias->settings->parameters[p], bias->count, values, NULL);
+    for (int v = 0; p >= 0 && v < bias->count; v++) {
+      if (!(spared >> p & 1) && !is_same(bias->kept->tracks[v].configured[p], values[v]))
         request(bias, p, values);
       bias->kept->tracks[v].configured[p] = values[v];
     }

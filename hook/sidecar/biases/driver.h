@@ -101,8 +101,8 @@ tug_status tug_bias_add_variables(tug_driver *bias, const tug_run *run, tug_erro
 double tug_bias_elapsed(const tug_driver *bias, int v, int64_t step);
 void tug_bias_fill_inputs(const tug_driver *bias, int64_t step, tug_bias_input *inputs);
 bool tug_bias_is_moving(const tug_driver *bias);
-/* Makes a change of each parameter whose value in the config is not the one that the state knew. */
-void tug_bias_follow_config(tug_driver *bias);
+/* Makes a change of each parameter, bar the `spared`, that the config has other than the state. */
+void tug_bias_follow_config(tug_driver *bias, int64_t spared);
 /* Drops the waiting changes that change nothing, and says whether any is left. */
 bool tug_bias_has_change(tug_driver *bias, int64_t step);
 /* Puts them into force from step `from`, whose inputs were `before`. `step` is the one in hand. */

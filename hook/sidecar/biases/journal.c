@@ -164,7 +164,6 @@ tug_status tug_journal_load(tug_driver *bias, const tug_journal_row *row, bool w
   kept->journal_titled = !row->released;
   kept->journal_step = kept->step;
   kept->journal_work = kept->work;
-  tug_bias_follow_config(bias);
   return TUG_OK;
 }
 

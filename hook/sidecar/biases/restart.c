@@ -95,6 +95,7 @@ static tug_status go_on_from(tug_driver *bias, const tug_journal_row *row,
   const char *label = bias->client->label;
   int64_t step = evaluation->step, served, last_row;
   TUG_TRY(tug_journal_load(bias, row, true, error));
+  tug_bias_follow_config(bias, bias->kept->pending);
   TUG_TRY(read_work(bias, row, evaluation->start_step, &served, error));
   bias->arrival = (tug_bias_arrival){.continues = served >= step - 1,
                                      .restored = true,

@@ -189,7 +189,7 @@ tug_status tug_bias_create(tug_client *client, const tug_run *run, tug_error *er
 tug_status tug_bias_start(tug_client *client, const tug_run *run, tug_error *error) {
   tug_driver *bias = client->self;
   tug_bias_state *kept = bias->kept;
-  tug_bias_follow_config(bias);
+  tug_bias_follow_config(bias, 0);
   if (bias->type->print_log && !bias->settings->log)
     tug_resumable_use_stdout(&bias->log);
   TUG_TRY(tug_resumable_open(&bias->log, bias->settings->log, run, &kept->log_mark, error));
