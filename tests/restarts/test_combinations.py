@@ -87,3 +87,16 @@ def test_a_waiting_change_wins_over_a_key_that_was_edited_before_it():
         second.run(32)
     _, _, position, target, force, *_ = rows("t")[-1]
     assert force == pytest.approx(20 * (target - position))
+
+
+def test_a_state_file_may_be_named_in_the_middle_of_a_pull():
+    with walking(PULL % "") as first:
+        first.run(40)
+        first.kill()
+        Path("c.yaml").write_text(f"simulation: walk\n{KEPT}")
+        first.attach()
+        first.run(60)
+    expected = rows("t")
+    with walking(KEPT, first.checkpoints[40], 40) as second:
+        second.run(60)
+    assert np.array_equal(rows("t"), expected)

@@ -120,7 +120,7 @@ enum { TUG_JOURNAL_INTERVAL = 100 };
 typedef struct tug_journal_row {
   int64_t count;  /* of all the file's rows */
   int64_t number; /* of this one, from 1; 0 if none was found */
-  int64_t step;
+  int64_t step, first_step;
   long title, start, end; /* offsets: of the title above it, and of its line */
   int64_t line;
   bool released; /* it is in the format of release 0.1.0 */

@@ -80,6 +80,7 @@ static tug_status scan(const tug_driver *bias, FILE *file, char **line, int64_t 
       continue;
     char *end;
     row.step = strtoll(*line, &end, 10);
+    row.first_step = row.released ? row.step : strtoll(end, NULL, 10);
     row.number++;
     if (end == *line || (row.released && !tug_released_read_row((tug_driver *)bias, *line, false)))
       return bad_row(bias, row.line, row.released, error);

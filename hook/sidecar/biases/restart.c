@@ -6,10 +6,9 @@
  * may be some steps old, and the rate is far above any thermal speed. */
 static const double MISFIT_ANGSTROM = 1, MISFIT_ANGSTROM_PER_STEP = 0.05;
 
-/* A run that starts where the journal does repeats the bias's beginning, and takes nothing from it.
- */
+/* A run that starts where the bias began repeats that beginning, and takes nothing from it. */
 static bool is_beginning(const tug_journal_row *row, int64_t step) {
-  return row->number == 1 && row->step == step;
+  return row->number == 1 && row->step == step && row->first_step == step;
 }
 
 static void forget_preview(tug_driver *bias) {
