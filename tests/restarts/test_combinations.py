@@ -100,3 +100,15 @@ def test_a_state_file_may_be_named_in_the_middle_of_a_pull():
     with walking(KEPT, first.checkpoints[40], 40) as second:
         second.run(60)
     assert np.array_equal(rows("t"), expected)
+
+
+def test_an_engine_that_counts_in_strides_loses_no_work_to_a_new_sidecar():
+    with walking(KEPT) as walk:
+        for walk.step in range(0, 60, 10):
+            if walk.step == 30:
+                walk.sidecar.terminate()
+                walk.sidecar.wait()
+                walk.attach()
+            walk.evaluate()
+    assert "warning" not in walk.said()
+    assert rows("t")[-1, -1] == pytest.approx(5 * 0.5**2 / 2)

@@ -8,7 +8,7 @@ static int64_t start_of(const tug_event *event) {
 
 /* The hook knows only the steps of its present link: it calls a link's first step new even if the
  * link before ended on it. Some engines, and replays, count in strides, so a larger increment is a
- * gap only at the start of a link, or after steps that came one by one. */
+ * gap only at the start of a link, if it is not the stride, or after steps that came one by one. */
 static tug_evaluation_kind kind_of(const tug_step_history *history, const tug_event *event) {
   if (history->stepped && event->missed_steps && start_of(event) < history->last_step)
     return TUG_REWIND;
@@ -20,7 +20,8 @@ static tug_evaluation_kind kind_of(const tug_step_history *history, const tug_ev
     return TUG_FIRST;
   if (event->step < history->last_step)
     return TUG_REWIND;
-  bool skips = event->step - 1 > history->last_step;
+  int64_t increment = event->step - history->last_step;
+  bool skips = increment > 1 && increment != history->increment;
   return skips && ((event->flags & TUG_EVENT_FIRST) || history->increment == 1) ? TUG_GAP
                                                                                 : TUG_NEXT;
 }
