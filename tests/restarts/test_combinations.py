@@ -112,3 +112,18 @@ def test_an_engine_that_counts_in_strides_loses_no_work_to_a_new_sidecar():
             walk.evaluate()
     assert "warning" not in walk.said()
     assert rows("t")[-1, -1] == pytest.approx(5 * 0.5**2 / 2)
+
+
+def test_a_state_file_that_is_put_back_does_not_take_another_run_s_work():
+    with walking(KEPT, status=-signal.SIGKILL) as first:
+        first.run(160)
+        first.kill()
+    exact = rows("t")[-1, -1]
+    shutil.copy("s", "s.saved")
+    with walking(KEPT.replace("k: 5", "k: 50")) as other:
+        other.run(160)
+    shutil.copy("s.saved", "s")
+    with walking(KEPT, first.checkpoints[150], 150) as second:
+        second.run(160)
+    assert "the work from step 100 to 150 is an estimate" in second.said()
+    assert rows("t")[-1, -1] == pytest.approx(exact, rel=0.02)

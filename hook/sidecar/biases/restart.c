@@ -70,14 +70,18 @@ static tug_status begin_anew(tug_driver *bias, const tug_evaluation *evaluation,
 static tug_status read_work(tug_driver *bias, const tug_journal_row *row, int64_t start,
                             int64_t *served, tug_error *error) {
   tug_bias_state *kept = bias->kept;
+  double record[1 + TUG_MAX_LISTED];
+  bool found;
+  TUG_TRY(tug_work_file_read(&bias->work_file, row->step, record, &found, error));
+  /* If the two files disagree there, the journal is a copy, and the records are another run's. */
+  bool usable = !row->released && (!found || record[0] == kept->work);
+  found = false;
   int64_t every = bias->settings->output_every, last = tug_work_file_last_step(&bias->work_file);
   *served =
       row->step + (row->released && every > TUG_JOURNAL_INTERVAL ? every : TUG_JOURNAL_INTERVAL);
   *served = last >= row->step && last < *served - 1 ? last : *served - 1;
   *served = *served < start - 1 ? *served : start - 1;
-  bool found = false;
-  for (int64_t step = *served; !found && !row->released && step > row->step; step--) {
-    double record[1 + TUG_MAX_LISTED];
+  for (int64_t step = *served; !found && usable && step > row->step; step--) {
     TUG_TRY(tug_work_file_read(&bias->work_file, step, record, &found, error));
     for (int v = 0; found && v < bias->columns; v++)
       kept->tracks[v].memory = record[1 + v];
