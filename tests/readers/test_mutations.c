@@ -3,6 +3,7 @@
 #include "hook/molecule/formats/formats.h"
 #include "hook/molecule/formats/trajectory.h"
 #include "hook/molecule/select/select.h"
+#include "hook/sidecar/biases/driver.h"
 #include "hook/sidecar/master/client_list.h"
 #include "tests/support/support.h"
 
@@ -39,6 +40,16 @@ static const char CONFIG[] =
     "  - {<<: *a, k2: 1, table: 'a table'}\n"
     "  - type: stream\n    wrap: {compound: fragment, center: [1, 2, 3]}\n    dcd: >\n      w.dcd\n"
     "  - {type: remote, select: [index 0, \"water\"], images: yes, address: 'tcp://[::1]:1'}\n";
+#define VARIABLES                                                                                  \
+  "variables:\n  d: {type: distance, groups: [index 0 1, index 4], image: nearest}\n"              \
+  "  a: {type: angle, groups: [index 0, index 1, index 2]}\n"                                      \
+  "  phi: {type: dihedral, groups: [index 0, index 1, index 2, index 3]}\n"                        \
+  "  mix: {type: sum, terms: {d: 2, a: -0.5}}\n"
+static const char CONFIG_WITH_VARIABLES[] = VARIABLES
+    "clients:\n  - &a {type: harmonic, variables: [mix, phi], k: [1, 2], target: [3, auto], start: "
+    "5}\n"
+    "  - {type: wall, variables: a, k: 1, lower: 20, upper: 170, velocity: 1, steps: 10}\n"
+    "  - {type: force, variables: d, force: -1}\n  - {type: record, variables: [d, a]}\n";
 
 static const char *const WORDS[] = {"\n",
                                     " ",
@@ -47,6 +58,7 @@ static const char *const WORDS[] = {"\n",
                                     "2147483647",
                                     "-2147483648",
                                     "99999999999999999999",
+                                    "-99999999999999999999",
                                     "nan",
                                     "(",
                                     "1e308",
@@ -92,6 +104,19 @@ static size_t mutate(char *data, size_t size) {
   return size;
 }
 
+static void put_file(const char *path, const char *data, size_t bytes) {
+  unlink(path);
+  int file = creat(path, 0600);
+  assert_true(write(file, data, bytes) == (ssize_t)bytes && close(file) == 0);
+}
+
+static size_t get_file(const char *path, char *data, size_t room) {
+  int file = open(path, O_RDONLY);
+  ssize_t bytes = read(file, data, room);
+  assert_true(bytes > 0 && (size_t)bytes < room && close(file) == 0);
+  return (size_t)bytes;
+}
+
 typedef tug_status reader(const char *path, const char *text);
 
 /* The readers' notes are silenced; a sanitizer writes to the descriptor, and is not. */
@@ -103,9 +128,7 @@ static void mutate_and_read(const char *name, const void *sample, size_t bytes, 
     char data[ROOM] = "";
     memcpy(data, sample, bytes);
     size_t size = round ? mutate(data, bytes) : bytes;
-    unlink(path);
-    int file = creat(path, 0600);
-    assert_true(write(file, data, size) == (ssize_t)size && close(file) == 0);
+    put_file(path, data, size);
     test_error.message[0] = 0;
     stderr = quiet;
     tug_status status = read_it(path, data);
@@ -207,10 +230,7 @@ static void trajectories(void **state) {
   assert_ok(tug_dcd_finish(writer, &test_error));
   tug_dcd_destroy(writer);
   char dcd[ROOM / 2];
-  int file = open(path, O_RDONLY);
-  ssize_t bytes = read(file, dcd, sizeof dcd);
-  assert_true(bytes > 0 && close(file) == 0);
-  mutate_and_read("a.dcd", dcd, (size_t)bytes, read_frames);
+  mutate_and_read("a.dcd", dcd, get_file(path, dcd, sizeof dcd), read_frames);
   mutate_and_read("a.pdb", PDB, strlen(PDB), read_frames);
   mutate_and_read("a.gro", GRO, strlen(GRO), read_frames);
 }
@@ -223,6 +243,80 @@ static void selections(void **state) {
 static void configs(void **state) {
   (void)state;
   mutate_and_read("a.yaml", CONFIG, strlen(CONFIG), read_config);
+  mutate_and_read("a.yaml", CONFIG_WITH_VARIABLES, strlen(CONFIG_WITH_VARIABLES), read_config);
+}
+
+typedef struct saved_file {
+  const char *name, *path;
+  size_t bytes;
+  char data[ROOM / 2];
+} saved_file;
+
+static saved_file bias_files[] = {
+    {.name = "bias.state"}, {.name = "bias.state.work"}, {.name = "bias.dat"}};
+static tug_config bias_config;
+
+/* The first of the steps is the first of a new engine. The master refuses an energy that is not a
+ * number, but nothing else would notice such a work. */
+static tug_status steer(tug_client *client, int64_t first, int64_t last) {
+  const tug_sums *sums = &client->request.sums;
+  for (int64_t step = first; step <= last; step++) {
+    tug_evaluation evaluation = {
+        step == first ? TUG_FIRST : TUG_NEXT,  step, step > first, step - 1, step,
+        .cell = {20, 0, 0, 0, 20, 0, 0, 0, 20}};
+    for (int i = 0; i < sums->center_set_count; i++)
+      sums->centers[i]->centers[0][0] = 3 + 0.01 * (double)step;
+    TUG_TRY(client->type->steering.compute(client, &evaluation, NULL, &test_error));
+    TUG_TRY(client->type->steering.finish(client, &evaluation, &test_error));
+  }
+  const tug_driver *bias = client->self;
+  return unless(!isfinite(client->outcome.energy) || isfinite(bias->kept->work), TUG_OK);
+}
+
+static tug_status run_bias(int64_t first, int64_t last) {
+  static tug_client_list clients;
+  const tug_run run = {.structure = system_read};
+  memset(&clients, 0, sizeof clients);
+  tug_status status = tug_client_list_add(&clients, &bias_config, &run, &test_error);
+  if (status == TUG_OK)
+    status = tug_client_list_start(&clients, 0, &run, &test_error);
+  if (status == TUG_OK)
+    status = steer(clients.all[0], first, last);
+  tug_client_list_destroy(&clients);
+  return status;
+}
+
+/* The bias's other files are as its first run left them. */
+static tug_status restart_bias(const char *path, const char *text) {
+  (void)text;
+  for (const saved_file *file = bias_files; file < bias_files + COUNT(bias_files); file++)
+    if (strcmp(path, file->path) != 0)
+      put_file(file->path, file->data, file->bytes);
+  return run_bias(102, 103);
+}
+
+static void bias_states(void **state) {
+  (void)state;
+  static const char *const biases[] = {"harmonic, variables: d, k: 2",
+                                       "force, variables: d, force: 2",
+                                       "position, select: index 0 1, k: 2"};
+  for (size_t b = 0; b < COUNT(biases); b++) {
+    char text[1024];
+    snprintf(text, sizeof text,
+             VARIABLES "clients: [{type: %s, velocity: 0.1, state: bias.state, table: bias.dat}]",
+             biases[b]);
+    assert_ok(
+        tug_config_read(test_file("bias.yaml", text), tug_client_types, &bias_config, &test_error));
+    for (size_t f = 0; f < COUNT(bias_files); f++)
+      unlink(bias_files[f].path = test_path(bias_files[f].name));
+    assert_ok(run_bias(98, 104));
+    for (saved_file *file = bias_files; file < bias_files + COUNT(bias_files); file++)
+      file->bytes = get_file(file->path, file->data, sizeof file->data);
+    /* No table is refused, so it is only read beside the damaged files. */
+    for (const saved_file *file = bias_files; file < bias_files + 2; file++)
+      mutate_and_read(file->name, file->data, file->bytes, restart_bias);
+    tug_config_free(&bias_config);
+  }
 }
 
 int main(int argc, char **argv) {
@@ -234,7 +328,8 @@ int main(int argc, char **argv) {
   if (!quiet || tug_structure_read(test_file("system.pdb", PDB), &system_read, NULL) != TUG_OK)
     return 1;
   const struct CMUnitTest tests[] = {cmocka_unit_test(structures), cmocka_unit_test(trajectories),
-                                     cmocka_unit_test(selections), cmocka_unit_test(configs)};
+                                     cmocka_unit_test(selections), cmocka_unit_test(configs),
+                                     cmocka_unit_test(bias_states)};
   int failed = cmocka_run_group_tests(tests, NULL, NULL);
   tug_structure_destroy(system_read);
   return failed;

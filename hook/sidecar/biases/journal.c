@@ -20,13 +20,14 @@ static bool each_of(double *numbers, size_t count, number_visitor *visit, void *
   return going;
 }
 
-static bool each_number(tug_driver *bias, number_visitor *visit, void *context) {
+static bool each_number(tug_driver *bias, number_visitor *visit, number_visitor *visit_parameter,
+                        void *context) {
   size_t parameters = (size_t)bias->type->parameter_count;
   bool going = visit(&bias->kept->work, context);
   for (tug_bias_track *t = bias->kept->tracks; going && t < bias->kept->tracks + bias->count; t++)
     going = visit(&t->value, context) && visit(&t->memory, context) &&
-            each_of(t->parameters, parameters, visit, context) &&
-            each_of(t->configured, parameters, visit, context);
+            each_of(t->parameters, parameters, visit_parameter, context) &&
+            each_of(t->configured, parameters, visit_parameter, context);
   return going &&
          each_of((double *)bias->images,
                  tug_variable_set_image_bytes(&bias->variables) / sizeof(double), visit, context) &&
@@ -82,7 +83,8 @@ static tug_status scan(const tug_driver *bias, FILE *file, char **line, int64_t 
     row.step = strtoll(*line, &end, 10);
     row.first_step = row.released ? row.step : strtoll(end, NULL, 10);
     row.number++;
-    if (end == *line || (row.released && !tug_released_read_row((tug_driver *)bias, *line, false)))
+    if (end == *line || fabs((double)row.step) > 0x1p62 ||
+        (row.released && !tug_released_read_row((tug_driver *)bias, *line, false)))
       return bad_row(bias, row.line, row.released, error);
     if (row.step <= step)
       *found = row;
@@ -105,10 +107,14 @@ tug_status tug_journal_find(const tug_driver *bias, int64_t step, tug_journal_ro
   return status;
 }
 
-static bool parse_number(double *number, void *cursor) {
+static bool parse_parameter(double *number, void *cursor) {
   char *start = *(char **)cursor;
   *number = strtod(start, (char **)cursor);
-  return *(char **)cursor != start && !isinf(*number);
+  return *(char **)cursor != start && !(fabs(*number) > 1e100);
+}
+
+static bool parse_number(double *number, void *cursor) {
+  return parse_parameter(number, cursor) && !isnan(*number);
 }
 
 static bool parse_row(tug_driver *bias, char *at) {
@@ -116,7 +122,8 @@ static bool parse_row(tug_driver *bias, char *at) {
   kept->step = strtoll(at, &at, 10);
   kept->first_step = strtoll(at, &at, 10);
   kept->origin = strtoll(at, &at, 10);
-  return each_number(bias, parse_number, (void *)&at) && at[strspn(at, " \t")] == ';';
+  return each_number(bias, parse_number, parse_parameter, (void *)&at) &&
+         at[strspn(at, " \t")] == ';';
 }
 
 static bool parse_references(tug_driver *bias, FILE *file, char **line, size_t *room) {
@@ -217,7 +224,8 @@ tug_status tug_journal_write(tug_driver *bias, tug_error *error) {
   snprintf(steps, sizeof steps, "%" PRId64 " %" PRId64 " %" PRId64, kept->step, kept->first_step,
            kept->origin);
   bool written = (kept->journal_titled || put_title(bias, &out)) && put_text(&out, steps) &&
-                 each_number(bias, put_number, &out) && put_text(&out, " ;\n") && flush(&out);
+                 each_number(bias, put_number, put_number, &out) && put_text(&out, " ;\n") &&
+                 flush(&out);
   kept->journal_titled = true;
   kept->journal_step = kept->step;
   kept->journal_work = kept->work;

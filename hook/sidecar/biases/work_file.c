@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -41,7 +42,7 @@ tug_status tug_work_file_open(tug_work_file *file, const char *state_path, uint6
     return TUG_FAIL(error, TUG_ERROR_INPUT, "%s is not a work file of version %d; move it away",
                     file->path, VERSION);
   file->started = length == sizeof found && found.identity == identity &&
-                  found.numbers == (uint32_t)columns + 1 && found.first_step > -(INT64_C(1) << 53);
+                  found.numbers == (uint32_t)columns + 1 && fabs((double)found.first_step) < 0x1p53;
   file->header = found;
   memcpy(file->header.magic, MAGIC, sizeof MAGIC);
   file->header.version = VERSION;
@@ -97,6 +98,8 @@ tug_status tug_work_file_read(const tug_work_file *file, int64_t step, double *r
   *found = (size_t)length == record_bytes(file) && words[0];
   words[0] = ~words[0];
   memcpy(record, words, (size_t)length);
+  for (uint32_t i = 0; *found && i < file->header.numbers; i++)
+    *found = fabs(record[i]) <= 1e100;
   return TUG_OK;
 }
 
