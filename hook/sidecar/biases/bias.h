@@ -75,8 +75,7 @@ typedef struct tug_bias_type {
   unsigned identifying; /* other values in the config make another bias, and not a change */
   unsigned positions;   /* these are values of the variable */
   unsigned automatic;   /* for these, NaN stands for the variable's value at the first step */
-  /* Gives the energy, and fills the terms, which start at zero. NULL for a bias that only records.
-   */
+  /* Gives the energy, and fills the terms, which start at zero. NULL if the bias only records. */
   double (*potential)(const tug_bias_input *inputs, int count, tug_bias_term *terms);
 
   /* The rest may be left out. */

@@ -52,8 +52,7 @@ void tug_bias_follow_config(tug_driver *bias, int64_t spared) {
   }
 }
 
-/* A schedule that has stopped sets off again if it is given a velocity, even the one that it had.
- */
+/* A schedule that has stopped sets off again if it is given a velocity, even its old one. */
 static bool sets_off_again(const tug_driver *bias, const tug_bias_input *input) {
   return (bias->kept->pending >> TUG_VELOCITY & 1) && input->parameters[TUG_STEPS] == 0;
 }
@@ -107,18 +106,16 @@ void tug_bias_apply_change(tug_driver *bias, const tug_bias_input *before, int64
 
 static tug_status find_parameter(const tug_driver *bias, const char *name, tug_key *found,
                                  tug_error *error) {
+  const tug_key *keys = bias->client->type->schema.keys;
   const char *names[TUG_MAX_PARAMETERS + 1] = {NULL};
-  const tug_key *keys[TUG_MAX_PARAMETERS] = {NULL};
   int count = 0;
-  for (const tug_key *key = bias->client->type->schema.keys; key->name; key++)
-    if (tug_bias_parameter_of(key) >= 0) {
-      keys[count] = key;
+  for (const tug_key *key = keys; key->name; key++)
+    if (tug_bias_parameter_of(key) >= 0)
       names[count++] = key->name;
-    }
   if (!count)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "it has nothing to set");
   TUG_TRY(tug_parse_choice(name, names, &count, error));
-  *found = *keys[count];
+  *found = *tug_key_named(keys, names[count]);
   return TUG_OK;
 }
 

@@ -132,8 +132,7 @@ tug_status tug_journal_load(tug_driver *bias, const tug_journal_row *row, bool w
                             tug_error *error);
 tug_status tug_journal_write(tug_driver *bias, tug_error *error);
 
-/* table.c. Writes what the arrival and any change call for, and then the step's row if it is due.
- */
+/* table.c. Writes what the arrival and any change call for, and then any row that is due. */
 tug_status tug_table_write(tug_driver *bias, const tug_evaluation *evaluation, tug_error *error);
 
 /* released.c. With `load` false it only checks the row. */

@@ -36,13 +36,11 @@ static bool each_number(tug_driver *bias, number_visitor *visit, number_visitor 
 
 static tug_status check_title(const tug_driver *bias, const char *line, bool *released,
                               tug_error *error) {
-  const char *path = bias->state_path, *found = strstr(line, TITLE), *carriage = strchr(line, '\r');
-  *released = !found && strstr(line, RELEASED_TITLE);
+  const char *path = bias->state_path, *carriage = strchr(line, '\r');
+  *released = strstr(line, RELEASED_TITLE);
+  const char *title = *released ? RELEASED_TITLE : TITLE, *found = strstr(line, title);
   char *at = NULL;
-  long version = found ? strtol(found + strlen(TITLE), &at, 10)
-                 : *released
-                     ? strtol(strstr(line, RELEASED_TITLE) + strlen(RELEASED_TITLE), &at, 10)
-                     : 0;
+  long version = found ? strtol(found + strlen(title), &at, 10) : 0;
   if (carriage && carriage[1] != '\n')
     return TUG_FAIL(error, TUG_ERROR_INPUT,
                     "%s: lines end with CR alone: save the file with LF or CRLF", path);

@@ -15,10 +15,6 @@ typedef struct settings {
   bool scale;
 } settings;
 
-typedef struct from_file {
-  double cell[9], positions[];
-} from_file;
-
 static const char *const axes[] = {"xyz", "xy", "xz", "yz", "x", "y", "z", NULL};
 
 static const tug_key keys[] = {
@@ -40,7 +36,8 @@ static tug_status take_reference(tug_driver *bias, const tug_structure *file, co
                                  tug_error *error) {
   (void)run;
   tug_spring_sums *springs = &bias->springs;
-  from_file *own = bias->own = calloc(1, sizeof *own + sizeof(double[3]) * (size_t)springs->count);
+  tug_reference *own = bias->own =
+      calloc(1, sizeof *own + sizeof(double[3]) * (size_t)springs->count);
   if (!own)
     return TUG_NO_MEMORY(error);
   memcpy(own->cell, file->cell, sizeof own->cell);
@@ -61,7 +58,7 @@ static tug_status create(tug_driver *bias, const tug_run *run, tug_error *error)
 static tug_well aim_springs(const tug_driver *bias, const double *parameters, const tug_cell *cell,
                             tug_springs_frame *frame) {
   const settings *s = (const settings *)bias->settings;
-  const from_file *file = bias->own;
+  const tug_reference *file = bias->own;
   bool file_has_cell = file && (tug_images_any(file->cell) || tug_images_any(file->cell + 3) ||
                                 tug_images_any(file->cell + 6));
   tug_cell first;

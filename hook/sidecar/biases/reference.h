@@ -5,6 +5,11 @@
 #include "hook/molecule/formats/formats.h"
 #include "hook/sidecar/biases/driver.h"
 
+/* What a preset keeps of it: the positions of its own atoms, and of any that make them whole. */
+typedef struct tug_reference {
+  double cell[9], positions[];
+} tug_reference;
+
 typedef tug_status tug_reference_use(tug_driver *bias, const tug_structure *file,
                                      const tug_run *run, tug_error *error);
 

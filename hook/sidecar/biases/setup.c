@@ -71,10 +71,10 @@ tug_status tug_bias_validate(const tug_schema *schema, const void *given, tug_er
   for (const tug_key *key = schema->keys; key->name; key++) {
     int p = tug_bias_parameter_of(key);
     double values[TUG_MAX_LISTED];
-    if (p >= 0)
-      TUG_TRY(tug_bias_spread(key, &s->parameters[p], count, values, error));
-    if (p >= 0)
-      TUG_TRY(tug_bias_check_positions(type, s, key, values, count, error));
+    if (p < 0)
+      continue;
+    TUG_TRY(tug_bias_spread(key, &s->parameters[p], count, values, error));
+    TUG_TRY(tug_bias_check_positions(type, s, key, values, count, error));
   }
   return type->validate ? type->validate(given, error) : TUG_OK;
 }
@@ -106,17 +106,12 @@ void tug_bias_reset(tug_driver *bias) {
   kept->begun = false;
   kept->work = 0;
   kept->origin = bias->fixed_origin;
-  for (int p = 0; p < bias->type->parameter_count; p++)
-    for (int v = 0; v < bias->count; v++)
-      kept->tracks[v].parameters[p] = kept->tracks[v].memory = NAN;
-  for (const tug_key *key = bias->client->type->schema.keys; key->name; key++) {
-    int p = tug_bias_parameter_of(key);
-    double values[TUG_MAX_LISTED] = {0};
-    if (p >= 0)
-      tug_bias_spread(key, &bias->settings->parameters[p], bias->count, values, NULL);
-    for (int v = 0; p >= 0 && v < bias->count; v++)
-      kept->tracks[v].parameters[p] = kept->tracks[v].configured[p] = values[v];
-  }
+  for (int v = 0; v < bias->count; v++)
+    for (int p = 0; p < bias->type->parameter_count; p++)
+      kept->tracks[v].configured[p] = kept->tracks[v].memory = NAN;
+  tug_bias_follow_config(bias, INT64_MAX);
+  for (tug_bias_track *track = kept->tracks; track < kept->tracks + bias->count; track++)
+    memcpy(track->parameters, track->configured, sizeof track->parameters);
 }
 
 /* The springs' references go last, since they are large and change at most once. */

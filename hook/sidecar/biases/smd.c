@@ -13,11 +13,6 @@ typedef struct settings {
   const char *file;
 } settings;
 
-/* NAMD's SMDFile: the positions of the group's atoms, and of those that make it whole. */
-typedef struct from_file {
-  double cell[9], positions[];
-} from_file;
-
 static const tug_key keys[] = {
     TUG_SELECT_KEY(false, "the group, whose reference is where it is at the first step"),
     {"file", TUG_KEY_INPUT, offsetof(settings, file), .example = "pull.pdb",
@@ -85,7 +80,7 @@ static tug_status take_marked(tug_driver *bias, const tug_structure *file, const
   split.whole = false;
   TUG_TRY(tug_variable_set_add_center(&bias->variables, ids, count, bias->client, &split, error));
   const tug_groups *groups = groups_of(bias);
-  from_file *own = bias->own =
+  tug_reference *own = bias->own =
       calloc(1, sizeof *own + sizeof(double[3]) * (size_t)groups->atom_count);
   if (!own)
     return TUG_NO_MEMORY(error);
@@ -114,7 +109,7 @@ static tug_status create(tug_driver *bias, const tug_run *run, tug_error *error)
 /* R0, with the group made whole in the file's cell or, if it has none, in the run's. */
 static tug_status weigh_file(const tug_driver *bias, const tug_cell *run_cell, double center[3],
                              tug_error *error) {
-  const from_file *file = bias->own;
+  const tug_reference *file = bias->own;
   const tug_groups *groups = groups_of(bias);
   tug_cell cell;
   tug_join joins[TUG_MAX_GROUPS];

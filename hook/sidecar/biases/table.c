@@ -2,8 +2,6 @@
  * a row every so many steps. docs/variables.md has the format. */
 #include "hook/sidecar/biases/driver.h"
 
-#include <unistd.h>
-
 static const char *name_of(const tug_driver *bias, int v) {
   return bias->settings->variables.count ? bias->settings->variables.items[v]->name : NULL;
 }
@@ -52,17 +50,7 @@ static void print_parameters(const tug_driver *bias, int64_t step, FILE *to) {
   fputs("}\n", to);
 }
 
-static bool starts_with(const tug_resumable_file *table, const char *text, size_t bytes) {
-  char *start = malloc(bytes);
-  bool same = start && table->regular &&
-              pread(table->descriptor, start, bytes, 0) == (ssize_t)bytes &&
-              memcmp(start, text, bytes) == 0;
-  free(start);
-  return same;
-}
-
-/* A table that has other columns goes on below a header of its own, as tables joined end to end do.
- */
+/* A table with other columns goes on below a header of its own, as tables joined end to end do. */
 static tug_status write_comments(tug_driver *bias, int64_t step, bool introduces,
                                  tug_error *error) {
   char *text = NULL;
@@ -73,7 +61,7 @@ static tug_status write_comments(tug_driver *bias, int64_t step, bool introduces
   if (introduces)
     print_header(bias, to);
   fflush(to);
-  size_t skipped = introduces && starts_with(&bias->table, text, bytes) ? bytes : 0;
+  size_t skipped = introduces && tug_resumable_starts_with(&bias->table, text, bytes) ? bytes : 0;
   if (introduces)
     print_variables(bias, to);
   if (bias->arrival.gap_from < step)

@@ -27,8 +27,7 @@ static off_t place_of(const tug_work_file *file, int64_t step) {
                  record_bytes(file) * (size_t)(step - file->header.first_step));
 }
 
-/* One that is another bias's was left behind when its journal was moved away, and is overwritten.
- */
+/* Another bias's was left behind when its journal was moved away, and is overwritten. */
 tug_status tug_work_file_open(tug_work_file *file, const char *state_path, uint64_t identity,
                               int columns, tug_error *error) {
   snprintf(file->path, sizeof file->path, "%s.work", state_path);

@@ -139,6 +139,15 @@ tug_status tug_resumable_map(const tug_resumable_file *file, const char **text, 
   return *text == MAP_FAILED ? cannot("read", file->path, error) : TUG_OK;
 }
 
+bool tug_resumable_starts_with(const tug_resumable_file *file, const char *text, size_t bytes) {
+  char *start = malloc(bytes);
+  bool same = start && file->regular &&
+              pread(file->descriptor, start, bytes, 0) == (ssize_t)bytes &&
+              memcmp(start, text, bytes) == 0;
+  free(start);
+  return same;
+}
+
 /* The copy is complete before the file is shortened, so a kill in between loses nothing. */
 static tug_status copy_aside(const tug_resumable_file *file, int64_t from, tug_error *error) {
   char path[PATH_MAX + 16];

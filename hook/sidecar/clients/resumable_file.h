@@ -41,6 +41,8 @@ tug_status tug_resumable_print(tug_resumable_file *file, tug_error *error, const
 /* For a regular file that is not empty. Give its present length to munmap. */
 tug_status tug_resumable_map(const tug_resumable_file *file, const char **text, tug_error *error);
 
+bool tug_resumable_starts_with(const tug_resumable_file *file, const char *text, size_t bytes);
+
 /* Drops all that follows the first `length` bytes. */
 tug_status tug_resumable_truncate(tug_resumable_file *file, int64_t length, tug_error *error);
 
