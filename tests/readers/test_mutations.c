@@ -256,8 +256,7 @@ static saved_file bias_files[] = {
     {.name = "bias.state"}, {.name = "bias.state.work"}, {.name = "bias.dat"}};
 static tug_config bias_config;
 
-/* The first of the steps is the first of a new engine. The master refuses an energy that is not a
- * number, but nothing else would notice such a work. */
+/* The first of the steps is the first of a new engine. Its energy and work must be numbers. */
 static tug_status steer(tug_client *client, int64_t first, int64_t last) {
   const tug_sums *sums = &client->request.sums;
   for (int64_t step = first; step <= last; step++) {
@@ -270,7 +269,7 @@ static tug_status steer(tug_client *client, int64_t first, int64_t last) {
     TUG_TRY(client->type->steering.finish(client, &evaluation, &test_error));
   }
   const tug_driver *bias = client->self;
-  return unless(!isfinite(client->outcome.energy) || isfinite(bias->kept->work), TUG_OK);
+  return unless(isfinite(client->outcome.energy) && isfinite(bias->kept->work), TUG_OK);
 }
 
 static tug_status run_bias(int64_t first, int64_t last) {

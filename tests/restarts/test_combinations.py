@@ -4,6 +4,7 @@ import shutil
 import signal
 from pathlib import Path
 
+import mdtug
 import numpy as np
 import pytest
 from product import mdtug as command
@@ -127,3 +128,19 @@ def test_a_state_file_that_is_put_back_does_not_take_another_run_s_work():
         second.run(160)
     assert "the work from step 100 to 150 is an estimate" in second.said()
     assert rows("t")[-1, -1] == pytest.approx(exact, rel=0.02)
+
+
+# The work, the velocity, k, the target, and a group's image.
+@pytest.mark.parametrize("column", [3, 6, 8, 9, 23])
+def test_a_state_row_that_lacks_a_number_is_refused(column):
+    config = "clients: [{type: distance, select: index 11, from: index 0, k: 5, state: s}]"
+    with walking(config) as first:
+        first.run(10)
+    *earlier, last = Path("s").read_text().splitlines()
+    words = last.split()
+    words[column] = "nan"
+    Path("s").write_text("\n".join([*earlier, " ".join(words)]))
+    config = f"on_loss: stop\n{config}"
+    with walking(config, first.x, 10, status=2) as second, pytest.raises(mdtug.Error):
+        second.evaluate()
+    assert "line 4 is not this bias's numbers" in second.said()

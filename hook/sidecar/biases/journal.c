@@ -115,13 +115,24 @@ static bool parse_number(double *number, void *cursor) {
   return parse_parameter(number, cursor) && !isnan(*number);
 }
 
+/* NaN stands for `none`. By the first row, `auto` has become a number. */
+static bool has_parameters(const tug_driver *bias) {
+  unsigned missing = 0, optional = 0;
+  for (const tug_key *key = bias->client->type->schema.keys; key->name; key++)
+    optional |= key->word && tug_bias_parameter_of(key) >= 0 ? 1U << tug_bias_parameter_of(key) : 0;
+  for (int v = 0; v < bias->count; v++)
+    for (int p = 0; p < bias->type->parameter_count; p++)
+      missing |= isnan(bias->kept->tracks[v].parameters[p]) ? 1U << p : 0;
+  return !(missing & (~optional | bias->type->automatic));
+}
+
 static bool parse_row(tug_driver *bias, char *at) {
   tug_bias_state *kept = bias->kept;
   kept->step = strtoll(at, &at, 10);
   kept->first_step = strtoll(at, &at, 10);
   kept->origin = strtoll(at, &at, 10);
   return each_number(bias, parse_number, parse_parameter, (void *)&at) &&
-         at[strspn(at, " \t")] == ';';
+         at[strspn(at, " \t")] == ';' && has_parameters(bias);
 }
 
 static bool parse_references(tug_driver *bias, FILE *file, char **line, size_t *room) {
