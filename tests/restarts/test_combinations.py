@@ -144,3 +144,19 @@ def test_a_state_row_that_lacks_a_number_is_refused(column):
     with walking(config, first.x, 10, status=2) as second, pytest.raises(mdtug.Error):
         second.evaluate()
     assert "line 4 is not this bias's numbers" in second.said()
+
+
+@pytest.mark.parametrize("config", [KEPT, WALL % "upper: 9, state: s"])
+def test_a_checkpoint_may_lie_in_a_gap(config):
+    with walking(config) as first:
+        first.run(130)
+        first.sidecar.terminate()
+        first.sidecar.wait()
+        first.run(180)
+        first.attach()
+        first.run(190)
+    with walking(config, first.checkpoints[170], 170) as second:
+        second.run(171)
+    assert "steps 130 to 169 ran without it" in second.said()
+    assert remarks("# gap") == ["# gap: {first: 130, last: 169}"]
+    assert rows("t")[-1, -1] == rows("t")[-2, -1]

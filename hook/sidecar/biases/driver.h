@@ -118,10 +118,10 @@ tug_status tug_bias_restart(tug_driver *bias, const tug_evaluation *evaluation,
 /* journal.c. A row comes at least once in each such span of steps. */
 enum { TUG_JOURNAL_INTERVAL = 100 };
 typedef struct tug_journal_row {
-  int64_t count;  /* of all the file's rows */
-  int64_t number; /* of this one, from 1; 0 if none was found */
-  int64_t step, first_step;
-  long title, start, end; /* offsets: of the title above it, and of its line */
+  int64_t count;                      /* of all the file's rows */
+  int64_t number;                     /* of this one, from 1; 0 if none was found */
+  int64_t step, first_step, gap_from; /* the last is of a gap that ends at the next row */
+  long title, start, end;             /* offsets: of the title above it, and of its line */
   int64_t line;
   bool released; /* it is in the format of release 0.1.0 */
 } tug_journal_row;

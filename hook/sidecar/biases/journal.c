@@ -8,7 +8,7 @@
 enum { VERSION = 1, MOST_NUMBER_BYTES = 26 };
 static const char TITLE[] = "# mdtug bias state, version ",
                   RELEASED_TITLE[] = "# mdtug smd state, version ";
-static const char REFERENCE[] = "reference";
+static const char REFERENCE[] = "reference", GAP[] = "# no bias from step ";
 
 /* Visits the numbers of a row, after its three steps, in order. */
 typedef bool number_visitor(double *number, void *context);
@@ -66,7 +66,7 @@ static tug_status bad_row(const tug_driver *bias, int64_t line, bool released, t
 /* Only the row that is loaded is read in full, since a long run has millions. */
 static tug_status scan(const tug_driver *bias, FILE *file, char **line, int64_t step,
                        tug_journal_row *found, tug_error *error) {
-  tug_journal_row row = {0};
+  tug_journal_row row = {.gap_from = INT64_MAX};
   size_t room = 0;
   for (ssize_t length; (length = getline(line, &room, file)) > 0; found->count = row.number) {
     row.start = row.end;
@@ -75,6 +75,8 @@ static tug_status scan(const tug_driver *bias, FILE *file, char **line, int64_t 
       TUG_TRY(check_title(bias, *line, &row.released, error));
       row.title = row.start;
     }
+    if (found->number == row.number && strncmp(*line, GAP, strlen(GAP)) == 0)
+      found->gap_from = strtoll(*line + strlen(GAP), NULL, 10);
     if (**line == '#' || !strchr(*line, ';') || strncmp(*line, REFERENCE, strlen(REFERENCE)) == 0)
       continue;
     char *end;
@@ -229,12 +231,14 @@ tug_status tug_journal_write(tug_driver *bias, tug_error *error) {
   if (!bias->journal.path)
     return TUG_OK;
   writer out = {.file = &bias->journal, .error = error};
-  char steps[80];
+  char steps[80], gap[48];
+  snprintf(gap, sizeof gap, "%s%" PRId64 "\n", GAP, bias->arrival.gap_from);
   snprintf(steps, sizeof steps, "%" PRId64 " %" PRId64 " %" PRId64, kept->step, kept->first_step,
            kept->origin);
-  bool written = (kept->journal_titled || put_title(bias, &out)) && put_text(&out, steps) &&
-                 each_number(bias, put_number, put_number, &out) && put_text(&out, " ;\n") &&
-                 flush(&out);
+  bool written = (kept->journal_titled || put_title(bias, &out)) &&
+                 put_text(&out, bias->arrival.gap_from < kept->step ? gap : "") &&
+                 put_text(&out, steps) && each_number(bias, put_number, put_number, &out) &&
+                 put_text(&out, " ;\n") && flush(&out);
   kept->journal_titled = true;
   kept->journal_step = kept->step;
   kept->journal_work = kept->work;

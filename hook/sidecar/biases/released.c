@@ -36,16 +36,12 @@ static void resume(tug_driver *bias, int64_t step, int64_t origin, double work) 
 }
 
 static void take_pull(tug_driver *bias, const released_pull *old) {
+  double steps = old->end == INT64_MAX ? NAN : fmax((double)old->end - (double)old->origin, 0);
   resume(bias, old->step, old->origin, old->work);
   for (int c = 0; c < 3; c++) {
     tug_bias_track *track = &bias->kept->tracks[c];
     const double parameters[TUG_SMD_PARAMETERS] = {
-        old->velocity,
-        old->end == INT64_MAX ? NAN : fmax((double)old->end - (double)old->origin, 0),
-        old->k,
-        old->k2,
-        old->direction[c],
-        old->reference[c],
+        old->velocity,     steps, old->k, old->k2, old->direction[c], old->reference[c],
         old->origin_travel};
     memcpy(track->parameters, parameters, sizeof parameters);
     memcpy(&track->configured[TUG_SMD_K], old->configured, sizeof old->configured);

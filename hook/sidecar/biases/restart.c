@@ -74,14 +74,14 @@ static tug_status read_work(tug_driver *bias, const tug_journal_row *row, int64_
   bool found;
   TUG_TRY(tug_work_file_read(&bias->work_file, row->step, record, &found, error));
   /* If the two files disagree there, the journal is a copy, and the records are another run's. */
-  bool usable = !row->released && (!found || record[0] == kept->work);
-  found = false;
+  bool ignored = row->released || (found && record[0] != kept->work);
   int64_t every = bias->settings->output_every, last = tug_work_file_last_step(&bias->work_file);
   *served =
       row->step + (row->released && every > TUG_JOURNAL_INTERVAL ? every : TUG_JOURNAL_INTERVAL);
   *served = last >= row->step && last < *served - 1 ? last : *served - 1;
+  start = row->gap_from > row->step && row->gap_from < start ? row->gap_from : start;
   *served = *served < start - 1 ? *served : start - 1;
-  for (int64_t step = *served; !found && usable && step > row->step; step--) {
+  for (int64_t step = *served; !ignored && step > row->step && kept->step == row->step; step--) {
     TUG_TRY(tug_work_file_read(&bias->work_file, step, record, &found, error));
     for (int v = 0; found && v < bias->columns; v++)
       kept->tracks[v].memory = record[1 + v];
