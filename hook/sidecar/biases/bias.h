@@ -101,11 +101,11 @@ typedef struct tug_bias_type {
 } tug_bias_type;
 
 /* The driver. */
-tug_status tug_bias_validate(const tug_schema *schema, const void *settings, tug_error *error);
+tug_status tug_bias_validate(const tug_schema *schema, const void *given, tug_error *error);
 tug_status tug_bias_create(tug_client *client, const tug_run *run, tug_error *error);
 tug_status tug_bias_start(tug_client *client, const tug_run *run, tug_error *error);
 void tug_bias_describe(tug_client *client, tug_report *report);
-tug_status tug_bias_set(tug_client *client, const char *key, const char *value, bool apply,
+tug_status tug_bias_set(tug_client *client, const char *name, const char *text, bool apply,
                         tug_error *error);
 tug_status tug_bias_stop(tug_client *client, tug_error *error);
 void tug_bias_destroy(tug_client *client);

@@ -174,7 +174,7 @@ static void report_each(tug_report *report, const char *name, const double *firs
     memcpy(&values[v], (const char *)first + stride * (size_t)v, sizeof(double));
   if (count > 1)
     tug_report_numbers(report, name, values, count);
-  else if (count && !isnan(values[0]))
+  else if (count == 1 && !isnan(values[0]))
     tug_report_number(report, name, values[0]);
 }
 
