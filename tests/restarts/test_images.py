@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from product import mdtug
 from systems import numbers, write_dcd, write_psf
-from walk import CELL, START, rows, walking
+from walk import BONDS, CELL, START, rows, walking
 
 
 def record(variables, positions, bonds, box, masses=None):
@@ -96,6 +96,14 @@ def test_an_angle_of_unbonded_groups_starts_in_the_nearest_images():
     x = np.array([(-2, 0, 1), (1, 0, 1), (1, -3, 1)])
     values, said = record({"a": "type: angle, groups: [index 0, index 1, index 2]"}, x, [], 30)
     assert values[0] == pytest.approx(90) and "nearest" in said
+
+
+@pytest.mark.parametrize("bonds", [None, BONDS])
+def test_a_distance_with_no_bonds_to_follow_says_so(bonds):
+    config = "clients: [{type: distance, select: index 11, from: index 0, k: 1}]"
+    with walking(config, bonds=bonds) as walk:
+        walk.run(1)
+    assert ("no bonds are known" in walk.said()) == (bonds is None)
 
 
 PULL = "clients: [{type: smd, select: all, k: 5, k2: 5, direction: [1, 0, 0], output: log}]"

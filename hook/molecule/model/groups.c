@@ -119,7 +119,7 @@ static int32_t keep_paths(tree *t, int32_t bonds) {
   return added;
 }
 
-static tug_status take_atoms(tree *t, tug_groups *groups, bool whole, tug_error *error) {
+static tug_status take_atoms(tree *t, tug_groups *groups, tug_error *error) {
   int32_t kept = 0;
   for (int32_t i = 0; i < t->count; i++)
     kept += t->atoms[t->order[i]].kept;
@@ -132,7 +132,7 @@ static tug_status take_atoms(tree *t, tug_groups *groups, bool whole, tug_error 
     atom->place = atom->kept ? groups->atom_count++ : above;
     if (atom->kept)
       groups->atoms[atom->place] =
-          (tug_group_atom){t->order[i], whole ? -1 : above, atom->molecule};
+          (tug_group_atom){t->order[i], groups->whole ? -1 : above, atom->molecule};
   }
   for (int g = 0; g < groups->count; g++) {
     groups->places[g] = calloc((size_t)groups->items[g].count, sizeof(int32_t));
@@ -165,17 +165,18 @@ static tug_status take_rings(const tree *t, tug_groups *groups, const tug_struct
 }
 
 static tug_status choose_atoms(tree *t, tug_groups *groups, const tug_structure *structure,
-                               bool whole, tug_error *error) {
+                               tug_error *error) {
   walk_groups(t, groups, structure);
-  if (keep_paths(t, whole ? INT32_MAX : 1) > MOST_UNTHINNED)
+  if (keep_paths(t, groups->whole ? INT32_MAX : 1) > MOST_UNTHINNED)
     keep_paths(t, THINNED_BONDS);
-  TUG_TRY(take_atoms(t, groups, whole, error));
-  return groups->bonded && !whole ? take_rings(t, groups, structure, error) : TUG_OK;
+  TUG_TRY(take_atoms(t, groups, error));
+  return groups->bonded && !groups->whole ? take_rings(t, groups, structure, error) : TUG_OK;
 }
 
 tug_status tug_groups_complete(tug_groups *groups, const tug_structure *structure, bool whole,
                                tug_error *error) {
   groups->bonded = structure->has & TUG_HAS_BONDS;
+  groups->whole = whole;
   int64_t bond_count = groups->bonded ? structure->bond_count : 0;
   if (bond_count > INT32_MAX / 2)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "the structure has more than %d bonds", INT32_MAX / 2);
@@ -185,7 +186,7 @@ tug_status tug_groups_complete(tug_groups *groups, const tug_structure *structur
   tug_status status = t.atoms && t.neighbours && t.order ? TUG_OK : TUG_NO_MEMORY(error);
   if (status == TUG_OK) {
     list_neighbours(&t, structure, bond_count);
-    status = choose_atoms(&t, groups, structure, whole, error);
+    status = choose_atoms(&t, groups, structure, error);
   }
   free(t.atoms);
   free(t.neighbours);

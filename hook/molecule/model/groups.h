@@ -34,6 +34,7 @@ typedef struct tug_groups {
   int32_t *places[TUG_MAX_GROUPS]; /* of each group's atoms, in `atoms` */
   int32_t (*rings)[2], ring_count; /* bonds between `atoms` that are not from a parent */
   bool bonded;                     /* the bonds are known */
+  bool whole;                      /* the positions never split a molecule */
 } tug_groups;
 
 /* Takes over `ids`, even if it fails. */

@@ -99,6 +99,11 @@ void tug_images_begin(tug_variable_set *set, const tug_cell *cell, bool tell) {
       if (tell)
         tell_of_join(variable, g);
     }
+    if (unbonded && tell && tug_images_any(cell->vector[0]) && !variable->sums->groups.bonded &&
+        !variable->sums->groups.whole)
+      tug_note("%s: no bonds are known, so if the groups are in one molecule that spans more than "
+               "half the cell, its value is wrong; a structure with bonds settles that",
+               variable->label);
     if (unbonded && !definition->type->check_unbonded)
       bring_near(set, variable, cell, tell);
     else if (unbonded && tell)
