@@ -160,3 +160,21 @@ def test_a_checkpoint_may_lie_in_a_gap(config):
     assert "steps 130 to 169 ran without it" in second.said()
     assert remarks("# gap") == ["# gap: {first: 130, last: 169}"]
     assert rows("t")[-1, -1] == rows("t")[-2, -1]
+
+
+def test_an_added_bias_whose_state_is_of_later_steps_is_refused_alone():
+    with walking(KEPT, START, 500) as first:
+        first.run(502)
+    Path("late.yaml").write_text(KEPT)
+    with walking("clients: [{type: position, select: all, k: 1}]") as walk:
+        walk.run(5)
+        assert "starts after step" in command("add", "walk", "late.yaml", status=2).stderr
+        walk.run(8)
+
+
+def test_a_velocity_for_no_steps_leaves_a_finished_schedule_still():
+    with walking(PULL % ", steps: 3") as walk:
+        walk.run(6)
+        command("set", "walk", "smd", "velocity=1", "steps=0")
+        walk.run(9)
+    assert rows("t")[3:, 3].tolist() == [0.03] * 6

@@ -62,7 +62,7 @@ bool tug_bias_has_change(tug_driver *bias, int64_t step) {
   int64_t differing = 0;
   tug_bias_fill_inputs(bias, step, now);
   for (int v = 0; v < bias->count; v++) {
-    differing |= sets_off_again(bias, &now[v]) << TUG_VELOCITY;
+    differing |= sets_off_again(bias, &now[v]) ? 1 << TUG_VELOCITY | 1 << TUG_STEPS : 0;
     for (int p = 0; p < bias->type->parameter_count; p++)
       differing |= !is_same(bias->kept->tracks[v].pending[p], now[v].parameters[p]) << p;
   }

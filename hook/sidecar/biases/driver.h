@@ -128,6 +128,9 @@ typedef struct tug_journal_row {
 /* Checks that the file, if there is one, is this bias's. Finds its last row up to `step`. */
 tug_status tug_journal_find(const tug_driver *bias, int64_t step, tug_journal_row *row,
                             tug_error *error);
+/* Fails if the file has rows, but none was found up to `step`. */
+tug_status tug_journal_check_start(const tug_driver *bias, const tug_journal_row *row, int64_t step,
+                                   tug_error *error);
 tug_status tug_journal_load(tug_driver *bias, const tug_journal_row *row, bool with_references,
                             tug_error *error);
 tug_status tug_journal_write(tug_driver *bias, tug_error *error);

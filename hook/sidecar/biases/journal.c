@@ -113,6 +113,16 @@ static bool parse_parameter(double *number, void *cursor) {
   return *(char **)cursor != start && !(fabs(*number) > 1e100);
 }
 
+tug_status tug_journal_check_start(const tug_driver *bias, const tug_journal_row *row, int64_t step,
+                                   tug_error *error) {
+  if (row->count && !row->number)
+    return TUG_FAIL(error, TUG_ERROR_INPUT,
+                    "%s starts after step %" PRId64
+                    ", where this run began; move it away to start anew",
+                    bias->state_path, step);
+  return TUG_OK;
+}
+
 static bool parse_number(double *number, void *cursor) {
   return parse_parameter(number, cursor) && !isnan(*number);
 }

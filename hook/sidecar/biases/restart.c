@@ -187,10 +187,6 @@ tug_status tug_bias_restart(tug_driver *bias, const tug_evaluation *evaluation,
     return start_again(bias, &row, evaluation, cell, error);
   if (back)
     return go_back_without_state(bias, start, cell, error);
-  if (row.count)
-    return TUG_FAIL(error, TUG_ERROR_INPUT,
-                    "%s starts after step %" PRId64
-                    ", where this run began; move it away to start anew",
-                    bias->state_path, start);
+  TUG_TRY(tug_journal_check_start(bias, &row, start, error));
   return begin_anew(bias, evaluation, cell, error);
 }

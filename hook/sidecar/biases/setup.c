@@ -178,7 +178,12 @@ tug_status tug_bias_create(tug_client *client, const tug_run *run, tug_error *er
   else if (run->state_prefix)
     snprintf(bias->state_path, sizeof bias->state_path, "%s.%d.state", run->state_prefix,
              client->number);
-  return tug_journal_find(bias, INT64_MIN, &(tug_journal_row){0}, error);
+  /* The step is known only to a client that is added live, whose failure at its first step would
+   * end the other clients too. */
+  int64_t step = run->run_control ? tug_run_control_step(run->run_control) : 0;
+  tug_journal_row row;
+  TUG_TRY(tug_journal_find(bias, step ? step + 1 : INT64_MAX, &row, error));
+  return tug_journal_check_start(bias, &row, step, error);
 }
 
 tug_status tug_bias_start(tug_client *client, const tug_run *run, tug_error *error) {
