@@ -3,7 +3,7 @@
 #include "hook/molecule/formats/formats.h"
 #include "hook/molecule/formats/trajectory.h"
 #include "hook/molecule/select/select.h"
-#include "hook/sidecar/biases/driver.h"
+#include "hook/sidecar/biases/driver/driver.h"
 #include "hook/sidecar/master/client_list.h"
 #include "tests/support/support.h"
 

@@ -3,7 +3,7 @@
 #define TUG_BIASES_REFERENCE_H
 
 #include "hook/molecule/formats/formats.h"
-#include "hook/sidecar/biases/driver.h"
+#include "hook/sidecar/biases/driver/driver.h"
 
 /* What a preset keeps of it: the positions of its own atoms, and of any that make them whole. */
 typedef struct tug_reference {

@@ -3,7 +3,7 @@
 #ifndef TUG_BIASES_SMD_H
 #define TUG_BIASES_SMD_H
 
-#include "hook/sidecar/biases/driver.h"
+#include "hook/sidecar/biases/driver/driver.h"
 
 enum {
   TUG_SMD_K = TUG_OWN,

@@ -4,7 +4,7 @@
  *
  * A periodic q is free on the arc from `lower` up to `upper`, and elsewhere meets the nearer wall.
  * With `each`, the sum is over atoms, with q = x . n. */
-#include "hook/sidecar/biases/driver.h"
+#include "hook/sidecar/biases/driver/driver.h"
 
 enum { K = TUG_OWN, LOWER, UPPER, PARAMETERS };
 

@@ -1,5 +1,5 @@
 /* docs/restarts.md states these rules for users. */
-#include "hook/sidecar/biases/driver.h"
+#include "hook/sidecar/biases/driver/driver.h"
 #include "hook/sidecar/variables/images.h"
 
 /* A centre that is farther than this from where the state had it belongs to another run. The state

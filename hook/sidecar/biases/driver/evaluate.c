@@ -1,7 +1,7 @@
 /* The work is that of changing the bias: the trapezoid sum of dU / d(schedule) over the schedule's
  * travel, and the energy that each live change adds. For that, a step with a change is read twice.
  */
-#include "hook/sidecar/biases/driver.h"
+#include "hook/sidecar/biases/driver/driver.h"
 
 #include "hook/sidecar/variables/images.h"
 

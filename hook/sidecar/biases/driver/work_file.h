@@ -1,8 +1,8 @@
 /* STATE.work: the work at every step at which a bias does any, and the last step that it served.
  * An engine may checkpoint at any step without saying so, and a journal's rows are too sparse to
  * give the work there exactly. docs/restarts.md has the layout. */
-#ifndef TUG_BIASES_WORK_FILE_H
-#define TUG_BIASES_WORK_FILE_H
+#ifndef TUG_BIASES_DRIVER_WORK_FILE_H
+#define TUG_BIASES_DRIVER_WORK_FILE_H
 
 #include "hook/base/error.h"
 

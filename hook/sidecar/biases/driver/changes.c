@@ -1,5 +1,5 @@
 #include "hook/base/text.h"
-#include "hook/sidecar/biases/driver.h"
+#include "hook/sidecar/biases/driver/driver.h"
 
 double tug_bias_elapsed(const tug_driver *bias, int v, int64_t step) {
   double elapsed = fmax((double)step - (double)bias->kept->origin, 0);

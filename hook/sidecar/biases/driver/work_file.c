@@ -1,6 +1,6 @@
 /* A record's place follows from its step, so steps with none are holes that take no space. The work
  * is stored with its bits inverted, which tells a hole from a work of zero. */
-#include "hook/sidecar/biases/work_file.h"
+#include "hook/sidecar/biases/driver/work_file.h"
 
 #include "hook/sidecar/config/keys.h"
 

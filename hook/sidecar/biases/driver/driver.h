@@ -1,16 +1,16 @@
 /* What the files of the driver share, and what a preset may reach into.
  *
  *   setup.c     checks the settings, and creates a bias
- *   driver.c    one evaluation: values, energy, forces, work and rows
+ *   evaluate.c  one evaluation: values, energy, forces, work and rows
  *   changes.c   schedules, `set` and `status`
  *   restart.c   where a bias stands after the engine has started, or gone back
  *   journal.c, work_file.c, table.c, released.c   its files, and those of release 0.1.0 */
-#ifndef TUG_BIASES_DRIVER_H
-#define TUG_BIASES_DRIVER_H
+#ifndef TUG_BIASES_DRIVER_DRIVER_H
+#define TUG_BIASES_DRIVER_DRIVER_H
 
 #include "hook/base/log.h"
 #include "hook/sidecar/biases/bias.h"
-#include "hook/sidecar/biases/work_file.h"
+#include "hook/sidecar/biases/driver/work_file.h"
 #include "hook/sidecar/variables/variable_set.h"
 
 #include <inttypes.h>

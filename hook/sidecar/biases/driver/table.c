@@ -1,6 +1,6 @@
 /* The table: a title, the columns' names, comments that tell an analysis what it needs to know, and
  * a row every so many steps. docs/variables.md has the format. */
-#include "hook/sidecar/biases/driver.h"
+#include "hook/sidecar/biases/driver/driver.h"
 
 static const char *name_of(const tug_driver *bias, int v) {
   return bias->settings->variables.count ? bias->settings->variables.items[v]->name : NULL;

@@ -1,5 +1,5 @@
 #include "hook/molecule/select/select.h"
-#include "hook/sidecar/biases/driver.h"
+#include "hook/sidecar/biases/driver/driver.h"
 
 int tug_bias_parameter_of(const tug_key *key) {
   size_t index = (key->offset - TUG_PARAMETER(0)) / sizeof(tug_numbers);

@@ -1,7 +1,7 @@
 /* The state file: a journal, so that a run that restarts from an earlier checkpoint finds the bias
  * as it was then. Each row ends with ';', which a row torn by a crash lacks. A file that release
  * 0.1.0 began keeps its rows, and goes on below a title of the present format. */
-#include "hook/sidecar/biases/driver.h"
+#include "hook/sidecar/biases/driver/driver.h"
 
 #include <errno.h>
 
