@@ -147,7 +147,9 @@ static tug_status take_atoms(tree *t, tug_groups *groups, tug_error *error) {
 static tug_status take_rings(const tree *t, tug_groups *groups, const tug_structure *structure,
                              tug_error *error) {
   for (int filling = 0; filling < 2; filling++) {
-    if (filling && !(groups->rings = calloc((size_t)groups->ring_count + 1, sizeof *groups->rings)))
+    if (filling)
+      groups->rings = calloc((size_t)groups->ring_count + 1, sizeof *groups->rings);
+    if (filling && !groups->rings)
       return TUG_NO_MEMORY(error);
     groups->ring_count = 0;
     for (int64_t i = 0; i < structure->bond_count; i++) {

@@ -10,7 +10,7 @@ enum { K = TUG_OWN, TARGET, PARAMETERS };
   {"k", TUG_KEY_NUMBERS, TUG_PARAMETER(K), .required = true, .unit = "kcal/mol/" U "^2",           \
    .help = "the spring's constant", .example = "7"},                                               \
   {"target", TUG_KEY_NUMBERS, TUG_PARAMETER(TARGET), "auto", .least = -HUGE_VAL, .word = "auto",   \
-   .unit = U, .help = "where it sets off; auto is the value at the first step"},                         \
+   .unit = "" U, .help = "where it sets off; auto is the value at the first step"},                         \
   TUG_VELOCITY_KEY("the target", U "/step"), TUG_SCHEDULE_KEYS, TUG_OUTPUT_KEYS
 // clang-format on
 

@@ -40,9 +40,10 @@ tug_status tug_client_list_add(tug_client_list *clients, const tug_config *confi
   TUG_TRY(tug_client_list_check_room(clients, config, error));
   for (const tug_client_config *given = config->clients;
        given < config->clients + config->client_count; given++) {
-    tug_client *client = calloc(1, sizeof(tug_client_entry));
-    if (!client)
+    tug_client_entry *entry = calloc(1, sizeof *entry);
+    if (!entry)
       return TUG_NO_MEMORY(error);
+    tug_client *client = &entry->client;
     *client = (tug_client){
         .type = given->type, .settings = given->settings, .number = ++clients->last_number};
     clients->all[clients->count++] = client;

@@ -43,9 +43,9 @@ static tug_status add_group(tug_variable_set *set, tug_variable *variable, int32
   tug_groups *groups = &variable->sums->groups;
   size_t bytes = sizeof(int32_t) * (size_t)count;
   bool preset = !variable->definition->name;
-  int g = groups->count;
   set->identity = tug_digest(tug_digest(set->identity, &count, sizeof count), ids, bytes);
-  set->center_count++;
+  int g = set->center_count++ - variable->first_center;
+  const tug_group *added = groups->items + groups->count;
   TUG_TRY(tug_groups_add(groups, ids, count, run->structure, error));
   for (int other = 0; other < g; other++)
     if (groups->items[other].count == count && memcmp(groups->items[other].ids, ids, bytes) == 0)
@@ -55,7 +55,7 @@ static tug_status add_group(tug_variable_set *set, tug_variable *variable, int32
   char which[24] = "";
   if (g || !preset)
     snprintf(which, sizeof which, preset ? "from " : "group %d has ", g + 1);
-  tug_note("%s: %s%d atoms of %g amu", variable->label, which, count, groups->items[g].mass);
+  tug_note("%s: %s%d atoms of %g amu", variable->label, which, count, added->mass);
   return TUG_OK;
 }
 
