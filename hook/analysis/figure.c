@@ -136,7 +136,7 @@ static void draw_history(const figure *self, bool energy, tug_chart chart) {
   tug_chart_end(&chart);
 }
 
-static void visit_band(tug_chart *chart, const tug_profile *profile, visitor *visit) {
+static void visit_band(tug_chart *chart, const tug_pull_estimates *profile, visitor *visit) {
   const tug_estimate *at = profile->estimates;
   for (size_t k = 0; k < profile->count; k++)
     visit(chart, at[k].target, at[k].free_energy + at[k].error);
@@ -144,19 +144,19 @@ static void visit_band(tug_chart *chart, const tug_profile *profile, visitor *vi
     visit(chart, at[k].target, at[k].free_energy - at[k].error);
 }
 
-static void visit_mean(tug_chart *chart, const tug_profile *profile, visitor *visit) {
+static void visit_mean(tug_chart *chart, const tug_pull_estimates *profile, visitor *visit) {
   for (size_t k = 0; k < profile->count; k++)
     visit(chart, profile->estimates[k].target, profile->estimates[k].mean_work);
 }
 
-static void draw_estimates(tug_chart *chart, const tug_profile *profile, size_t first, size_t end,
-                           tug_pen pen) {
+static void draw_estimates(tug_chart *chart, const tug_pull_estimates *profile, size_t first,
+                           size_t end, tug_pen pen) {
   for (size_t k = first; k < end; k++)
     tug_chart_point(chart, profile->estimates[k].target, profile->estimates[k].free_energy);
   tug_chart_stroke(chart, pen);
 }
 
-static void draw_profile(const figure *self, const tug_profile *profile, tug_chart chart) {
+static void draw_profile(const figure *self, const tug_pull_estimates *profile, tug_chart chart) {
   static const tug_pen sure = {GREEN, 2.5, 1, NULL}, unsure = {ORANGE, 2.5, 1, "1 5"},
                        band = {GREEN, 9, 0.22, NULL}, mean = {GREY, 1.5, 1, "6 5"};
   char title[96];
@@ -191,7 +191,7 @@ static void draw_profile(const figure *self, const tug_profile *profile, tug_cha
 }
 
 void tug_figure_draw(FILE *file, const tug_trace *traces, size_t count,
-                     const tug_profile *profile) {
+                     const tug_pull_estimates *profile) {
   const tug_trace *located = tug_trace_first_located(traces, count);
   figure self = {file, traces, count, (located ? located : traces)->unit};
   double top = name_pulls(&self, NULL), below = top + CHART_HEIGHT + 10;

@@ -10,6 +10,7 @@
 size_t tug_figure_stretches(size_t count);
 
 /* `profile` may be NULL. The caller checks the file for errors. */
-void tug_figure_draw(FILE *file, const tug_trace *traces, size_t count, const tug_profile *profile);
+void tug_figure_draw(FILE *file, const tug_trace *traces, size_t count,
+                     const tug_pull_estimates *profile);
 
 #endif

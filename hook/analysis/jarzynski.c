@@ -7,7 +7,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const double BOLTZMANN = 0.0019872043; /* kcal/mol/K */
 static const double LEAST_IN_TAIL = 2;
 
 static int rising(const void *a, const void *b) {
@@ -90,7 +89,7 @@ static tug_status check_repeats(const tug_trace *traces, size_t count, tug_error
 
 /* The targets are those of the sparsest table, where its work needs no interpolation, over the
  * range that all pulls cover. */
-static tug_status choose_targets(const tug_trace *traces, size_t count, tug_profile *profile,
+static tug_status choose_targets(const tug_trace *traces, size_t count, tug_pull_estimates *profile,
                                  tug_error *error) {
   const tug_trace *sparsest = traces, *shortest = traces;
   double heading = traces->heading, from = -HUGE_VAL, furthest = -HUGE_VAL, widest = 0;
@@ -122,8 +121,8 @@ static tug_status choose_targets(const tug_trace *traces, size_t count, tug_prof
 }
 
 tug_status tug_jarzynski(const tug_trace *traces, size_t count, double temperature,
-                         tug_profile *profile, tug_error *error) {
-  *profile = (tug_profile){.temperature = temperature, .kt = BOLTZMANN * temperature};
+                         tug_pull_estimates *profile, tug_error *error) {
+  *profile = (tug_pull_estimates){.temperature = temperature, .kt = TUG_BOLTZMANN * temperature};
   if (count < 2)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "it takes the tables of several pulls");
   TUG_TRY(check_repeats(traces, count, error));

@@ -14,17 +14,17 @@ typedef struct tug_estimate {
   double effective_pulls;    /* (sum w)^2 / sum w^2, with w = exp(-W / kT) */
 } tug_estimate;
 
-typedef struct tug_profile {
+typedef struct tug_pull_estimates {
   double temperature, kt;
   const tug_trace *shortest; /* the pull that stops or turns before the others end, or NULL */
   size_t count;
   size_t trusted; /* estimates before the first whose spread is too wide for so few pulls */
   tug_estimate estimates[TUG_MOST_ESTIMATES];
-} tug_profile;
+} tug_pull_estimates;
 
 /* Fails unless there are two or more pulls, all unbroken repeats of one protocol. `temperature` is
  * in K. */
 tug_status tug_jarzynski(const tug_trace *traces, size_t count, double temperature,
-                         tug_profile *profile, tug_error *error);
+                         tug_pull_estimates *profile, tug_error *error);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef TUG_ANALYSIS_TABLE_H
 #define TUG_ANALYSIS_TABLE_H
 
-#include <mdtug/base.h>
+#include "hook/analysis/profile.h"
 
 #include <stdbool.h>
 
@@ -26,8 +26,6 @@ typedef struct tug_break {
   double first, last;
   int64_t line;
 } tug_break;
-
-enum { TUG_UNIT_SIZE = 32 };
 
 typedef struct tug_table {
   tug_row *rows; /* at least one, by rising step; a periodic variable is unwrapped */

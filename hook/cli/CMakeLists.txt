@@ -10,9 +10,11 @@ add_library(tug_commands STATIC
   pbc.c
   pipeline.c
   plot.c
+  pmf.c
   preload.c
   progress.c
   reservation.c
+  results.c
   rewrite.c
   run.c
   select.c

@@ -3,43 +3,12 @@
 #include "hook/analysis/figure.h"
 #include "hook/base/error.h"
 #include "hook/base/log.h"
-#include "hook/base/text.h"
-#include "hook/cli/command.h"
-#include "hook/molecule/formats/output.h"
+#include "hook/cli/results.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
-
-static tug_status check_output(const tug_arguments *arguments, const char *path, tug_error *error) {
-  struct stat output, input;
-  if (stat(path, &output) == 0) {
-    for (int i = 0; i < arguments->operand_count; i++)
-      if (stat(arguments->operands[i], &input) == 0 && input.st_dev == output.st_dev &&
-          input.st_ino == output.st_ino)
-        return TUG_FAIL(error, TUG_ERROR_INPUT, "%s is also an input; name another output", path);
-    if (!S_ISREG(output.st_mode))
-      return TUG_FAIL(error, TUG_ERROR_INPUT, "%s is not a regular file", path);
-  }
-  /* This also saves the first table of `-o *.dat`. */
-  const char *ending = strrchr(path, '.');
-  if (!ending || strcasecmp(ending, ".svg") != 0)
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s: the plot is SVG, so its name must end with .svg",
-                    path);
-  return TUG_OK;
-}
-
-static tug_status parse_temperature(const char *text, double *temperature, tug_error *error) {
-  tug_status status = tug_parse_number(text, temperature, error);
-  if (status == TUG_OK && !(*temperature >= 1e-3 && *temperature <= 1e6))
-    status = TUG_FAIL(error, TUG_ERROR_INPUT, "%s is not from 0.001 to 1e6 kelvin", text);
-  if (status != TUG_OK)
-    tug_error_prefix(error, "--temperature");
-  return status;
-}
 
 static void describe_faults(const char *path, const tug_table *table) {
   if (table->replaced)
@@ -77,31 +46,23 @@ static tug_status check_units(const tug_trace *traces, size_t count, tug_error *
   return TUG_OK;
 }
 
-static tug_status draw(tug_output *output, const tug_trace *traces, size_t count,
-                       const tug_profile *profile, tug_error *error) {
-  FILE *file = tug_output_text(output);
-  if (!file)
-    return TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot write: %s", strerror(errno));
-  tug_figure_draw(file, traces, count, profile);
-  bool failed = ferror(file);
-  if (fclose(file) != 0 || failed)
-    return TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot write: %s", strerror(errno));
-  return tug_output_commit(output, error);
+typedef struct drawing {
+  const tug_trace *traces;
+  size_t count;
+  const tug_pull_estimates *estimates;
+} drawing;
+
+static void draw(FILE *file, const void *result) {
+  const drawing *what = result;
+  tug_figure_draw(file, what->traces, what->count, what->estimates);
 }
 
 static tug_status save(const char *path, const tug_trace *traces, size_t count,
-                       const tug_profile *profile, tug_error *error) {
-  tug_output output;
-  tug_status status = tug_output_open(&output, path, error);
-  if (status == TUG_OK)
-    status = draw(&output, traces, count, profile, error);
-  tug_output_close(&output);
-  if (status != TUG_OK)
-    tug_error_prefix(error, "%s", path);
-  return status;
+                       const tug_pull_estimates *estimates, tug_error *error) {
+  return tug_result_save(path, draw, &(drawing){traces, count, estimates}, error);
 }
 
-static void print_profile(const tug_profile *profile, size_t count, const char *unit) {
+static void print_profile(const tug_pull_estimates *profile, size_t count, const char *unit) {
   printf("# mdtug free energy, version 1\n"
          "# target[%s] free_energy[kcal/mol] error[kcal/mol] mean_work[kcal/mol] spread[kcal/mol] "
          "cumulant[kcal/mol] effective_pulls trusted\n"
@@ -128,15 +89,14 @@ static tug_status plot(const tug_arguments *arguments, tug_trace *traces, size_t
   const char *path = tug_argument(arguments, "output");
   const char *kelvin = tug_argument(arguments, "temperature");
   double temperature = 300;
-  if (kelvin)
-    TUG_TRY(parse_temperature(kelvin, &temperature, error));
-  TUG_TRY(check_output(arguments, path, error));
+  TUG_TRY(tug_argument_temperature(arguments, &temperature, error));
+  TUG_TRY(tug_result_check_picture(arguments, path, error));
   for (size_t i = 0; i < count; i++)
     TUG_TRY(load(arguments->operands[i], tug_figure_stretches(count), &traces[i], error));
   TUG_TRY(check_units(traces, count, error));
   if (count == 1 && !kelvin)
     return save(path, traces, count, NULL, error);
-  tug_profile profile;
+  tug_pull_estimates profile;
   tug_status status = tug_jarzynski(traces, count, temperature, &profile, error);
   if (status == TUG_ERROR_INPUT && !kelvin) {
     tug_note("no free energy: %s", error->message);

@@ -69,7 +69,7 @@ static void the_estimate_is_the_known_free_energy(void **state) {
     assert_ok(tug_trace_create(path, &table, 1, &traces[i], &test_error));
     tug_table_free(&table);
   }
-  tug_profile profile;
+  tug_pull_estimates profile;
   assert_ok(tug_jarzynski(traces, PULLS, 300, &profile, &test_error));
   assert_int_equal(profile.count, STEPS / 10 + 1);
   assert_int_equal(profile.trusted, profile.count);
