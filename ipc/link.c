@@ -9,17 +9,6 @@ static void *take(char *block, size_t *used, bool wanted, size_t bytes) {
   return block ? block + at : NULL;
 }
 
-static size_t vectors_in(uint32_t fields) {
-  return 1 + (fields & TUG_FIELD_VELOCITIES ? 1 : 0) + (fields & TUG_FIELD_TOTALS ? 1 : 0);
-}
-
-static size_t vectors_before(const tug_plan *plan, uint32_t stream) {
-  size_t vectors = 0;
-  for (uint32_t s = 0; s < stream; s++)
-    vectors += TUG_FRAME_RING * vectors_in(plan->frame_fields[s]);
-  return vectors;
-}
-
 tug_link_sizes tug_link_lay_out(const tug_plan *plan, int32_t atom_count, void *link,
                                 void *exchange, tug_link_view *view) {
   tug_link_sizes sizes = {0};
@@ -43,20 +32,8 @@ tug_link_sizes tug_link_lay_out(const tug_plan *plan, int32_t atom_count, void *
   view->velocities = take(exchange, &sizes.exchange, mailbox & TUG_FIELD_VELOCITIES, vectors);
   view->images = take(exchange, &sizes.exchange, mailbox & TUG_FIELD_IMAGES, 3 * words);
   view->fixed = take(exchange, &sizes.exchange, mailbox & TUG_FIELD_FIXED, words);
-  sizes.snapshots =
-      3 * sizeof(float) * (size_t)atom_count * vectors_before(plan, plan->stream_count);
+  sizes.snapshots = tug_frames_bytes(plan, atom_count);
   return sizes;
-}
-
-tug_frame_view tug_link_frame(const tug_plan *plan, int32_t atom_count, void *snapshots,
-                              uint32_t stream, uint32_t count) {
-  uint32_t fields = plan->frame_fields[stream];
-  size_t floats = 3 * (size_t)atom_count;
-  size_t index = vectors_before(plan, stream) + count % TUG_FRAME_RING * vectors_in(fields);
-  float *first = (float *)snapshots + floats * index;
-  return (tug_frame_view){first, fields & TUG_FIELD_VELOCITIES ? first + floats : NULL,
-                          fields & TUG_FIELD_TOTALS ? first + floats * (vectors_in(fields) - 1)
-                                                    : NULL};
 }
 
 bool tug_link_decide(tug_link_header *header, uint64_t sequence, tug_verdict verdict) {

@@ -7,14 +7,13 @@
 #define TUG_IPC_LINK_H
 
 #include "ipc/bell.h"
-#include "ipc/protocol.h"
+#include "ipc/frames.h"
 
 #include <mdtug/hook.h>
 #include <stdbool.h>
 
 enum {
   TUG_EVENT_RING = 64, /* how far the engine's host thread may run ahead of its GPU */
-  TUG_FRAME_RING = 4,
   TUG_FRAME_MARKS = 4,
   TUG_PACES = 2,
   TUG_LINK_CENTER_SUMS = 8
@@ -107,15 +106,6 @@ typedef struct tug_link_sizes {
 /* With NULL blocks it only measures. */
 tug_link_sizes tug_link_lay_out(const tug_plan *plan, int32_t atom_count, void *link,
                                 void *exchange, tug_link_view *view);
-
-/* Planar floats, by id. What the plan does not ask for is NULL. */
-typedef struct tug_frame_view {
-  float *positions, *velocities, *forces;
-} tug_frame_view;
-
-/* Frame number `count` of a stream. The snapshot block holds each stream's ring in turn. */
-tug_frame_view tug_link_frame(const tug_plan *plan, int32_t atom_count, void *snapshots,
-                              uint32_t stream, uint32_t count);
 
 static inline double *tug_link_center_sums(const tug_link_view *view, int32_t domain) {
   return view->center_sums + (ptrdiff_t)domain * TUG_MAX_CENTERS * TUG_LINK_CENTER_SUMS;

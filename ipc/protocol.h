@@ -12,6 +12,7 @@ enum {
   TUG_PROTOCOL_VERSION = 1,
   TUG_MAX_DOMAINS = 16,
   TUG_MAX_STREAMS = 16,
+  TUG_MAX_SPANS = 8,
   TUG_MAX_ARRAYS = 8,
   TUG_MAX_CENTERS = 16,
   TUG_MAX_ATOMS = 1 << 29,
@@ -73,6 +74,11 @@ typedef enum tug_on_loss {
   TUG_LOSS_STOP
 } tug_on_loss;
 
+/* Atoms with consecutive ids. */
+typedef struct tug_span {
+  int32_t first, count;
+} tug_span;
+
 /* What a sidecar asks for. Nothing in it is AUTO. */
 typedef struct tug_plan {
   uint32_t placement, signal, on_loss, fields;
@@ -86,6 +92,10 @@ typedef struct tug_plan {
   double timeout_s;
   uint32_t resume; /* take over the waiting link, whose plan is otherwise the same */
   uint32_t reserved;
+  /* Release 0.1's plan ends here. */
+  /* With TUG_ENGINE_SPANS: the atoms that each stream's frames hold, in rising order, up to the
+   * first empty span. If there is none, they hold all. */
+  tug_span frame_spans[TUG_MAX_STREAMS][TUG_MAX_SPANS];
 } tug_plan;
 
 enum {
@@ -95,6 +105,7 @@ enum {
   TUG_ENGINE_SEVERAL_GPUS = 8, /* its domains are in more than one CUDA context */
   TUG_ENGINE_WAITING = 16      /* it holds a lost sidecar's link, whose plan is `plan` */
 };
+enum { TUG_ENGINE_SPANS = 64 }; /* its hook reads a plan's `frame_spans` */
 
 typedef struct tug_description {
   int32_t atom_count, domain_count;

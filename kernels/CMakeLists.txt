@@ -25,6 +25,7 @@ tug_add_kernels(tug_binning PUBLIC CPU binning/api.c binning/cpu.c binning/grid.
                 CUDA binning/cuda.cu)
 tug_add_kernels(tug_exchange CPU exchange/cpu.c CUDA exchange/cuda.cu)
 tug_add_kernels(tug_steering CPU steering/cpu.c CUDA steering/cuda.cu)
+tug_add_kernels(tug_frames CPU frames/cpu.c CUDA frames/cuda.cu)
 tug_add_kernels(tug_constraints PUBLIC CPU constraints/api.c constraints/cpu.c
                 CUDA constraints/cuda.cu)
 tug_add_kernels(tug_pbc PUBLIC

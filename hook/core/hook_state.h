@@ -42,6 +42,7 @@ typedef struct tug_attached_domain {
   bool located; /* the lookup matches the slots */
   int copy_count;
   tug_array_copy copies[3 * TUG_ROLE_COUNT];
+  unsigned *snapshot_tickets;
 } tug_attached_domain;
 
 /* link_state.c has the transitions, and docs/protocol.md shows them as a table. */

@@ -15,7 +15,6 @@ typedef struct tug_exchange_kernels {
   tug_status (*gather)(const tug_gather_job *job, void *stream, tug_error *error);
   tug_status (*scatter)(const tug_scatter_job *job, void *stream, tug_error *error);
   tug_status (*totals)(const tug_totals_job *job, void *stream, tug_error *error);
-  tug_status (*snapshot)(const tug_snapshot_job *job, void *stream, tug_error *error);
   tug_status (*condense)(const tug_condense_job *job, void *stream, tug_error *error);
   tug_status (*spread)(const tug_spread_job *job, void *stream, tug_error *error);
 } tug_exchange_kernels;

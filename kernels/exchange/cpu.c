@@ -58,10 +58,9 @@ static tug_status spread(const tug_spread_job *job, void *stream, tug_error *err
 }
 
 TUG_CPU_EACH(totals, tug_totals_job, void *, job->lookup.capacity, tug_totals_entry)
-TUG_CPU_EACH(snapshot, tug_snapshot_job, void *, job->slot_count, tug_snapshot_slot)
 
-const tug_exchange_kernels tug_exchange_cpu = {load,   locate,   gather,   scatter,
-                                               totals, snapshot, condense, spread};
+const tug_exchange_kernels tug_exchange_cpu = {load,   locate,   gather, scatter,
+                                               totals, condense, spread};
 
 const tug_exchange_kernels *tug_exchange_kernels_of(tug_space space) {
 #if TUG_CUDA

@@ -94,8 +94,7 @@ tug_status load(tug_error *error) {
        {load_one(gather_kernel), load_one(scatter_kernel), load_one(condense_kernel),
         load_one(spread_kernel), load_one(kernel<tug_locate_job, tug_locate_slot>),
         load_one(kernel<tug_locate_job, tug_locate_entry>),
-        load_one(kernel<tug_totals_job, tug_totals_entry>),
-        load_one(kernel<tug_snapshot_job, tug_snapshot_slot>)})
+        load_one(kernel<tug_totals_job, tug_totals_entry>)})
     TUG_TRY(tug_cuda_check(result, "loading the hook's kernels", error));
   return TUG_OK;
 }
@@ -135,11 +134,7 @@ tug_status totals(const tug_totals_job *job, void *stream, tug_error *error) {
   return launch<tug_totals_job, tug_totals_entry>(job, job->lookup.capacity, stream, error);
 }
 
-tug_status snapshot(const tug_snapshot_job *job, void *stream, tug_error *error) {
-  return launch<tug_snapshot_job, tug_snapshot_slot>(job, job->slot_count, stream, error);
-}
-
 } // namespace
 
-const tug_exchange_kernels tug_exchange_cuda = {load,   locate,   gather,   scatter,
-                                                totals, snapshot, condense, spread};
+const tug_exchange_kernels tug_exchange_cuda = {load,   locate,   gather, scatter,
+                                                totals, condense, spread};

@@ -13,8 +13,8 @@ static tug_status take_frame(tug_observers *self, uint32_t index, const tug_snap
   tug_client *client = self->clients->observers[index];
   uint32_t taken = atomic_load(&ring->taken);
   tug_frame_slot slot = ring->slots[taken % TUG_FRAME_RING];
-  tug_frame_view view = tug_link_frame(&self->link->plan, self->link->engine->atom_count,
-                                       self->link->snapshots, index, taken);
+  tug_frame_view view = tug_frames_view(&self->link->plan, self->link->engine->atom_count,
+                                        self->link->snapshots, index, taken);
   tug_evaluation evaluation = tug_step_history_classify(&(tug_step_history){0}, &slot.event);
   tug_snapshot snapshot = {
       .evaluation = &evaluation,

@@ -100,8 +100,6 @@ tug_status tug_plan_make(const tug_config *config, const tug_description *engine
                     TUG_MAX_STATE_BYTES);
   if (!plan->on_loss)
     plan->on_loss = plan->fields & TUG_FIELD_BIAS ? TUG_LOSS_WAIT : TUG_LOSS_CONTINUE;
-  for (int s = 0; s < clients->observer_count; s++)
-    plan->frame_fields[s] = clients->observers[s]->observing.fields & engine->fields;
   for (int i = 0; i < clients->steering_count; i++)
     for (int l = 0; l < TUG_LIST_COUNT; l++)
       plan->relists |= clients->steering[i]->request.lists[l].capacity > 0;
@@ -116,7 +114,5 @@ tug_status tug_plan_make(const tug_config *config, const tug_description *engine
   if (several && plan->placement == TUG_IN_PLACE)
     return TUG_FAIL(error, TUG_ERROR_INPUT,
                     "in-place needs all domains on one GPU; use 'placement: mailbox'");
-  bool on_host = several || !TUG_CUDA || config->placement == TUG_MAILBOX || !plan->stream_count;
-  plan->snapshot_space = on_host ? TUG_HOST : engine->space;
-  return TUG_OK;
+  return tug_frame_plan_make(config, engine, clients, plan, &choice->frames, error);
 }

@@ -58,10 +58,8 @@ static tug_status make_plan(tug_session *session, tug_error *error) {
   if (plan->center_count)
     tug_note("the engine sums %d mass centre%s, and sends no atoms", plan->center_count,
              plan->center_count > 1 ? "s" : "");
-  if (plan->stream_count)
-    tug_note("frames are read %s", plan->snapshot_space == TUG_HOST
-                                       ? "from shared memory, on the CPU"
-                                       : "over CUDA IPC, and wrapped in place on the GPU");
+  session->link.frame_path = choice.frames;
+  tug_frame_plan_note(plan, choice.frames, &session->clients);
   return TUG_OK;
 }
 

@@ -51,14 +51,6 @@ typedef struct tug_totals_job {
   double *totals;
 } tug_totals_job;
 
-typedef struct tug_snapshot_job {
-  tug_atoms atoms;
-  tug_array ids, force_arrays[3];
-  int32_t slot_count, atom_count;
-  double cell[9];
-  float *positions, *velocities, *forces; /* planar, by id; the last two may be NULL */
-} tug_snapshot_job;
-
 TUG_INLINE void tug_locate_slot(const tug_locate_job *job, int32_t slot) {
   int32_t id = tug_atoms_id(&job->ids, slot, job->lookup.atom_count);
   if (id >= 0)
@@ -96,18 +88,6 @@ TUG_INLINE void tug_scatter_entry(const tug_scatter_job *job, int32_t j, int32_t
     tug_lookup_enter(&job->lookup, j, job->next_roster[j]);
 }
 
-TUG_INLINE void tug_total_force(const tug_atoms *atoms, const tug_array forces[3], int32_t slot,
-                                double total[3]) {
-  double part[3];
-  bool fixed = tug_atoms_fixed(atoms, slot);
-  total[0] = total[1] = total[2] = 0;
-  for (int i = 0; i < 3 && !fixed; i++) {
-    tug_atoms_read(&forces[i], slot, 3, part);
-    for (int c = 0; c < 3; c++)
-      total[c] += part[c];
-  }
-}
-
 TUG_INLINE void tug_totals_entry(const tug_totals_job *job, int32_t j) {
   int32_t slot = job->lookup.slots[j];
   if (slot < 0)
@@ -115,29 +95,6 @@ TUG_INLINE void tug_totals_entry(const tug_totals_job *job, int32_t j) {
   double total[3];
   tug_total_force(&job->atoms, job->forces, slot, total);
   tug_planar_put(job->totals, job->lookup.capacity, j, total);
-}
-
-TUG_INLINE void tug_snapshot_put(float *frame, int32_t atom_count, int32_t id,
-                                 const double value[3]) {
-  for (int c = 0; c < 3; c++)
-    frame[id + (ptrdiff_t)c * atom_count] = (float)value[c];
-}
-
-TUG_INLINE void tug_snapshot_slot(const tug_snapshot_job *job, int32_t slot) {
-  int32_t id = tug_atoms_id(&job->ids, slot, job->atom_count);
-  if (id < 0)
-    return;
-  double value[3], n[3];
-  tug_atoms_position(&job->atoms, slot, job->cell, value, n);
-  tug_snapshot_put(job->positions, job->atom_count, id, value);
-  if (job->velocities) {
-    tug_atoms_read(&job->atoms.arrays[TUG_VELOCITIES], slot, 3, value);
-    tug_snapshot_put(job->velocities, job->atom_count, id, value);
-  }
-  if (job->forces) {
-    tug_total_force(&job->atoms, job->force_arrays, slot, value);
-    tug_snapshot_put(job->forces, job->atom_count, id, value);
-  }
 }
 
 #endif
