@@ -1,6 +1,9 @@
 add_library(tug_test_support STATIC support/support.c)
 target_link_libraries(tug_test_support PUBLIC tug_base PkgConfig::cmocka)
 
+add_executable(tug_wells support/wells.c)
+target_link_libraries(tug_wells PRIVATE mdtug m)
+
 # tug_add_test(NAME LABEL label [GPU] SOURCES files... LIBRARIES targets...)
 # GPU runs the same program again with the argument `cuda`.
 function(tug_add_test name)
