@@ -17,6 +17,13 @@ on_loss: auto                 # auto | wait | continue | stop: what the run does
 # timeout: 60                 # in s: how long the run waits for a late or lost sidecar; 60 by
                               # default
 
+# replicas:                   # optional: many simulations, each with its own name and outputs
+#   count: 1                  # copies of each window: repeated pulls, or walkers
+#   windows: {target: {from: 12, to: 32, step: 1}}  # a list or a range for each key; window i has
+                                                    # the ith value of each
+#   grid: {target.1: [-60, 60], target.2: [0, 90]}  # the same, with a window for every combination
+#   seed: 1                   # of replica 0, for the engine's {seed}; the others count up
+
 variables:                    # by name, for clients to bias or record
   distance:
     type: distance            # between two centres of mass

@@ -20,6 +20,7 @@ while [ "$interrupted" ]; do
 done
 
 if [ "$out_of_time" ]; then
-  exec sbatch "$0" "$@"
+  # A task of an array submits only itself, and so goes on as the same replica.
+  exec sbatch ${SLURM_ARRAY_TASK_ID:+"--array=$SLURM_ARRAY_TASK_ID"} "$0" "$@"
 fi
 exit "$status"

@@ -7,12 +7,15 @@ add_library(tug_commands STATIC
   doctor_gpu.c
   job.c
   keygen.c
+  launcher.c
   pbc.c
   pipeline.c
+  placeholders.c
   plot.c
   pmf.c
   preload.c
   progress.c
+  queue.c
   reservation.c
   results.c
   rewrite.c

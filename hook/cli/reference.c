@@ -87,11 +87,22 @@ static void write_keys(FILE *to, int indent, const tug_key *keys, key_set needed
   }
 }
 
+/* Commented out, so that the file stays the config of one simulation. */
+static void write_replicas(FILE *to) {
+  write_comment(to, fprintf(to, "# replicas:"), tug_key_named(tug_config_keys, "replicas")->help);
+  for (const tug_key *key = tug_replicas_keys; key->name; key++)
+    write_comment(
+        to, fprintf(to, "#   %s: %s", key->name, key->fallback ? key->fallback : key->example),
+        key->help);
+  fputc('\n', to);
+}
+
 /* Each variable is named after its type, and the examples of other keys use those names. */
 static void write_config(FILE *to, int client_count, const key_set *needed) {
   fprintf(to, "%s\n", heading);
   write_keys(to, 0, tug_config_keys, 0);
   fputc('\n', to);
+  write_replicas(to);
   write_key(to, 0, tug_key_named(tug_config_keys, "variables"), false);
   for (const tug_variable_type *const *type = tug_variable_types; *type; type++) {
     const tug_schema *schema = &(*type)->schema;

@@ -3,12 +3,14 @@
 
 #include "hook/base/log.h"
 #include "hook/base/text.h"
+#include "hook/cli/placeholders.h"
 #include "hook/cli/preload.h"
 #include "hook/molecule/formats/formats.h"
 #include "hook/sidecar/master/client_list.h"
 #include "hook/sidecar/session/replay.h"
 #include "hook/sidecar/session/session.h"
 
+#include <inttypes.h>
 #include <signal.h>
 
 static _Atomic bool interrupted;
@@ -31,21 +33,44 @@ static void catch_signals(void) {
   signal(SIGPIPE, SIG_IGN);
 }
 
-tug_status tug_with_config(const tug_arguments *arguments, bool live, tug_config_work *work,
+/* Free the config even if this fails. */
+static tug_status read_config(const tug_arguments *arguments, tug_replica_choice choice,
+                              int64_t replica, tug_config *config, tug_error *error) {
+  tug_overrides overrides = {tug_argument(arguments, "simulation"), arguments->repeats,
+                             arguments->repeat_count, choice, replica};
+  TUG_TRY(
+      tug_config_read_overridden(arguments->operand, &overrides, tug_client_types, config, error));
+  const char *structure = tug_argument(arguments, "structure");
+  if (!structure)
+    return TUG_OK;
+  config->structure = structure;
+  return tug_config_protect(config, structure, error);
+}
+
+tug_status tug_with_replica(const tug_arguments *arguments, int replica, tug_replica_work *work,
+                            void *user, tug_error *error) {
+  tug_config config;
+  tug_status status = read_config(arguments, TUG_ONE_REPLICA, replica, &config, error);
+  if (status == TUG_OK)
+    status = work(user, &config, error);
+  if (status != TUG_OK)
+    tug_error_prefix(error, "replica %d", replica);
+  tug_config_free(&config);
+  return status;
+}
+
+tug_status tug_with_config(const tug_arguments *arguments, unsigned traits, tug_config_work *work,
                            tug_error *error) {
+  int64_t replica = 0;
+  TUG_TRY(tug_argument_integer(arguments, "replica", 0, &replica, error));
+  tug_replica_choice choice = tug_argument(arguments, "replica") ? TUG_ONE_REPLICA
+                              : traits & TUG_ALL_REPLICAS        ? TUG_ANY_REPLICA
+                                                                 : TUG_NO_REPLICA;
   tug_config config;
   tug_structure *structure = NULL;
-  tug_overrides overrides = {tug_argument(arguments, "simulation"), arguments->repeats,
-                             arguments->repeat_count};
-  tug_status status =
-      tug_config_read_overridden(arguments->operand, &overrides, tug_client_types, &config, error);
+  tug_status status = read_config(arguments, choice, replica, &config, error);
   if (status == TUG_OK)
-    tug_preload(&config, live, arguments->line);
-  const char *override = tug_argument(arguments, "structure");
-  if (status == TUG_OK && override) {
-    config.structure = override;
-    status = tug_config_protect(&config, override, error);
-  }
+    tug_preload(&config, traits & TUG_LIVE, arguments->line);
   if (status == TUG_OK && config.structure)
     status = tug_structure_read(config.structure, &structure, error);
   if (status == TUG_OK)
@@ -92,33 +117,48 @@ tug_status tug_check_clients(const tug_config *config, tug_error *error) {
   return TUG_OK;
 }
 
+static tug_status check_against(void *structure, tug_config *config, tug_error *error) {
+  if (!structure)
+    return tug_check_clients(config, error);
+  tug_client_list clients = {0};
+  tug_run run = {.structure = structure, .fields = ~0U /* whatever an engine might give */};
+  tug_status status = tug_client_list_add(&clients, config, &run, error);
+  tug_client_list_destroy(&clients);
+  return status;
+}
+
+static tug_status check_replica(void *structure, tug_config *config, tug_error *error) {
+  TUG_TRY(check_against(structure, config, error));
+  printf("# replica %d: seed=%" PRId64 "%s\n", config->replica.number, config->replica.seed,
+         tug_window_describe(&config->replica).text);
+  return TUG_OK;
+}
+
 static tug_status check(const tug_arguments *arguments, tug_config *config,
                         tug_structure **structure, tug_error *error) {
-  (void)arguments;
-  if (*structure) {
-    tug_client_list clients = {0};
-    tug_run run = {.structure = *structure, .fields = ~0U /* whatever an engine might give */};
-    tug_status status = tug_client_list_add(&clients, config, &run, error);
-    tug_client_list_destroy(&clients);
-    TUG_TRY(status);
-  } else {
+  if (!*structure)
     tug_note("with no structure, atoms and reference files are not checked; -s gives one");
-    TUG_TRY(tug_check_clients(config, error));
+  if (config->replica.total && !tug_argument(arguments, "replica")) {
+    for (int i = 0; i < config->replica.total; i++)
+      TUG_TRY(tug_with_replica(arguments, i, check_replica, *structure, error));
+    puts("# The settings of replica 0:");
+  } else {
+    TUG_TRY(check_against(*structure, config, error));
   }
   tug_config_print(config, stdout);
   return TUG_OK;
 }
 
 static tug_status run_attach(const tug_arguments *arguments, tug_error *error) {
-  return tug_with_config(arguments, true, attach, error);
+  return tug_with_config(arguments, TUG_LIVE, attach, error);
 }
 
 static tug_status run_replay(const tug_arguments *arguments, tug_error *error) {
-  return tug_with_config(arguments, false, replay, error);
+  return tug_with_config(arguments, 0, replay, error);
 }
 
 static tug_status run_check(const tug_arguments *arguments, tug_error *error) {
-  return tug_with_config(arguments, false, check, error);
+  return tug_with_config(arguments, TUG_ALL_REPLICAS, check, error);
 }
 
 #define STRUCTURE_FLAG                                                                             \

@@ -6,7 +6,8 @@
 #include "hook/sidecar/config/config.h"
 
 #define TUG_OVERRIDE_FLAGS                                                                         \
-  {"simulation", 0, "NAME", "the simulation's name, in place of the config's", false}, {           \
+  {"simulation", 0, "NAME", "the simulation's name, in place of the config's", false},             \
+      {"replica", 0, "N", "just this one of the config's replicas, from 0", false}, {              \
     "set", 0, "KEY=VALUE...", "change the config, as in smd.k=7; may be repeated", false           \
   }
 
@@ -14,10 +15,19 @@
 typedef tug_status tug_config_work(const tug_arguments *arguments, tug_config *config,
                                    tug_structure **structure, tug_error *error);
 
-/* Reads the config that is the first operand, with the flags' changes, and calls `work`. It is
- * `live` if it may attach to a simulation. */
-tug_status tug_with_config(const tug_arguments *arguments, bool live, tug_config_work *work,
+enum {
+  TUG_LIVE = 1,        /* the command may attach to a simulation */
+  TUG_ALL_REPLICAS = 2 /* it needs no --replica, and is then given replica 0 */
+};
+
+/* Reads the config that is the first operand, with the flags' changes, and calls `work`. */
+tug_status tug_with_config(const tug_arguments *arguments, unsigned traits, tug_config_work *work,
                            tug_error *error);
+
+/* Reads the config again as one of its replicas, and calls `work`. An error names the replica. */
+typedef tug_status tug_replica_work(void *user, tug_config *config, tug_error *error);
+tug_status tug_with_replica(const tug_arguments *arguments, int replica, tug_replica_work *work,
+                            void *user, tug_error *error);
 
 /* As much of each client as can be checked with no atoms. */
 tug_status tug_check_clients(const tug_config *config, tug_error *error);

@@ -9,6 +9,8 @@
 
 /* How far apart a scheduler's signals to two processes of one job may be. */
 static const double SPREAD_S = 0.25;
+/* A relayed signal comes SPREAD_S after the original, or later on a busy machine. */
+static const double RELAY_S = 2;
 static const int STOP_SIGNALS[] = {SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2};
 enum { STOP_SIGNAL_COUNT = sizeof STOP_SIGNALS / sizeof *STOP_SIGNALS };
 
@@ -53,9 +55,14 @@ void tug_signals_stop(tug_signals *signals) {
 
 int tug_signals_wait(tug_signals *signals, double limit_s) {
   struct timespec limit = tug_duration(limit_s);
-  int number = sigtimedwait(&signals->caught, NULL, &limit);
+  siginfo_t about;
+  int number = sigtimedwait(&signals->caught, &about, &limit);
   if (number <= 0 || number == SIGCHLD)
     return 0;
+  double latest = signals->latest[number];
+  if (about.si_code == SI_QUEUE && latest > 0 && tug_now() - latest < RELAY_S)
+    return number;
+  signals->latest[number] = tug_now();
   if (signals->received[number] == 0)
     signals->received[number] = tug_now();
   return number;
@@ -80,4 +87,16 @@ int tug_signals_take_lone(tug_signals *signals) {
       return number;
   }
   return 0;
+}
+
+void tug_signals_relay(pid_t child, int number) {
+  sigqueue(child, number, (union sigval){0});
+}
+
+void tug_signals_relay_pending(const tug_signals *signals, pid_t child) {
+  sigset_t pending;
+  sigpending(&pending);
+  for (int i = 0; i < STOP_SIGNAL_COUNT; i++)
+    if (sigismember(&pending, STOP_SIGNALS[i]) && sigismember(&signals->caught, STOP_SIGNALS[i]))
+      tug_signals_relay(child, STOP_SIGNALS[i]);
 }

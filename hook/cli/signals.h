@@ -16,6 +16,7 @@ typedef struct tug_signals {
   /* By signal number, 0 for never: when we got one that is not yet dealt with, and when the
    * witness last did. */
   double received[NSIG], witnessed[NSIG];
+  double latest[NSIG]; /* when we last got one */
 } tug_signals;
 
 /* Blocks the signals, in this process and in those that it forks, and starts the witness. Those
@@ -31,5 +32,12 @@ void tug_signals_reaped(tug_signals *signals, pid_t child, int wait_status);
 
 /* Returns a signal that this process alone has got, once, or else 0. */
 int tug_signals_take_lone(tug_signals *signals);
+
+/* Passes a signal on to a child that is a job of its own. That ignores it if it has just had the
+ * same, as it has after `pkill mdtug`. */
+void tug_signals_relay(pid_t child, int number);
+
+/* For a child that has just been forked: relays the signals that came too early to reach it. */
+void tug_signals_relay_pending(const tug_signals *signals, pid_t child);
 
 #endif

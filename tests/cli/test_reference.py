@@ -92,9 +92,8 @@ def test_each_example_that_is_commented_out_can_be_read() -> None:
     hidden = [i for keys in SECTIONS.values() for i in keys.values() if lines[i].strip()[0] == "#"]
     assert hidden
     for index in hidden:
-        done = check(
-            "\n".join([*lines[:index], lines[index].replace("# ", "", 1), *lines[index + 1 :]])
-        )
+        line = lines[index].replace("# ", "", 1).replace("replicas: ", "replicas: {} ")
+        done = check("\n".join([*lines[:index], line, *lines[index + 1 :]]))
         assert done.returncode in (0, 2) and f"line {index + 1}:" not in done.stderr, done.stderr
 
 

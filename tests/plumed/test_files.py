@@ -50,6 +50,14 @@ def test_a_replay_prints_each_frame(text: str) -> None:
     assert table("COLVAR") == ROWS
 
 
+def test_each_replica_has_its_own_files() -> None:
+    write(PRINTED + "PRINT ARG=d FILE=d.dat\n")
+    for replica in (0, 1):
+        replay("--set", "replicas={count: 2}", "--replica", replica)
+    assert table("COLVAR-0") == table("COLVAR-1") == ROWS and len(table("d-1.dat")) == 3
+    assert not Path("COLVAR").exists()
+
+
 def test_paths_start_at_the_inputs_folder() -> None:
     write("INCLUDE FILE=more.dat\n", "log: plumed.log", "sub")
     Path("sub/more.dat").write_text(PRINTED)

@@ -28,6 +28,7 @@ typedef struct tug_run {
   uint32_t fields;                 /* the TUG_FIELD_ bits that the run can give */
   tug_run_control *run_control;    /* NULL unless the run is live; it outlives the clients */
   const char *simulation;          /* its name; NULL if a replay's or a check's config gives none */
+  const char *suffix;              /* a replica's, for files that no key names; empty or NULL */
   const char *state_prefix;        /* if not NULL, a bias with no `state` keeps PREFIX.N.state */
   const _Atomic bool *interrupted; /* for a `start` that waits; NULL in a check */
 } tug_run;

@@ -35,6 +35,8 @@ const tug_key tug_config_keys[] = {
              "else continue"},
     {"timeout", TUG_KEY_NUMBER, AT(timeout_s), .least = TUG_LEAST_TIMEOUT_S, .unit = "s",
      .example = "60", .help = "how long the run waits for a late or lost sidecar; 60 by default"},
+    {"replicas", TUG_KEY_OTHER, .keys = tug_replicas_keys,
+     .help = "optional: many simulations, each with its own name and outputs"},
     {"variables", TUG_KEY_OTHER, .help = "by name, for clients to bias or record"},
     {"clients", TUG_KEY_OTHER, .required = true, .help = "their forces add up"},
     {0}};
@@ -62,6 +64,22 @@ static tug_status read_client(const tug_key_reader *reader, const yaml_node_t *n
   return status;
 }
 
+static tug_status name_simulation(const tug_key_reader *reader, tug_config *config,
+                                  tug_error *error) {
+  char name[NAME_MAX];
+  snprintf(name, sizeof name, "%.200s%s", config->simulation, config->replica.suffix);
+  TUG_TRY(tug_folder_check_name(name, error));
+  return tug_keys_keep(reader, TUG_KEY_TEXT, name, &config->simulation, error);
+}
+
+static tug_status shift_ports(tug_config *config, tug_error *error) {
+  tug_port_ranges taken = {0};
+  for (int i = 0; i < config->client_count; i++)
+    TUG_TRY(tug_replica_shift_ports(&config->replica, config->clients[i].type->schema.keys,
+                                    config->clients[i].settings, &taken, error));
+  return TUG_OK;
+}
+
 static tug_status read_document(const tug_key_reader *reader, const tug_client_type *const *types,
                                 tug_config *config, tug_error *error) {
   const yaml_node_t *root = yaml_document_get_root_node(reader->document);
@@ -77,7 +95,7 @@ static tug_status read_document(const tug_key_reader *reader, const tug_client_t
                     config->version, CONFIG_VERSION);
   TUG_TRY(tug_keys_read(reader, root, tug_config_keys, false, config, error));
   if (config->simulation)
-    TUG_TRY(tug_folder_check_name(config->simulation, error));
+    TUG_TRY(name_simulation(reader, config, error));
   TUG_TRY(tug_keys_keep(reader, TUG_KEY_TEXT, reader->folder, &config->folder, error));
   const yaml_node_t *variables = tug_keys_find(reader->document, root, "variables");
   if (variables)
@@ -92,7 +110,7 @@ static tug_status read_document(const tug_key_reader *reader, const tug_client_t
   for (ptrdiff_t i = 0; i < count; i++)
     TUG_TRY(read_client(reader, yaml_document_get_node(reader->document, items[i]), types,
                         &config->clients[config->client_count++], error));
-  return TUG_OK;
+  return shift_ports(config, error);
 }
 
 /* For a file that is not there yet: one name in one folder, however that is spelt. */
@@ -144,8 +162,12 @@ static tug_status read_file(const char *path, const tug_overrides *overrides,
     return TUG_FAIL(error, TUG_ERROR_INPUT, "%s", strerror(errno));
   yaml_document_t document;
   TUG_TRY(tug_yaml_load(path, &document, error));
-  tug_key_reader reader = {&document, folder, &config->strings, &config->variables};
+  tug_key_reader reader = {&document, folder, &config->strings, &config->variables,
+                           config->replica.suffix};
   tug_status status = tug_overrides_apply(overrides, tug_config_keys, types, &document, error);
+  if (status == TUG_OK)
+    status =
+        tug_replica_choose(&reader, overrides, tug_config_keys, types, &config->replica, error);
   if (status == TUG_OK)
     status = read_document(&reader, types, config, error);
   yaml_document_delete(&document);
@@ -169,8 +191,10 @@ tug_status tug_config_read_overridden(const char *path, const tug_overrides *ove
 
 tug_status tug_config_read_addition(const char *path, const tug_config *running, tug_config *config,
                                     tug_error *error) {
-  *config =
-      (tug_config){.timeout_s = TUG_DEFAULT_TIMEOUT_S, .variables.inherited = &running->variables};
+  *config = (tug_config){.timeout_s = TUG_DEFAULT_TIMEOUT_S,
+                         .replica = running->replica,
+                         .variables.inherited = &running->variables};
+  config->replica.window.count = 0;
   tug_status status = read_file(path, NULL, tug_client_types, config, error);
   if (status != TUG_OK)
     tug_error_prefix(error, "%s", path);

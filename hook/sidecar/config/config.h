@@ -3,7 +3,7 @@
 #define TUG_CONFIG_CONFIG_H
 
 #include "hook/sidecar/clients/client.h"
-#include "hook/sidecar/config/overrides.h"
+#include "hook/sidecar/config/replicas.h"
 
 enum { TUG_MAX_CLIENTS = 256 };
 
@@ -22,6 +22,7 @@ typedef struct tug_config {
   double timeout_s;
   bool keeps_state;   /* a bias with no `state` gets a default file; `mdtug run` sets this */
   const char *folder; /* of its file */
+  tug_replica replica;
   tug_definitions variables;
   int client_count;
   tug_client_config clients[TUG_MAX_CLIENTS];

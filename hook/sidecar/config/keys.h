@@ -12,7 +12,8 @@ typedef enum tug_key_kind {
   TUG_KEY_TEXTS,     /* tug_texts: one text, or a list of them */
   TUG_KEY_PAIRS,     /* tug_texts: a mapping with any names, as name, value, name, value */
   TUG_KEY_INPUT,     /* const char *: a path, relative to the config, that is read */
-  TUG_KEY_OUTPUT,    /* const char *: a path, relative to the config, that is written */
+  TUG_KEY_OUTPUT,    /* const char *: a path, relative to the config, that is written; one for each
+                        replica */
   TUG_KEY_NUMBER,    /* double, at least `least` */
   TUG_KEY_NUMBERS,   /* tug_numbers: one number or a list, each at least `least`, or `word` */
   TUG_KEY_INTEGER,   /* int64_t, at least `least` */

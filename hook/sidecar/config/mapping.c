@@ -16,19 +16,34 @@ yaml_node_t *tug_keys_find(yaml_document_t *document, const yaml_node_t *mapping
   return NULL;
 }
 
+static bool is_device(const char *path) {
+  return strncmp(path, "/dev/", strlen("/dev/")) == 0 &&
+         strncmp(path, "/dev/shm/", strlen("/dev/shm/")) != 0;
+}
+
+/* The length of a path without its file's extension. */
+static int stem_length(const char *path) {
+  const char *slash = strrchr(path, '/'), *file = slash ? slash + 1 : path;
+  const char *dot = strrchr(file, '.');
+  return (int)(dot && dot > file ? (size_t)(dot - path) : strlen(path));
+}
+
 tug_status tug_keys_keep(const tug_key_reader *reader, tug_key_kind kind, const char *text,
                          const char **kept, tug_error *error) {
   const char *folder = kind == TUG_KEY_TEXT || *text == '/' ? "" : reader->folder;
   if (kind != TUG_KEY_TEXT && (*text == '~' || *text == '$'))
     return TUG_FAIL(error, TUG_ERROR_INPUT, "'%c' is not expanded here; write the whole path",
                     *text);
-  size_t size = strlen(folder) + strlen(text) + 2;
+  const char *suffix = kind == TUG_KEY_OUTPUT && !is_device(text) ? reader->suffix : "";
+  int stem = stem_length(text);
+  size_t size = strlen(folder) + strlen(text) + strlen(suffix) + 2;
   tug_string *string = malloc(sizeof *string + size);
   if (!string)
     return TUG_NO_MEMORY(error);
   string->next = *reader->strings;
   string->kind = kind;
-  snprintf(string->text, size, "%s%s%s", folder, *folder ? "/" : "", text);
+  snprintf(string->text, size, "%s%s%.*s%s%s", folder, *folder ? "/" : "", stem, text, suffix,
+           text + stem);
   *reader->strings = string;
   *kept = string->text;
   return TUG_OK;

@@ -26,6 +26,7 @@ typedef struct tug_key_reader {
   const char *folder; /* of the config */
   tug_string **strings;
   const tug_definitions *variables;
+  const char *suffix; /* a replica's, which goes into the name of each output */
 } tug_key_reader;
 
 /* Keys match in any letter case. With `typed`, the mapping also has a `type`, which the caller has

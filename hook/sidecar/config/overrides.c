@@ -16,7 +16,8 @@ typedef struct edit {
   yaml_document_t *document;
   const tug_key *keys;
   const tug_client_type *const *types;
-  size_t line; /* for the nodes that it adds */
+  size_t line;      /* for the nodes that it adds */
+  int first_varied; /* the first node that a replica's window has added; 0 for a --set */
 } edit;
 
 static yaml_node_t *node_at(const edit *e, int index) {
@@ -103,6 +104,16 @@ static tug_status write_out_aliases(const edit *e, tug_error *error) {
   return TUG_OK;
 }
 
+/* A window must not undo in silence what a --set or another of its own keys has asked for. */
+static tug_status check_replaceable(const edit *e, int old, tug_error *error) {
+  if (e->first_varied && old >= e->first_varied)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "'replicas' gives this key twice");
+  if (e->first_varied && tug_keys_line(node_at(e, old)) >= FIRST_SET_LINE)
+    return TUG_FAIL(error, TUG_ERROR_INPUT,
+                    "each replica has its own value, so --set cannot give one");
+  return TUG_OK;
+}
+
 /* A value of 0 takes the key out. */
 static tug_status put(const edit *e, int mapping, const char *name, int value, tug_error *error) {
   yaml_node_pair_t *pair = find_pair(e, mapping, name);
@@ -112,6 +123,7 @@ static tug_status put(const edit *e, int mapping, const char *name, int value, t
     const yaml_node_pair_t *last = --node_at(e, mapping)->data.mapping.pairs.top;
     memmove(pair, pair + 1, sizeof *pair * (size_t)(last - pair));
   } else if (pair) {
+    TUG_TRY(check_replaceable(e, pair->value, error));
     pair->value = value;
   } else {
     int key = marked(e, tug_keys_scalar(e->document, name));
@@ -166,6 +178,7 @@ static tug_status put_at(const edit *e, int node, char *path, int value, tug_err
     TUG_TRY(find_item(e, node, name, &place, error));
     if (path)
       return put_at(e, *item_at(e, node, place), path, value, error);
+    TUG_TRY(check_replaceable(e, *item_at(e, node, place), error));
     put_item(e, node, place, value);
     return TUG_OK;
   }
@@ -269,18 +282,59 @@ static tug_status parse_value(const edit *e, const char *text, int *value, tug_e
   return *value || null ? TUG_OK : TUG_NO_MEMORY(error);
 }
 
+static tug_status copy_path(const char *key, size_t length, char path[MOST_KEY_BYTES],
+                            tug_error *error) {
+  if (length >= MOST_KEY_BYTES)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "the key is too long");
+  snprintf(path, MOST_KEY_BYTES, "%.*s", (int)length, key);
+  if (!length || *path == '.' || path[length - 1] == '.' || strstr(path, ".."))
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "a part of the key is missing");
+  return TUG_OK;
+}
+
 static tug_status apply_set(const edit *e, const char *set, tug_error *error) {
   char path[MOST_KEY_BYTES];
   size_t length = strcspn(set, "=");
   if (!set[length] || length >= sizeof path)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "write KEY=VALUE, as in smd.k=7");
-  snprintf(path, sizeof path, "%.*s", (int)length, set);
-  if (!length || *path == '.' || path[length - 1] == '.' || strstr(path, ".."))
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "a part of the key is missing");
+  TUG_TRY(copy_path(set, length, path, error));
   int start = 0, value = 0;
   TUG_TRY(find_start(e, path, &start, error));
   TUG_TRY(parse_value(e, set + length + 1, &value, error));
   return put_at(e, start, path, value, error);
+}
+
+/* The value is copied, so that it lies after `first_varied`. */
+static tug_status vary(const edit *e, const tug_variation *change, tug_error *error) {
+  const char *key = tug_keys_text(node_at(e, change->key));
+  char path[MOST_KEY_BYTES];
+  int start = 0;
+  TUG_TRY(copy_path(key, strlen(key), path, error));
+  TUG_TRY(find_start(e, path, &start, error));
+  if (start == ROOT && strncasecmp(path, "clients.", strlen("clients.")) != 0 &&
+      strncasecmp(path, "variables.", strlen("variables.")) != 0)
+    return TUG_FAIL(error, TUG_ERROR_INPUT,
+                    "only the keys of clients and variables can differ between replicas");
+  int value = copy_node(e, e->document, change->value);
+  return value ? put_at(e, start, path, value, error) : TUG_NO_MEMORY(error);
+}
+
+tug_status tug_overrides_vary(const tug_variation *changes, int count, const tug_key *keys,
+                              const tug_client_type *const *types, yaml_document_t *document,
+                              tug_error *error) {
+  edit e = {document, keys, types, 1, 0};
+  TUG_TRY(write_out_aliases(&e, error));
+  e.first_varied = (int)(document->nodes.top - document->nodes.start) + 1;
+  for (int i = 0; i < count; i++) {
+    e.line = tug_keys_line(node_at(&e, changes[i].key));
+    tug_status status = vary(&e, &changes[i], error);
+    if (status != TUG_OK) {
+      tug_error_prefix(error, "line %zu: %.60s", e.line,
+                       tug_keys_text(node_at(&e, changes[i].key)));
+      return status;
+    }
+  }
+  return TUG_OK;
 }
 
 /* The name is quoted, so that it stays text whatever it spells. */
@@ -297,7 +351,7 @@ static tug_status apply_simulation(const edit *e, const char *name, tug_error *e
 tug_status tug_overrides_apply(const tug_overrides *overrides, const tug_key *keys,
                                const tug_client_type *const *types, yaml_document_t *document,
                                tug_error *error) {
-  edit e = {document, keys, types, 1};
+  edit e = {document, keys, types, 1, 0};
   const yaml_node_t *root = yaml_document_get_root_node(document);
   /* A document that is no mapping is left for the reader to refuse. */
   if (!overrides || !root || root->type != YAML_MAPPING_NODE)

@@ -197,6 +197,7 @@ tug_status tug_replay(const tug_config *config, tug_structure *structure, const 
                  .replay_interval = stride,
                  .fields = FIELDS,
                  .simulation = config->simulation,
+                 .suffix = config->replica.suffix,
                  .interrupted = interrupted};
   tug_status status = prepare(&self, config, &run, trajectory, error);
   if (status == TUG_OK)

@@ -280,6 +280,7 @@ static tug_status run_session(tug_session *session, double wait_s, const _Atomic
                            .fields = session->engine.fields,
                            .run_control = &session->run_control,
                            .simulation = session->config->simulation,
+                           .suffix = session->config->replica.suffix,
                            .interrupted = interrupted};
   if (session->config->keeps_state) {
     snprintf(session->state_prefix, sizeof session->state_prefix, "%s/%s", session->config->folder,

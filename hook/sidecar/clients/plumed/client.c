@@ -44,11 +44,10 @@ static tug_status try_input(coupling *self, bool parse_only, tug_plumed_needs **
   return status;
 }
 
-static tug_status prepare(coupling *self, const settings *s, const tug_structure *structure,
-                          tug_error *error) {
-  TUG_TRY(tug_plumed_input_open(s->input, &self->input, error));
+static tug_status prepare(coupling *self, const settings *s, const tug_run *run, tug_error *error) {
+  TUG_TRY(tug_plumed_input_open(s->input, run->suffix, &self->input, error));
   self->setup = (tug_plumed_setup){.input = self->input.copy_path,
-                                   .structure = structure,
+                                   .structure = run->structure,
                                    .kelvin = s->temperature,
                                    .restart = s->restart == TUG_PLUMED_ALWAYS};
   return TUG_OK;
@@ -72,7 +71,7 @@ static tug_status check(const void *given, tug_error *error) {
   coupling self = {0};
   tug_structure *structure = NULL;
   TUG_TRY(tug_structure_create(ATOMS_WITHOUT_STRUCTURE, &structure, error));
-  tug_status status = prepare(&self, s, structure, error);
+  tug_status status = prepare(&self, s, &(tug_run){.structure = structure}, error);
   if (status == TUG_OK)
     status = parse(&self, s, error);
   if (status != TUG_OK && self.needs && strstr(self.needs->error.message, "out of range")) {
@@ -132,7 +131,7 @@ static tug_status create(tug_client *client, const tug_run *run, tug_error *erro
   coupling *self = client->self = calloc(1, sizeof *self);
   if (!self)
     return TUG_NO_MEMORY(error);
-  TUG_TRY(prepare(self, s, run->structure, error));
+  TUG_TRY(prepare(self, s, run, error));
   TUG_TRY(tug_plumed_load(s->kernel, error));
   /* If there are none to be had, PLUMED refuses only the actions that use them. */
   tug_structure_need_masses(run->structure, NULL);

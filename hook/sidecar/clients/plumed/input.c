@@ -22,7 +22,8 @@ static tug_status cannot_read(const char *path, tug_error *error) {
   return TUG_FAIL(error, TUG_ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
 }
 
-static tug_status copy_text(int file, tug_plumed_input *input, tug_error *error) {
+static tug_status copy_text(int file, const char *suffix, tug_plumed_input *input,
+                            tug_error *error) {
   struct stat about;
   char mark[3] = "";
   if (fstat(file, &about) != 0 || !S_ISREG(about.st_mode) || about.st_size > MOST_BYTES)
@@ -30,6 +31,9 @@ static tug_status copy_text(int file, tug_plumed_input *input, tug_error *error)
                     MOST_BYTES >> 20);
   off_t at = pread(file, mark, 3, 0) == 3 && memcmp(mark, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
   input->copy = memfd_create("plumed.dat", MFD_CLOEXEC);
+  /* PLUMED's own way to keep the files of replicas apart, which it otherwise takes from MPI. */
+  if (suffix && *suffix && dprintf(input->copy, "_SET_SUFFIX %s\n", suffix) < 0)
+    return cannot_read(input->path, error);
   while (at < about.st_size)
     if (sendfile(input->copy, file, &at, (size_t)(about.st_size - at)) <= 0)
       return cannot_read(input->path, error);
@@ -37,7 +41,8 @@ static tug_status copy_text(int file, tug_plumed_input *input, tug_error *error)
   return TUG_OK;
 }
 
-tug_status tug_plumed_input_open(const char *path, tug_plumed_input *input, tug_error *error) {
+tug_status tug_plumed_input_open(const char *path, const char *suffix, tug_plumed_input *input,
+                                 tug_error *error) {
   char front[PATH_MAX], folder[PATH_MAX], home[PATH_MAX];
   snprintf(front, sizeof front, "%s", path);
   if (!realpath(dirname(front), folder))
@@ -55,7 +60,7 @@ tug_status tug_plumed_input_open(const char *path, tug_plumed_input *input, tug_
   int file = input->folder < 0 ? -1 : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
   if (file < 0)
     return cannot_read(path, error);
-  tug_status status = copy_text(file, input, error);
+  tug_status status = copy_text(file, suffix, input, error);
   close(file);
   return status;
 }

@@ -13,7 +13,8 @@ typedef struct tug_plumed_input {
 } tug_plumed_input;
 
 /* Close it even if this fails. */
-tug_status tug_plumed_input_open(const char *path, tug_plumed_input *input, tug_error *error);
+tug_status tug_plumed_input_open(const char *path, const char *suffix, tug_plumed_input *input,
+                                 tug_error *error);
 void tug_plumed_input_close(tug_plumed_input *input);
 
 /* PLUMED opens files at any step, so each call into it goes between these two, which make its

@@ -35,7 +35,8 @@ static off_t end_of(int64_t record_count) {
 
 tug_status tug_plumed_journal_open(tug_plumed_journal *journal, const char *input,
                                    const tug_run *run, tug_error *error) {
-  snprintf(journal->path, sizeof journal->path, "%s.journal", input);
+  snprintf(journal->path, sizeof journal->path, "%s%s.journal", input,
+           run->suffix ? run->suffix : "");
   TUG_TRY(tug_resumable_open(&journal->file, journal->path, run, &journal->mark, error));
   int file = journal->file.descriptor;
   /* The header is rewritten in place, which a file that is open for appending does not allow. */
