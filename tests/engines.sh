@@ -14,7 +14,7 @@ environment() {
 # These builds of PyTorch and JAX bring neither CUDA nor MKL, which are most of the usual download.
 environment python python=3.12 openmm=8.6.1 mdanalysis mdanalysistests pyzmq pip pytest ruff mypy \
   'pytorch=*=cpu_generic*' jax 'jaxlib=*=cpu*'
-"$tools/python/bin/pip" install -q imdclient
+"$tools/python/bin/pip" install -q imdclient pymbar
 environment gromacs 'gromacs=2026.*=nompi_h*'
 environment lammps 'lammps=2025.07.22=cpu*mpi_openmpi*'
 environment plumed 'plumed=2.9.2=nompi*'

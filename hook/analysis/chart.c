@@ -10,6 +10,11 @@ static const double LETTER = 7.2; /* a generous width, since the viewer picks th
 static const char *const colours[TUG_COLOURS] = {"#2f81d6", "#e0701a", "#1fa07a", "#cf5a9b",
                                                  "#8d6fe0", "#b39200", "#e04848", "#7d8794"};
 
+/* From dark to light, so that their order survives in grey. */
+static const char *const shades[TUG_SHADES] = {"#2b2a6e", "#2d4590", "#2a60a5", "#257aad",
+                                               "#2393ab", "#2faaa0", "#52bd8d", "#7ecc79",
+                                               "#aed66b", "#d8dd6e", "#f3e48c", "#fbf1c0"};
+
 /* The page has its own background, so it is legible whatever it is shown on. */
 static const char style[] =
     "text{fill:#24292f}.page{fill:#fff}.grid{stroke:#e4e7eb}.axis{stroke:#6e7781}\n"
@@ -63,6 +68,16 @@ static void close_stroke(FILE *file, tug_pen pen) {
   fputs("/>\n", file);
 }
 
+tug_label tug_label_of(const char *quantity, const char *numerator, const char *unit) {
+  tug_label made;
+  if (!*unit && !*numerator)
+    snprintf(made.text, sizeof made.text, "%s", quantity);
+  else
+    snprintf(made.text, sizeof made.text, "%s (%s%s%s)", quantity, numerator,
+             *numerator && *unit ? "/" : "", strcmp(unit, "A") == 0 ? "\u00c5" : unit);
+  return made;
+}
+
 void tug_page_begin(FILE *file, double width, double height, const char *title) {
   fprintf(file,
           "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%g\" height=\"%g\" "
@@ -75,6 +90,10 @@ void tug_page_begin(FILE *file, double width, double height, const char *title) 
           "</title>\n<style>%s</style>\n"
           "<rect class=\"page\" width=\"%g\" height=\"%g\" rx=\"8\"/>\n",
           style, width, height);
+}
+
+void tug_page_heading(FILE *file, const char *text) {
+  label(file, TUG_PAGE_MARGIN, TUG_PAGE_MARGIN + 10, "class=\"entry\"", text);
 }
 
 void tug_page_end(FILE *file) {
@@ -100,6 +119,17 @@ void tug_legend_add(tug_legend *legend, tug_pen pen, const char *text) {
   legend->x += width;
 }
 
+tug_chart tug_chart_at(FILE *file, double left, double top, double width, double height) {
+  tug_axis empty = {.low = HUGE_VAL, .high = -HUGE_VAL};
+  return (tug_chart){.file = file,
+                     .left = left,
+                     .top = top,
+                     .width = width,
+                     .height = height,
+                     .x = empty,
+                     .y = empty};
+}
+
 void tug_chart_include(tug_chart *chart, double x, double y) {
   chart->x.low = fmin(chart->x.low, x);
   chart->x.high = fmax(chart->x.high, x);
@@ -109,6 +139,8 @@ void tug_chart_include(tug_chart *chart, double x, double y) {
 
 /* Leaves room around the data, and gives a constant some range. */
 static void pad(tug_axis *axis, double fraction) {
+  if (axis->low > axis->high)
+    axis->low = axis->high = 0;
   double size = fmax(fabs(axis->low), fabs(axis->high)), span = axis->high - axis->low;
   double margin = span > fmax(1e-11 * size, 1e-30) ? fraction * span : fmax(1, 0.1 * size);
   axis->low -= margin;
@@ -204,4 +236,43 @@ void tug_chart_fill(tug_chart *chart, tug_pen pen) {
     fprintf(chart->file, "z\" fill=\"%s\" fill-opacity=\"%.2g\"/>\n", colours[pen.colour],
             pen.opacity);
   chart->points = 0;
+}
+
+void tug_chart_visit_histogram(tug_chart *chart, const tug_histogram *histogram,
+                               tug_chart_visitor *visit) {
+  if (!histogram->count)
+    return;
+  visit(chart, histogram->low, 0);
+  for (int i = 0; i < histogram->count; i++)
+    visit(chart, histogram->low + (i + 0.5) * histogram->width, histogram->density[i]);
+  visit(chart, histogram->low + histogram->count * histogram->width, 0);
+}
+
+void tug_chart_box(tug_chart *chart, double left, double right, double low, double high) {
+  double x = place(&chart->x, left);
+  fprintf(chart->file, "%sM%.1f %.1fH%.1fV%.1fH%.1fz", chart->points++ ? "" : "<path d=\"", x,
+          place(&chart->y, low), place(&chart->x, right), place(&chart->y, high), x);
+}
+
+static const char *shade_of(int shade, int count) {
+  return shades[count > 1 ? shade * (TUG_SHADES - 1) / (count - 1) : 0];
+}
+
+void tug_chart_shade(tug_chart *chart, int shade, int count) {
+  if (chart->points)
+    fprintf(chart->file, "\" fill=\"%s\" shape-rendering=\"crispEdges\"/>\n",
+            shade_of(shade, count));
+  chart->points = 0;
+}
+
+void tug_chart_key(tug_chart *chart, int count, double step) {
+  enum { BOX = 11 };
+  char text[LABEL_SIZE];
+  snprintf(text, sizeof text, "%g kcal/mol", count * step);
+  double right = chart->x.to - 0.85 * LETTER * (double)strlen(text), left = right - BOX * count;
+  for (int i = 0; i < count; i++)
+    fprintf(chart->file, "<rect x=\"%.1f\" y=\"%.1f\" width=\"%d\" height=\"%d\" fill=\"%s\"/>\n",
+            left + BOX * i, chart->top + 6, BOX, BOX, shade_of(i, count));
+  label(chart->file, left - 4, chart->top + 16, "class=\"tick\" text-anchor=\"end\"", "0");
+  label(chart->file, right + 4, chart->top + 16, "class=\"tick\"", text);
 }

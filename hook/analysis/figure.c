@@ -1,43 +1,31 @@
 #include "hook/analysis/figure.h"
 
 #include "hook/analysis/chart.h"
+#include "hook/analysis/course_figure.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { WIDTH = 920, MARGIN = 20, CHART_HEIGHT = 320, LINE = 24 };
-enum { BLUE = 0, ORANGE = 1, GREEN = 2, GREY = 7 };
+enum { WIDTH = TUG_PAGE_WIDTH, MARGIN = TUG_PAGE_MARGIN, CHART_HEIGHT = 320, LINE = 24 };
 
 typedef struct figure {
   FILE *file;
   const tug_trace *traces;
   size_t count;
   const char *unit; /* of positions and targets */
+  bool pulled;      /* some target travels, and is not just a window's on its way */
 } figure;
-
-typedef struct label {
-  char text[TUG_UNIT_SIZE + 32];
-} label;
-
-static label label_of(const char *quantity, const char *numerator, const char *unit) {
-  label made;
-  if (!*unit && !*numerator)
-    snprintf(made.text, sizeof made.text, "%s", quantity);
-  else
-    snprintf(made.text, sizeof made.text, "%s (%s%s%s)", quantity, numerator,
-             *numerator && *unit ? "/" : "", strcmp(unit, "A") == 0 ? "\u00c5" : unit);
-  return made;
-}
 
 size_t tug_figure_stretches(size_t count) {
   return (size_t)fmin(400, fmax(20, 4000 / (double)count));
 }
 
-/* Pulls that outnumber the colours share one, and fade as they crowd. */
+/* Pulls that outnumber the colours share one, and fade as they crowd. Windows lie side by side, so
+ * they take the colours in turn. */
 static tug_pen pen_of(const figure *self, size_t index) {
-  if (self->count <= TUG_COLOURS)
-    return (tug_pen){(int)index, 2, 1, NULL};
-  return (tug_pen){BLUE, 1, fmax(0.08, 2 / sqrt((double)self->count)), NULL};
+  if (self->count <= TUG_COLOURS || !self->pulled)
+    return (tug_pen){(int)(index % TUG_COLOURS), 2, 1, NULL};
+  return (tug_pen){TUG_BLUE, 1, fmax(0.08, 2 / sqrt((double)self->count)), NULL};
 }
 
 /* Returns where the legend ends. */
@@ -48,26 +36,17 @@ static double name_pulls(const figure *self, FILE *file) {
       tug_legend_add(&legend, pen_of(self, i), self->traces[i].name);
   } else {
     char text[32];
-    snprintf(text, sizeof text, "%zu pulls", self->count);
-    tug_legend_add(&legend, (tug_pen){BLUE, 2, 1, NULL}, text);
+    snprintf(text, sizeof text, "%zu %s", self->count, self->pulled ? "pulls" : "tables");
+    tug_legend_add(&legend, (tug_pen){TUG_BLUE, 2, 1, NULL}, text);
   }
   return legend.y + 14;
 }
 
 static tug_chart chart_at(const figure *self, double left, double top, double width) {
-  tug_axis empty = {.low = HUGE_VAL, .high = -HUGE_VAL};
-  return (tug_chart){.file = self->file,
-                     .left = left,
-                     .top = top,
-                     .width = width,
-                     .height = CHART_HEIGHT,
-                     .x = empty,
-                     .y = empty};
+  return tug_chart_at(self->file, left, top, width, CHART_HEIGHT);
 }
 
-typedef void visitor(tug_chart *chart, double x, double y);
-
-static void visit_force(tug_chart *chart, const tug_rows *kept, visitor *visit) {
+static void visit_force(tug_chart *chart, const tug_rows *kept, tug_chart_visitor *visit) {
   for (size_t j = 0; j < kept->count; j++)
     visit(chart, kept->rows[j].position, kept->rows[j].force);
 }
@@ -75,8 +54,9 @@ static void visit_force(tug_chart *chart, const tug_rows *kept, visitor *visit) 
 static void draw_force(const figure *self, tug_chart chart) {
   chart.id = "force";
   chart.title = "Force";
-  label x = label_of(strcmp(self->unit, "A") == 0 ? "extension" : "position", "", self->unit);
-  label y = label_of("force", "kcal/mol", self->unit);
+  tug_label x =
+      tug_label_of(strcmp(self->unit, "A") == 0 ? "extension" : "position", "", self->unit);
+  tug_label y = tug_label_of("force", "kcal/mol", self->unit);
   chart.x.label = x.text;
   chart.y.label = y.text;
   for (size_t i = 0; i < self->count; i++) {
@@ -107,7 +87,8 @@ typedef struct history {
   bool energy;  /* not work */
 } history;
 
-static void visit_history(tug_chart *chart, const tug_rows *kept, history how, visitor *visit) {
+static void visit_history(tug_chart *chart, const tug_rows *kept, history how,
+                          tug_chart_visitor *visit) {
   tug_row origin = how.aligned ? kept->rows[0] : (tug_row){0};
   for (const tug_row *row = kept->rows; row < kept->rows + kept->count; row++)
     visit(chart, how.timed ? row->time - origin.time : row->step - origin.step,
@@ -127,16 +108,19 @@ static void draw_history(const figure *self, bool energy, tug_chart chart) {
   chart.x.label = labels[how.timed][how.aligned];
   chart.y.label = energy ? "energy (kcal/mol)" : "work (kcal/mol)";
   for (size_t i = 0; i < self->count; i++)
-    visit_history(&chart, &self->traces[i].outline, how, tug_chart_include);
+    if (!self->traces[i].recorded)
+      visit_history(&chart, &self->traces[i].outline, how, tug_chart_include);
   tug_chart_frame(&chart);
   for (size_t i = 0; i < self->count; i++) {
-    visit_history(&chart, &self->traces[i].outline, how, tug_chart_point);
+    if (!self->traces[i].recorded)
+      visit_history(&chart, &self->traces[i].outline, how, tug_chart_point);
     tug_chart_stroke(&chart, pen_of(self, i));
   }
   tug_chart_end(&chart);
 }
 
-static void visit_band(tug_chart *chart, const tug_pull_estimates *profile, visitor *visit) {
+static void visit_band(tug_chart *chart, const tug_pull_estimates *profile,
+                       tug_chart_visitor *visit) {
   const tug_estimate *at = profile->estimates;
   for (size_t k = 0; k < profile->count; k++)
     visit(chart, at[k].target, at[k].free_energy + at[k].error);
@@ -144,7 +128,8 @@ static void visit_band(tug_chart *chart, const tug_pull_estimates *profile, visi
     visit(chart, at[k].target, at[k].free_energy - at[k].error);
 }
 
-static void visit_mean(tug_chart *chart, const tug_pull_estimates *profile, visitor *visit) {
+static void visit_mean(tug_chart *chart, const tug_pull_estimates *profile,
+                       tug_chart_visitor *visit) {
   for (size_t k = 0; k < profile->count; k++)
     visit(chart, profile->estimates[k].target, profile->estimates[k].mean_work);
 }
@@ -157,14 +142,14 @@ static void draw_estimates(tug_chart *chart, const tug_pull_estimates *profile, 
 }
 
 static void draw_profile(const figure *self, const tug_pull_estimates *profile, tug_chart chart) {
-  static const tug_pen sure = {GREEN, 2.5, 1, NULL}, unsure = {ORANGE, 2.5, 1, "1 5"},
-                       band = {GREEN, 9, 0.22, NULL}, mean = {GREY, 1.5, 1, "6 5"};
+  static const tug_pen sure = {TUG_GREEN, 2.5, 1, NULL}, unsure = {TUG_ORANGE, 2.5, 1, "1 5"},
+                       band = {TUG_GREEN, 9, 0.22, NULL}, mean = {TUG_GREY, 1.5, 1, "6 5"};
   char title[96];
   snprintf(title, sizeof title, "Free energy from %zu pulls at %g K", self->count,
            profile->temperature);
   chart.id = "free-energy";
   chart.title = title;
-  label x = label_of("target", "", self->unit);
+  tug_label x = tug_label_of("target", "", self->unit);
   chart.x.label = x.text;
   chart.y.label = "free energy (kcal/mol)";
   visit_band(&chart, profile, tug_chart_include);
@@ -190,21 +175,49 @@ static void draw_profile(const figure *self, const tug_pull_estimates *profile, 
   tug_chart_end(&chart);
 }
 
+static bool is_pulled(const tug_trace *traces, size_t count) {
+  bool pulled = tug_traces_are_pulls(traces, count);
+  for (size_t i = 0; i < count; i++)
+    pulled |= !traces[i].rests;
+  return pulled;
+}
+
+/* Where a spring rests, force against position is only its straight line, and the work is 0. A
+ * table in which nothing changes has nothing better to show. */
+static bool shows_bias(const figure *self) {
+  for (const tug_trace *trace = self->traces; trace < self->traces + self->count; trace++) {
+    bool is_window =
+        trace->located && !isnan(*trace->last_target) && trace->courses->histogram.count;
+    if (!trace->recorded && (self->pulled || !is_window))
+      return true;
+  }
+  return false;
+}
+
 void tug_figure_draw(FILE *file, const tug_trace *traces, size_t count,
                      const tug_pull_estimates *profile) {
   const tug_trace *located = tug_trace_first_located(traces, count);
-  figure self = {file, traces, count, (located ? located : traces)->unit};
-  double top = name_pulls(&self, NULL), below = top + CHART_HEIGHT + 10;
-  double half = (WIDTH - 3 * MARGIN) / 2.0;
-  tug_page_begin(file, WIDTH, below + (profile ? CHART_HEIGHT + LINE + 10 : 0),
-                 located ? "Force and work" : "Energy and work");
+  figure self = {file, traces, count, (located ? located : traces)->unit, is_pulled(traces, count)};
+  bool biased = shows_bias(&self);
+  double top = name_pulls(&self, NULL), middle = top + (biased ? CHART_HEIGHT + 10 : 0);
+  double below = middle + (profile ? CHART_HEIGHT + LINE + 10 : 0),
+         half = (WIDTH - 3 * MARGIN) / 2.0;
+  /* A preset's pull has no named variable, and its force already shows the extension. */
+  tug_course_figure courses = {traces, count, .all = !biased,
+                               .coloured = count <= TUG_COLOURS || !self.pulled};
+  tug_page_begin(file, WIDTH, tug_course_figure_draw(NULL, &courses, below),
+                 !biased   ? "Variables"
+                 : located ? "Force and work"
+                           : "Energy and work");
   name_pulls(&self, file);
-  if (located)
+  if (biased && located)
     draw_force(&self, chart_at(&self, MARGIN, top, half));
-  else
+  else if (biased)
     draw_history(&self, true, chart_at(&self, MARGIN, top, half));
-  draw_history(&self, false, chart_at(&self, 2 * MARGIN + half, top, half));
+  if (biased)
+    draw_history(&self, false, chart_at(&self, 2 * MARGIN + half, top, half));
   if (profile)
-    draw_profile(&self, profile, chart_at(&self, MARGIN, below, WIDTH - 2 * MARGIN));
+    draw_profile(&self, profile, chart_at(&self, MARGIN, middle, WIDTH - 2 * MARGIN));
+  tug_course_figure_draw(file, &courses, below);
   tug_page_end(file);
 }

@@ -3,6 +3,7 @@
 #include "hook/analysis/breaks.h"
 #include "hook/analysis/protocol.h"
 #include "hook/base/error.h"
+#include "hook/base/log.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -120,6 +121,27 @@ static tug_status choose_targets(const tug_trace *traces, size_t count, tug_pull
   return TUG_OK;
 }
 
+tug_estimate tug_jarzynski_at(const tug_trace *traces, size_t count, double kt, double target,
+                              double *work) {
+  tug_estimate result = {.target = target};
+  for (size_t i = 0; i < count; i++)
+    work[i] = tug_protocol_work(&traces[i], target);
+  estimate(work, count, kt, &result);
+  return result;
+}
+
+void tug_jarzynski_describe(const tug_pull_estimates *profile, size_t count, const char *unit) {
+  const tug_estimate *last = &profile->estimates[profile->count - 1];
+  if (profile->shortest)
+    tug_note("the estimate ends at %g %s, where %s %s", last->target, unit, profile->shortest->name,
+             profile->shortest->turns ? "turns back" : "does");
+  if (profile->trusted < profile->count)
+    tug_note("warning: from %g %s on, %zu pulls are too few for the spread of the work (%.1f kT at "
+             "the end), so the estimate is likely too high; pull more slowly, or more often",
+             profile->estimates[profile->trusted].target + 0, unit, count,
+             last->spread / profile->kt);
+}
+
 tug_status tug_jarzynski(const tug_trace *traces, size_t count, double temperature,
                          tug_pull_estimates *profile, tug_error *error) {
   *profile = (tug_pull_estimates){.temperature = temperature, .kt = TUG_BOLTZMANN * temperature};
@@ -132,9 +154,7 @@ tug_status tug_jarzynski(const tug_trace *traces, size_t count, double temperatu
     return TUG_NO_MEMORY(error);
   for (size_t k = 0; k < profile->count; k++) {
     tug_estimate *here = &profile->estimates[k];
-    for (size_t i = 0; i < count; i++)
-      work[i] = tug_protocol_work(&traces[i], here->target);
-    estimate(work, count, profile->kt, here);
+    *here = tug_jarzynski_at(traces, count, profile->kt, here->target, work);
     if (profile->trusted == k && samples_the_tail(here->spread, profile->kt, count))
       profile->trusted++;
   }

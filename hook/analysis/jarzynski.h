@@ -27,4 +27,16 @@ typedef struct tug_pull_estimates {
 tug_status tug_jarzynski(const tug_trace *traces, size_t count, double temperature,
                          tug_pull_estimates *profile, tug_error *error);
 
+/* The estimate at one target, from pulls that tug_jarzynski has taken. `work` has room for each. */
+tug_estimate tug_jarzynski_at(const tug_trace *traces, size_t count, double kt, double target,
+                              double *work);
+
+/* Warns if the estimate ends early, or is not to be trusted all the way. */
+void tug_jarzynski_describe(const tug_pull_estimates *profile, size_t count, const char *unit);
+
+/* The same estimate at targets `spacing` apart, or at the tables' own if that is 0. The profile
+ * must have its temperature and its variable. */
+tug_status tug_jarzynski_profile(const tug_trace *traces, size_t count, double spacing,
+                                 tug_profile *profile, tug_error *error);
+
 #endif

@@ -32,6 +32,7 @@ void tug_profile_destroy(tug_profile *profile) {
   free(profile->free_energy);
   free(profile->error);
   free(profile->overlaps);
+  free(profile->histograms);
   for (int s = 0; s < TUG_MOST_STAGES; s++)
     free(profile->stages[s].free_energy);
 }
@@ -55,10 +56,8 @@ size_t tug_profile_lowest(const tug_profile *profile) {
   return lowest;
 }
 
-void tug_profile_set_zero(tug_profile *profile, size_t point) {
-  double *final = profile->free_energy, zero = final[point];
-  for (size_t i = 0; i < profile->count; i++)
-    final[i] -= zero;
+void tug_profile_align_stages(tug_profile *profile) {
+  const double *final = profile->free_energy;
   for (int s = 0; s < profile->stage_count; s++) {
     double *earlier = profile->stages[s].free_energy, sum = 0, shared = 0;
     for (size_t i = 0; i < profile->count; i++)
@@ -69,6 +68,13 @@ void tug_profile_set_zero(tug_profile *profile, size_t point) {
     for (size_t i = 0; i < profile->count; i++)
       earlier[i] = isfinite(earlier[i] - final[i]) ? earlier[i] - sum / shared : NAN;
   }
+}
+
+void tug_profile_set_zero(tug_profile *profile, size_t point) {
+  double zero = profile->free_energy[point];
+  for (size_t i = 0; i < profile->count; i++)
+    profile->free_energy[i] -= zero;
+  tug_profile_align_stages(profile);
 }
 
 tug_status tug_profile_take_temperature(tug_profile *profile, const char *path, double kelvin,

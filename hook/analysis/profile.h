@@ -2,12 +2,15 @@
 #ifndef TUG_ANALYSIS_PROFILE_H
 #define TUG_ANALYSIS_PROFILE_H
 
+#include "hook/analysis/histogram.h"
+
 #include <mdtug/base.h>
 
 #include <stdbool.h>
 #include <stdio.h>
 
 #define TUG_BOLTZMANN 0.0019872043 /* kcal/mol/K */
+#define TUG_WEAK_OVERLAP 0.03
 
 enum { TUG_MOST_AXES = 3, TUG_MOST_STAGES = 4, TUG_MOST_POINTS = 1 << 24 };
 enum { TUG_QUANTITY_SIZE = 64, TUG_UNIT_SIZE = 32 };
@@ -51,6 +54,8 @@ typedef struct tug_profile {
   tug_profile_stage stages[TUG_MOST_STAGES]; /* earliest first, and without the final one */
   tug_profile_overlap *overlaps;             /* or NULL */
   size_t overlap_count;
+  tug_histogram *histograms; /* of the windows on one variable, or NULL */
+  size_t histogram_count;
 } tug_profile;
 
 /* What the user of `mdtug pmf` asked for. */
@@ -71,7 +76,10 @@ double tug_profile_coordinate(const tug_profile *profile, size_t point, int axis
 /* The point of least free energy, or `count` if none has an estimate. */
 size_t tug_profile_lowest(const tug_profile *profile);
 
-/* Makes the free energy 0 at `point`, and shifts each stage to lie as near to it as it can. */
+/* Shifts each stage to lie as near to the final profile as it can. */
+void tug_profile_align_stages(tug_profile *profile);
+
+/* Makes the free energy 0 at `point`, and aligns the stages. */
 void tug_profile_set_zero(tug_profile *profile, size_t point);
 
 /* Takes the temperature that `path` states, which is 0 if it states none. Fails if the profile has

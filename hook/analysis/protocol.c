@@ -73,8 +73,7 @@ static tug_status compare_speeds(const tug_trace *a, const tug_trace *b, double 
   return TUG_OK;
 }
 
-/* The spring constant at the last row up to `target` that shows it, or NaN. */
-static double stiffness(const tug_trace *trace, double target) {
+double tug_protocol_stiffness(const tug_trace *trace, double target) {
   double fraction;
   for (ptrdiff_t i = arrival(trace, target, &fraction) - trace->moving.rows; i >= 0; i--) {
     const tug_row *row = &trace->moving.rows[i];
@@ -105,7 +104,8 @@ tug_status tug_protocol_compare(const tug_trace *a, const tug_trace *b, tug_erro
   double to = heading * fmin(heading * a->moving.rows[a->moving.count - 1].target,
                              heading * b->moving.rows[b->moving.count - 1].target);
   for (int end = 0; end < 2; end++) {
-    double k_a = stiffness(a, end ? to : from), k_b = stiffness(b, end ? to : from);
+    double k_a = tug_protocol_stiffness(a, end ? to : from),
+           k_b = tug_protocol_stiffness(b, end ? to : from);
     if (differ(k_a, k_b))
       return TUG_FAIL(error, TUG_ERROR_INPUT,
                       "%s and %s have different spring constants, %g and %g kcal/mol/%s^2", a->name,

@@ -1,10 +1,12 @@
 #include "hook/analysis/trace.h"
 
+#include "hook/analysis/windows.h"
 #include "hook/base/error.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { EXTREMES = 8, AVERAGES = 40, LEAST_AVERAGED = 4, MOST_MOVING = 2048 };
 
@@ -91,21 +93,58 @@ static tug_status follow_target(const tug_table *table, tug_trace *trace, tug_er
   return TUG_OK;
 }
 
+static void find_rest(const tug_table *table, tug_trace *trace) {
+  size_t last = table->count - 1, still = table->count;
+  for (int v = 0; v < table->variable_count; v++) {
+    double target = tug_table_sample(table, last, v).target;
+    size_t same = 1;
+    while (same < still && !(fabs(tug_table_sample(table, last - same, v).target - target) > 0))
+      same++;
+    still = same;
+    if (v < 2)
+      trace->last_target[v] = target;
+  }
+  trace->moves = still < table->count;
+  trace->rests = !trace->moves || still >= TUG_LEAST_WINDOW_ROWS;
+}
+
+static tug_status follow_variables(const tug_table *table, size_t stretches, tug_trace *trace,
+                                   tug_error *error) {
+  trace->courses = calloc((size_t)table->variable_count, sizeof *trace->courses);
+  if (!trace->courses)
+    return TUG_NO_MEMORY(error);
+  for (int v = 0; v < table->variable_count; v++)
+    TUG_TRY(tug_course_create(table, v, stretches, &trace->courses[trace->course_count++], error));
+  return TUG_OK;
+}
+
+/* An adaptive bias's force is not a function of the position, so it makes no curve. */
+static bool has_force_curve(const tug_table *table) {
+  return tug_table_is_of_a_spring(table) || strcasecmp(table->bias, "wall") == 0 ||
+         strcasecmp(table->bias, "force") == 0;
+}
+
 tug_status tug_trace_create(const char *name, const tug_table *table, size_t stretches,
                             tug_trace *trace, tug_error *error) {
   *trace = (tug_trace){.name = name,
                        .timed = true,
-                       .located = true,
+                       .located = has_force_curve(table),
+                       .row_count = table->count,
+                       .recorded = table->recorded,
+                       .from_plumed = table->from_plumed,
                        .several_variables = table->several_variables,
                        .broken = table->break_count > 0};
-  memcpy(trace->unit, table->unit, sizeof trace->unit);
+  memcpy(trace->unit, table->variables->quantity.unit, sizeof trace->unit);
   if (trace->broken)
     trace->first_break = table->breaks[0];
   for (const tug_row *row = table->rows; row < table->rows + table->count; row++) {
     trace->timed &= row == table->rows || row->time > row[-1].time;
     trace->located &= !isnan(row->position) && !isnan(row->force);
   }
+  find_rest(table, trace);
   TUG_TRY(outline(table, stretches, &trace->outline, error));
+  if (stretches)
+    TUG_TRY(follow_variables(table, stretches, trace, error));
   if (trace->located)
     TUG_TRY(average(table, &trace->averages, error));
   return follow_target(table, trace, error);
@@ -115,6 +154,21 @@ void tug_trace_destroy(tug_trace *trace) {
   free(trace->outline.rows);
   free(trace->averages.rows);
   free(trace->moving.rows);
+  for (int v = 0; v < trace->course_count; v++)
+    free(trace->courses[v].points);
+  free(trace->courses);
+}
+
+bool tug_traces_are_pulls(const tug_trace *traces, size_t count) {
+  bool all_rest = true, together = true;
+  for (const tug_trace *trace = traces; trace < traces + count; trace++) {
+    if (!trace->moves)
+      return false;
+    all_rest &= trace->rests;
+    for (int v = 0; v < 2; v++)
+      together &= fabs(trace->last_target[v] - traces->last_target[v]) <= 1e-6;
+  }
+  return !all_rest || together;
 }
 
 const tug_trace *tug_trace_first_located(const tug_trace *traces, size_t count) {

@@ -1,8 +1,8 @@
-/* What is kept of one pull. Its size is bounded, so only one table is in memory at a time. */
+/* What is kept of one table. Its size is bounded, so only one table is in memory at a time. */
 #ifndef TUG_ANALYSIS_TRACE_H
 #define TUG_ANALYSIS_TRACE_H
 
-#include "hook/analysis/table.h"
+#include "hook/analysis/course.h"
 
 #include <stdbool.h>
 
@@ -20,6 +20,12 @@ typedef struct tug_trace {
   tug_rows moving;   /* evenly spaced, from where the target sets off to where it ends or turns */
   double heading;    /* of the target: 1, -1, or 0 if it never moves */
   bool turns;
+  bool moves, rests;     /* some target changes; none does in the last rows */
+  double last_target[2]; /* of the first two variables */
+  size_t row_count;
+  bool recorded, from_plumed;
+  tug_course *courses; /* one for each variable; none if there are no stretches */
+  int course_count;
   char unit[TUG_UNIT_SIZE];
   bool several_variables, broken;
   tug_break first_break; /* if it is broken */
@@ -29,6 +35,10 @@ typedef struct tug_trace {
 tug_status tug_trace_create(const char *name, const tug_table *table, size_t stretches,
                             tug_trace *trace, tug_error *error);
 void tug_trace_destroy(tug_trace *trace);
+
+/* Whether the targets travel one path. Windows may move too, but come to rest in different places.
+ */
+bool tug_traces_are_pulls(const tug_trace *traces, size_t count);
 
 /* The first trace that has a position, or NULL. */
 const tug_trace *tug_trace_first_located(const tug_trace *traces, size_t count);

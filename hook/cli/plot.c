@@ -1,24 +1,15 @@
-/* mdtug plot: draws the tables of pulls, and estimates the free energy from several. */
-#include "hook/analysis/breaks.h"
+/* mdtug plot: draws tables, and estimates the free energy from several pulls. */
 #include "hook/analysis/figure.h"
 #include "hook/base/error.h"
 #include "hook/base/log.h"
 #include "hook/cli/results.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 static void describe_faults(const char *path, const tug_table *table) {
-  if (table->replaced)
-    tug_note("%s: the step goes back; later rows replace %" PRId64 " earlier", path,
-             table->replaced);
-  if (table->torn)
-    tug_note("warning: %s: line %" PRId64 " is cut short and left out (%" PRId64 " in all)", path,
-             table->first_torn, table->torn);
-  for (size_t i = 0; i < table->break_count; i++)
-    tug_note("warning: %s: %s", path, tug_break_describe(&table->breaks[i]).text);
+  tug_table_describe_faults(path, table);
   if (table->several_variables)
     tug_note("%s: the bias has several variables, so its force is not drawn", path);
 }
@@ -73,15 +64,7 @@ static void print_profile(const tug_pull_estimates *profile, size_t count, const
     printf("%.8g %.8g %.4g %.8g %.6g %.8g %.4g %d\n", at->target + 0, at->free_energy, at->error,
            at->mean_work, at->spread, at->cumulant, at->effective_pulls, k < profile->trusted);
   }
-  const tug_estimate *last = &profile->estimates[profile->count - 1];
-  if (profile->shortest)
-    tug_note("the estimate ends at %g %s, where %s %s", last->target, unit, profile->shortest->name,
-             profile->shortest->turns ? "turns back" : "does");
-  if (profile->trusted < profile->count)
-    tug_note("warning: from %g %s on, %zu pulls are too few for the spread of the work (%.1f kT at "
-             "the end), so the estimate is likely too high; pull more slowly, or more often",
-             profile->estimates[profile->trusted].target + 0, unit, count,
-             last->spread / profile->kt);
+  tug_jarzynski_describe(profile, count, unit);
 }
 
 static tug_status plot(const tug_arguments *arguments, tug_trace *traces, size_t count,
@@ -94,7 +77,10 @@ static tug_status plot(const tug_arguments *arguments, tug_trace *traces, size_t
   for (size_t i = 0; i < count; i++)
     TUG_TRY(load(arguments->operands[i], tug_figure_stretches(count), &traces[i], error));
   TUG_TRY(check_units(traces, count, error));
-  if (count == 1 && !kelvin)
+  bool moves = false;
+  for (size_t i = 0; i < count; i++)
+    moves |= traces[i].moves;
+  if (!kelvin && (count == 1 || !moves))
     return save(path, traces, count, NULL, error);
   tug_pull_estimates profile;
   tug_status status = tug_jarzynski(traces, count, temperature, &profile, error);
@@ -103,7 +89,8 @@ static tug_status plot(const tug_arguments *arguments, tug_trace *traces, size_t
     return save(path, traces, count, NULL, error);
   }
   if (status != TUG_OK) {
-    tug_error_prefix(error, "no free energy (leave out --temperature to draw the rest)");
+    tug_error_prefix(error, "no free energy (leave out --temperature to draw the rest%s)",
+                     moves ? "" : "; mdtug pmf takes windows");
     return status;
   }
   TUG_TRY(save(path, traces, count, &profile, error));
@@ -133,7 +120,7 @@ static const tug_flag flags[] = {
 
 const tug_command tug_plot_command = {
     .name = "plot",
-    .summary = "Draw the force and work of pulls, and the free energy from several.",
+    .summary = "Draw variables against time, and the force, work and free energy of pulls.",
     .operand = "TABLE...",
     .flags = flags,
     .run = run};

@@ -1,5 +1,6 @@
 /* mdtug pmf: a free-energy profile from the files of a run. Their first line tells the method. */
-#include "hook/analysis/profile.h"
+#include "hook/analysis/profile_figure.h"
+#include "hook/analysis/springs.h"
 #include "hook/base/error.h"
 #include "hook/base/text.h"
 #include "hook/cli/results.h"
@@ -17,6 +18,7 @@ typedef struct input_kind {
 } input_kind;
 
 static const input_kind kinds[] = {
+    {"mdtug table", "a table", tug_springs_profile},
     {0},
 };
 
@@ -42,8 +44,9 @@ static tug_status recognise(const char *path, const input_kind **kind, tug_error
       return TUG_OK;
   if (status == TUG_OK)
     status = TUG_FAIL(error, TUG_ERROR_INPUT, "%s",
-                      strcasestr(head, "mdtug profile")
-                          ? "this is a profile already; leave it out"
+                      strcasestr(head, "mdtug profile") ? "this is a profile already; leave it out"
+                      : strstr(head, "#! FIELDS")
+                          ? "PLUMED's files do not state their bias, so they give no profile here"
                           : "not the table of a spring, nor the state of an adaptive bias");
   tug_error_prefix(error, "%s", path);
   return status;
@@ -105,6 +108,10 @@ static void print_profile(FILE *file, const void *profile) {
   tug_profile_print(file, profile);
 }
 
+static void draw_profile(FILE *file, const void *profile) {
+  tug_profile_draw(file, profile);
+}
+
 static tug_status estimate(const tug_arguments *arguments, tug_profile *profile, tug_error *error) {
   const char *output = tug_argument(arguments, "output");
   const char *picture = tug_argument(arguments, "plot");
@@ -124,7 +131,8 @@ static tug_status estimate(const tug_arguments *arguments, tug_profile *profile,
     return TUG_FAIL(error, TUG_ERROR_INPUT, "--bin is given %d times, but the profile has %d %s",
                     arguments->repeat_count, profile->axis_count,
                     profile->axis_count == 1 ? "variable" : "variables");
-  return tug_result_save(output, print_profile, profile, error);
+  TUG_TRY(tug_result_save(output, print_profile, profile, error));
+  return picture ? tug_result_save(picture, draw_profile, profile, error) : TUG_OK;
 }
 
 static tug_status run(const tug_arguments *arguments, tug_error *error) {

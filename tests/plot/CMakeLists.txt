@@ -1,2 +1,5 @@
 tug_add_test(jarzynski LABEL stream SOURCES test_jarzynski.c LIBRARIES tug_harness tug_analysis)
 tug_add_pytest(plot LABEL stream FILE test_plot.py)
+tug_add_pytest(pmf_wells LABEL stream FILE test_pmf_wells.py)
+tug_add_pytest(pmf_errors LABEL stream FILE test_pmf_errors.py)
+tug_add_pytest(pymbar LABEL stream FILE test_pymbar.py)

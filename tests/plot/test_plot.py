@@ -299,8 +299,7 @@ def test_a_bias_on_several_variables_shows_its_energy_and_work() -> None:
 
 
 def test_tables_that_cannot_be_drawn_are_named() -> None:
-    recorded = text_of([[0, 0, 60]], "step time[ps] phi[deg]")
-    assert "as 'record' writes them" in plot(recorded, status=2).stderr
+    assert "no column holds a variable" in plot(text_of([[0, 0]], "step time[ps]"), status=2).stderr
     assert "line 24: a gap needs" in plot(CLEAN + "# gap: {first: 3}\n", status=2).stderr
     Path("a.dat.gz").write_bytes(gzip.compress(CLEAN.encode()))
     message = mdtug("plot", "a.dat.gz", "-o", "out.svg", status=2).stderr

@@ -27,6 +27,7 @@ WANTS = [
     ("chemfiles", "chemfiles", ENGINES),
     ("PyTorch", "torch", ENGINES),
     ("JAX", "jax", ENGINES),
+    ("pymbar", "pymbar", ENGINES),
 ]
 REASON = re.compile(r"^(?:skipped|SKIPPED \[\d+\] .*?(?::\d+)?): (.*)", re.MULTILINE)
 
