@@ -1,11 +1,16 @@
-set(files __init__.py _arrays.py _bias.py _hook.py _native.py _plugin.py _sidecar.py openmm.py
-          py.typed)
+set(files __init__.py _arrays.py _bias.py _config.py _control.py _hook.py _native.py _plugin.py
+          _sidecar.py _table.py openmm.py py.typed)
 foreach(file ${files})
   configure_file(mdtug/${file} ${PROJECT_BINARY_DIR}/python/mdtug/${file} COPYONLY)
   install(FILES mdtug/${file} DESTINATION ${TUG_INSTALL_PYTHONDIR}/mdtug)
 endforeach()
 
-# The file library-folder holds the way from the package to mdtug's libraries.
-file(WRITE ${PROJECT_BINARY_DIR}/python/mdtug/library-folder "../../lib\n")
-file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/library-folder "${libraries_from_python}\n")
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/library-folder DESTINATION ${TUG_INSTALL_PYTHONDIR}/mdtug)
+# Writes a file that holds the way from the package to one of mdtug's folders.
+function(add_signpost name when_built when_installed)
+  file(WRITE ${PROJECT_BINARY_DIR}/python/mdtug/${name} "${when_built}\n")
+  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/${name} "${when_installed}\n")
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name} DESTINATION ${TUG_INSTALL_PYTHONDIR}/mdtug)
+endfunction()
+file(RELATIVE_PATH programs_from_python ${python_folder}/mdtug ${CMAKE_INSTALL_FULL_BINDIR})
+add_signpost(library-folder ../../lib ${libraries_from_python})
+add_signpost(program-folder ../../bin ${programs_from_python})

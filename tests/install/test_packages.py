@@ -161,7 +161,7 @@ def test_python_finds_the_libraries(installed: Installation) -> None:
         try:
             mdtug.Hook("not a name", 1)
         except mdtug.InputError as error:
-            print(mdtug.__file__, error)"""
+            print(mdtug.__file__, error, mdtug.simulations())"""
     script = script.replace("PIP", str(not installed.python_path))
     answer = run(installed.python, "-c", script, PYTHONPATH=installed.python_path)
     assert answer.startswith(str(installed.prefix)) and "cannot name a simulation" in answer

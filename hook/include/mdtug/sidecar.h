@@ -23,6 +23,8 @@ typedef struct tug_sidecar_options {
   const char *config; /* a YAML file, whose clients run before those that are added */
   const char *simulation, *structure, *placement, *signal, *on_loss; /* as in a config */
   double timeout_s;
+  const char *config_text; /* YAML in place of `config`; its paths start at the working folder */
+  const int64_t *replica;  /* which of the config's replicas, from 0; needed if it has any */
 } tug_sidecar_options;
 
 /* A selection, or else ids in the order that the plugin is to have them. */

@@ -40,11 +40,15 @@ class StopRequested(Error):
 _ERRORS = {2: InputError, 3: UnavailableError, 4: LostError, 5: StopRequested}
 
 
+def installed(signpost: str) -> Path:
+    """The folder that the package's file `signpost` leads to."""
+    package = Path(__file__).parent
+    return package / (package / signpost).read_text().strip()
+
+
 @functools.cache
 def library(name: str) -> ctypes.CDLL:
-    package = Path(__file__).parent
-    folder = package / (package / "library-folder").read_text().strip()
-    return ctypes.CDLL(str(folder / f"lib{name}.so.0"))
+    return ctypes.CDLL(str(installed("library-folder") / f"lib{name}.so.0"))
 
 
 def call(function: Callable[..., int], *arguments: object) -> None:

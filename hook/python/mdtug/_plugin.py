@@ -89,6 +89,8 @@ class Options(Sized):
         ("signal", c_char_p),
         ("on_loss", c_char_p),
         ("timeout_s", c_double),
+        ("config_text", c_char_p),
+        ("replica", POINTER(c_int64)),
     )
 
 

@@ -3,7 +3,7 @@
 import contextvars
 import ctypes
 import threading
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy.typing as npt
 from . import _plugin
 from ._arrays import LIBRARIES
 from ._bias import Client, Function, Recipe
+from ._config import Config, ConfigText
 from ._native import Error, InputError, PathLike, call, encode, integers, library, whole
 
 _F = TypeVar("_F", bound=Function)
@@ -58,15 +59,18 @@ def _check_state(state: object) -> None:
 
 
 class Sidecar:
-    """Runs Python functions as biases, beside any clients that the file `config` names.
+    """Runs Python functions as biases, beside any clients that `config` names.
 
-    The other arguments are the config's keys of the same names, and take their place.
+    `config` is a YAML file, or a dict of the same keys whose paths start at the working folder.
+    `replica` chooses one of its replicas. The other arguments are the config's keys of the same
+    names, and take their place.
     """
 
     def __init__(
         self,
-        config: PathLike | None = None,
+        config: PathLike | Config | None = None,
         *,
+        replica: int | None = None,
         structure: PathLike | None = None,
         placement: Literal["auto", "in-place", "mailbox"] | None = None,
         signal: Literal["auto", "zmq", "doorbell"] | None = None,
@@ -76,13 +80,20 @@ class Sidecar:
         if timeout == 0:
             raise InputError("timeout must be more than 0")
         self._options = _plugin.Options(
-            config=encode(config),
             structure=encode(structure),
             placement=encode(placement),
             signal=encode(signal),
             on_loss=encode(on_loss),
             timeout_s=timeout or 0,
         )
+        self._text: ConfigText | None = None
+        if isinstance(config, Mapping):
+            self._text = ConfigText(config)
+            self._options.config_text = encode(self._text.text)
+        else:
+            self._options.config = encode(config)
+        if replica is not None:
+            self._options.replica = ctypes.pointer(ctypes.c_int64(whole(replica, "replica", 0)))
         self._recipes: list[Recipe] = []
         self._running: _Handle | None = None
 
@@ -141,7 +152,10 @@ class Sidecar:
         if self._running:
             raise InputError("this sidecar is running already")
         self._options.simulation = encode(simulation)
-        handle = _Handle(library("mdtug_sidecar"), self._options)
+        try:
+            handle = _Handle(library("mdtug_sidecar"), self._options)
+        except InputError as error:
+            raise (self._text.explain(error) if self._text else error) from None
         clients = [Client(recipe, handle) for recipe in self._recipes]
         for client in clients:
             call(handle.library.tug_sidecar_add, handle.pointer, ctypes.byref(client.description))

@@ -141,7 +141,7 @@ tug_status tug_config_protect(const tug_config *config, const char *path, tug_er
   return TUG_OK;
 }
 
-static tug_status check_paths(const tug_config *config, const char *path, tug_error *error) {
+static tug_status check_paths(const tug_config *config, tug_error *error) {
   for (const tug_string *string = config->strings; string; string = string->next) {
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%s", string->text);
@@ -150,7 +150,23 @@ static tug_status check_paths(const tug_config *config, const char *path, tug_er
     if (string->kind != TUG_KEY_TEXT)
       TUG_TRY(tug_config_protect(config, string->text, error));
   }
-  return tug_config_protect(config, path, error);
+  return TUG_OK;
+}
+
+/* Deletes the document. */
+static tug_status take_document(yaml_document_t *document, const char *folder,
+                                const tug_overrides *overrides, const tug_client_type *const *types,
+                                tug_config *config, tug_error *error) {
+  tug_key_reader reader = {document, folder, &config->strings, &config->variables,
+                           config->replica.suffix};
+  tug_status status = tug_overrides_apply(overrides, tug_config_keys, types, document, error);
+  if (status == TUG_OK)
+    status =
+        tug_replica_choose(&reader, overrides, tug_config_keys, types, &config->replica, error);
+  if (status == TUG_OK)
+    status = read_document(&reader, types, config, error);
+  yaml_document_delete(document);
+  return status == TUG_OK ? check_paths(config, error) : status;
 }
 
 static tug_status read_file(const char *path, const tug_overrides *overrides,
@@ -162,16 +178,20 @@ static tug_status read_file(const char *path, const tug_overrides *overrides,
     return TUG_FAIL(error, TUG_ERROR_INPUT, "%s", strerror(errno));
   yaml_document_t document;
   TUG_TRY(tug_yaml_load(path, &document, error));
-  tug_key_reader reader = {&document, folder, &config->strings, &config->variables,
-                           config->replica.suffix};
-  tug_status status = tug_overrides_apply(overrides, tug_config_keys, types, &document, error);
-  if (status == TUG_OK)
-    status =
-        tug_replica_choose(&reader, overrides, tug_config_keys, types, &config->replica, error);
-  if (status == TUG_OK)
-    status = read_document(&reader, types, config, error);
-  yaml_document_delete(&document);
-  return status == TUG_OK ? check_paths(config, path, error) : status;
+  TUG_TRY(take_document(&document, folder, overrides, types, config, error));
+  return tug_config_protect(config, path, error);
+}
+
+tug_status tug_config_parse(const char *text, const tug_overrides *overrides,
+                            const tug_client_type *const *types, tug_config *config,
+                            tug_error *error) {
+  *config = (tug_config){.timeout_s = TUG_DEFAULT_TIMEOUT_S};
+  char folder[PATH_MAX];
+  if (!getcwd(folder, sizeof folder))
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "the working folder: %s", strerror(errno));
+  yaml_document_t document;
+  TUG_TRY(tug_yaml_parse(text, &document, error));
+  return take_document(&document, folder, overrides, types, config, error);
 }
 
 tug_status tug_config_read(const char *path, const tug_client_type *const *types,

@@ -41,6 +41,10 @@ tug_status tug_config_read(const char *path, const tug_client_type *const *types
 tug_status tug_config_read_overridden(const char *path, const tug_overrides *overrides,
                                       const tug_client_type *const *types, tug_config *config,
                                       tug_error *error);
+/* Reads the YAML in `text`, whose paths start at the working folder. */
+tug_status tug_config_parse(const char *text, const tug_overrides *overrides,
+                            const tug_client_type *const *types, tug_config *config,
+                            tug_error *error);
 /* For `mdtug add`: its clients may also use the variables of `running`, which must outlive it. */
 tug_status tug_config_read_addition(const char *path, const tug_config *running, tug_config *config,
                                     tug_error *error);

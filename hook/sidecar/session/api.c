@@ -41,15 +41,34 @@ static tug_status choose(const char *key, const char *text, const char *const *c
   return status;
 }
 
+/* The simulation's name is an override, so that a replica's gets its number as from the command. */
+static tug_status read_config(tug_sidecar *self, const tug_sidecar_options *options,
+                              tug_error *error) {
+  tug_overrides overrides = {.simulation = options->simulation,
+                             .choice = options->replica ? TUG_ONE_REPLICA : TUG_NO_REPLICA,
+                             .replica = options->replica ? *options->replica : 0};
+  tug_config *config = &self->config;
+  if (options->simulation)
+    TUG_TRY(tug_folder_check_name(options->simulation, error));
+  if (options->config && options->config_text)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "give config or config_text, but not both");
+  if (options->config)
+    return tug_config_read_overridden(options->config, &overrides, tug_client_types, config, error);
+  if (options->config_text)
+    return tug_config_parse(options->config_text, &overrides, tug_client_types, config, error);
+  if (options->replica)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "a replica was asked for, but there is no config");
+  config->timeout_s = TUG_DEFAULT_TIMEOUT_S;
+  return keep_text(self, options->simulation, &config->simulation, error);
+}
+
 static tug_status configure(tug_sidecar *self, const tug_sidecar_options *given, tug_error *error) {
   tug_config *config = &self->config;
   tug_sidecar_options options;
   TUG_TRY(tug_struct_adopt(&options, sizeof options,
                            TUG_SIZE_THROUGH(tug_sidecar_options, timeout_s), given,
                            "tug_sidecar_options", error));
-  config->timeout_s = TUG_DEFAULT_TIMEOUT_S;
-  if (options.config)
-    TUG_TRY(tug_config_read(options.config, tug_client_types, config, error));
+  TUG_TRY(read_config(self, &options, error));
   if (options.timeout_s != 0)
     config->timeout_s = options.timeout_s;
   if (!(config->timeout_s >= TUG_LEAST_TIMEOUT_S && isfinite(config->timeout_s)))
@@ -58,10 +77,7 @@ static tug_status configure(tug_sidecar *self, const tug_sidecar_options *given,
   TUG_TRY(choose("placement", options.placement, tug_placement_names, &config->placement, error));
   TUG_TRY(choose("signal", options.signal, tug_signal_names, &config->signal, error));
   TUG_TRY(choose("on_loss", options.on_loss, tug_on_loss_names, &config->on_loss, error));
-  TUG_TRY(keep_text(self, options.simulation, &config->simulation, error));
   TUG_TRY(keep_text(self, options.structure, &config->structure, error));
-  if (options.simulation)
-    TUG_TRY(tug_folder_check_name(options.simulation, error));
   if (options.structure)
     TUG_TRY(tug_config_protect(config, options.structure, error));
   return config->structure ? tug_structure_read(config->structure, &self->structure, error)
