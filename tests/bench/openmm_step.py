@@ -1,206 +1,98 @@
-"""The time that mdtug adds to a step of stock OpenMM, beside OpenMM's own ways to do the same.
+"""The time that mdtug adds to a step of stock OpenMM, beside OpenMM's own ways and PLUMED's.
 
-    PYTHONPATH=build/python:tests/support python tests/bench/openmm_step.py dhfr apoa1
+    PYTHONPATH=build/python:tests/support python tests/bench/openmm_step.py [ROW...]
 
-The part `plumed` needs PLUMED_KERNEL, and `torch` needs PyTorch.
+openmm_rows.py has the rows, and openmm_timer.py the method. Rows with PLUMED need PLUMED_KERNEL.
+Figures go to stdout, with the bias's last energy, and the sidecars' messages go to stderr.
 """
 
 import argparse
-import contextlib
-import copy
-import json
+import fnmatch
 import os
+import re
 import signal
-import socket
-import struct
 import sys
 import tempfile
-from collections.abc import Callable
+import time
 from pathlib import Path
 
-import numpy as np
-import openmm as mm
-import proteins
-from mdtug.openmm import hook
-from openmm_timer import CENTROID, HOOK, Timer, Way
-from product import ROOT, attached, joined, mdtug
+from openmm_rows import GROUPS, ROWS
+from openmm_turns import SHARERS, Process, deal, take_turns
+from openmm_worker import HEADER, Options, Task
 
-PAIRS = [(p, s) for p in ("mailbox", "in-place") for s in ("doorbell", "zmq")]
+SETUP_SHARE = 0.4  # of the time, after which rows that are ready do not wait for the others' set-up
 
 
-def indices(atoms: list[int]) -> str:
-    return "index " + " ".join(map(str, atoms))
+def tasks_of(requests: list[str]) -> list[Task]:
+    tasks: list[Task] = []
+    for request in requests:
+        settings = tuple(word for word in request.split() if "=" in word)
+        for setting in settings:
+            if not re.match(r"((engine|sidecar|config):)?\w+=", setting):
+                raise ValueError(f"'{setting}' is not [engine:|sidecar:|config:]NAME=VALUE")
+        for pattern in [word for word in request.split() if "=" not in word] or [request]:
+            rows = GROUPS.get(pattern) or fnmatch.filter(ROWS, pattern)
+            if not rows:
+                raise ValueError(f"no row is named '{pattern}'; there are {', '.join(ROWS)}")
+            tasks += [Task(len(tasks) + i, row, settings) for i, row in enumerate(rows, 1)]
+    return tasks
 
 
-def smd(select: str) -> str:
-    spring = "k: 2.4, velocity: 2e-5, direction: [0, 0, 1], output_every: 100"
-    return f"{{type: smd, select: {select}, {spring}}}"
-
-
-def with_sidecar(timer: Timer, label: str, clients: str, settings: str = "") -> None:
-    with attached(".", f"simulation: bench\n{settings}\nclients: [{clients}]"):
-        timer.compare(label, timer.way(HOOK))
-
-
-class OnHost:
-    def __init__(self, group: list[int], height: float) -> None:
-        self.group, self.height = group, height
-
-    def __call__(self, state: mm.State) -> tuple[float, object]:
-        x = state.getPositions(asNumpy=True)._value
-        forces, lag = np.zeros_like(x), x[self.group, 2].mean() - self.height
-        forces[self.group, 2] = -1000 * lag / len(self.group)
-        return 500 * lag * lag, forces
-
-
-def peers(timer: Timer) -> None:
-    timer.compare("CustomCentroidBondForce", timer.way(CENTROID))
-    force = mm.PythonForce(OnHost(timer.group, timer.height))
-    timer.compare("PythonForce", timer.way(0, timer.make_context(lambda s: s.addForce(force))))
-    timer.compare("The hook, with no sidecar", timer.way(HOOK))
-
-
-def mts(timer: Timer) -> None:
-    """A CustomIntegrator's force groups cannot be switched, so the baseline is a second Context."""
-
-    def way(hooked: bool) -> Way:
-        system = copy.deepcopy(timer.system)
-        for force in system.getForces():
-            force.setForceGroup(0 if isinstance(force, mm.NonbondedForce) else 1)
-        if hooked:
-            hook(system, timer.pdb.topology, "mts")
-        integrator = mm.MTSLangevinIntegrator(300, 1, 0.002, [(0, 1), (1, 2)])
-        context = proteins.make_context(
-            system, timer.pdb.positions, timer.platform, integrator=integrator
-        )
-
-        def run(steps: int) -> None:
-            integrator.step(steps)
-            context.getState(getEnergy=True, groups={1})  # which waits for the GPU
-
-        return run
-
-    bare, hooked = way(False), way(True)
-    timer.compare("MTSLangevinIntegrator, with no sidecar", hooked, bare)
-    with attached(".", f"simulation: mts\nclients: [{smd(indices(timer.group))}]"):
-        timer.compare("MTSLangevinIntegrator, SMD on 256 atoms", hooked, bare)
-
-
-def pairs(timer: Timer) -> None:
-    for placement, sign in PAIRS:
-        label = f"SMD on 256 atoms: {placement}, {sign}"
-        settings = f"placement: {placement}\nsignal: {sign}"
-        with_sidecar(timer, label, smd(indices(timer.group)), settings)
-
-
-def sizes(timer: Timer) -> None:
-    total = timer.system.getNumParticles()
-    for count in (*(n for n in (8, 2000, 20000) if n < total), total):
-        with_sidecar(timer, f"SMD on {count} atoms", smd(f"index 0 to {count - 1}"))
-    for count in (8, 64):
-        clients = ", ".join(smd(indices(timer.group[i::count])) for i in range(count))
-        with_sidecar(timer, f"{count} SMD clients on 256 atoms in all", clients)
-
-
-def variables(timer: Timer) -> None:
-    for label, size in (("four atoms", 1), ("four groups of 64", 64)):
-        groups = ", ".join(indices(timer.group[i * size : (i + 1) * size]) for i in range(4))
-        settings = f"variables: {{phi: {{type: dihedral, groups: [{groups}]}}}}"
-        client = "{type: harmonic, variables: phi, k: 0.01}"
-        with_sidecar(timer, f"A spring on the dihedral of {label}", client, settings)
-
-
-def crossover(timer: Timer) -> None:
-    for count in (n for n in (1024, 4096, 16384) if n < timer.system.getNumParticles()):
-        client = f"{{type: position, select: index 0 to {count - 1}, k: 1e-4}}"
-        for placement in ("mailbox", "in-place"):
-            label = f"Position restraints on {count} atoms: {placement}"
-            with_sidecar(timer, label, client, f"placement: {placement}")
-
-
-def reporter(timer: Timer, every: int) -> None:
-    """What app.DCDReporter does at each report."""
-    with open(os.devnull, "wb") as file:
-        dcd = mm.app.DCDFile(file, timer.pdb.topology, 0.002)
-
-        def run(steps: int) -> None:
-            integrator = timer.context.getIntegrator()
-            while steps:
-                part = min(steps, every - timer.context.getStepCount() % every)
-                integrator.step(part)
-                steps -= part
-                if timer.context.getStepCount() % every:
-                    break
-                state = timer.context.getState(getPositions=True, enforcePeriodicBox=True)
-                box = state.getPeriodicBoxVectors()
-                dcd.writeModel(state.getPositions(asNumpy=True), periodicBoxVectors=box)
-
-        timer.compare(f"OpenMM's wrapped DCD every {every}", run)
-
-
-def streams(timer: Timer) -> None:
-    for every in (100, 10):
-        reporter(timer, every)
-        keys = f"type: stream, every: {every}, wrap: {{compound: fragment}}"
-        with_sidecar(timer, f"Wrapped DCD every {every}", f"{{{keys}, dcd: a{every}.dcd}}")
-        client = f"{{{keys}, dcd: b{every}.dcd, imd: {{port: 0, version: 2, timeout: 1000}}}}"
-        with attached(".", f"simulation: bench\nclients: [{client}]"):
-            timer.way(HOOK)(1)
-            port = json.loads(mdtug("status", "bench", "--json").stdout)["clients"][0]["imd_port"]
-            with socket.create_connection(("127.0.0.1", port)) as viewer:
-                viewer.sendall(struct.pack(">ii", 3, 0))  # "go", and it never reads
-                timer.compare("The same with a stalled viewer", timer.way(HOOK))
-
-
-def plumed(timer: Timer) -> None:
-    serials = [
-        ",".join(str(i + 1) for i in half) for half in (timer.group[:128], timer.group[128:])
-    ]
-    restraint = "RESTRAINT ARG=d AT=1 KAPPA=1\n"
-    inputs = {
-        "two atoms": f"d: DISTANCE ATOMS={timer.group[0] + 1},{timer.group[20] + 1}\n",
-        "256 atoms' two centres": f"a: COM ATOMS={serials[0]} NOPBC\n"
-        f"b: COM ATOMS={serials[1]} NOPBC\nd: DISTANCE ATOMS=a,b NOPBC\n",
-    }
-    for label, text in inputs.items():
-        Path("plumed.dat").write_text(text + restraint)
-        with_sidecar(timer, f"PLUMED restraint on {label}", "{type: plumed, input: plumed.dat}")
-
-
-def example(timer: Timer, name: str) -> None:
-    script = ROOT / "examples" / "python" / f"restraint_{name}.py"
-    groups = indices(timer.group[:128]), indices(timer.group[128:])
-    command = [sys.executable, script, "bench", *groups, "--k", 0.01]
-    with joined(command, Path("script.err"), -signal.SIGINT):
-        timer.compare(f"{script.name} on 256 atoms", timer.way(HOOK))
-
-
-PARTS: dict[str, Callable[[Timer], None]] = {
-    **{part.__name__: part for part in (peers, mts, pairs, sizes, variables, crossover)},
-    **{part.__name__: part for part in (streams, plumed)},
-    "numpy": lambda timer: example(timer, "numpy"),
-    "torch": lambda timer: example(timer, "torch"),
-}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("systems", nargs="+", choices=proteins.FILES)
-    parser.add_argument(
-        "--parts", nargs="+", choices=PARTS, default=["peers", "mts", "pairs", "streams"]
+def parse() -> tuple[argparse.Namespace, list[Task]]:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--steps", type=int, default=250, help="a multiple of OpenMM's 250")
-    parser.add_argument("--rounds", type=int, default=41, help="the most for one figure")
-    parser.add_argument("--platform", default="CUDA")
+    parser.add_argument(
+        "rows",
+        nargs="*",
+        default=list(GROUPS),
+        help=f"names, patterns or groups: by default {' '.join(GROUPS)}. Within one argument, "
+        "NAME=VALUE sets an environment variable for its rows, after their Contexts are made; "
+        "engine:NAME=VALUE and sidecar:NAME=VALUE set it for one process, and config:KEY=VALUE "
+        "sets a key of the config",
+    )
+    parser.add_argument("--list", action="store_true", help="print the rows and their budgets")
+    parser.add_argument("--scale", type=float, default=1, help="a factor for each row's budget")
+    parser.add_argument(
+        "--seconds", type=float, default=3600, help="for the whole run, set-up included"
+    )
+    parser.add_argument("--folder", default="/dev/shm", help="where the sidecars write")
+    parser.add_argument("--after", type=Path, help="set up, but time only once this file exists")
+    parser.add_argument("--rehearse", action="store_true", help="a few steps of each, on the CPU")
     options = parser.parse_args()
-    os.environ["PYTHONPATH"] = os.pathsep.join(sys.path)  # for the examples, in another folder
-    for name in options.systems:
-        timer = Timer(name, options.platform, options.steps, options.rounds)
-        with tempfile.TemporaryDirectory(dir="/dev/shm") as folder, contextlib.chdir(folder):
-            for part in options.parts:
-                PARTS[part](timer)
-        del timer  # and with it the name
+    try:
+        return options, tasks_of(options.rows)
+    except ValueError as error:
+        parser.error(str(error))
+
+
+def main() -> int:
+    options, tasks = parse()
+    if options.list:
+        for task in tasks:
+            print(f"{task}{ROWS[task.row].seconds * options.scale:5.1f} s")
+        return 0
+    os.environ["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, sys.path))  # for the examples
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    start = time.monotonic()
+
+    def may_start() -> bool:
+        all_set = not any(p.tasks and p.state == "starting" for p in processes)
+        waited = time.monotonic() - start > SETUP_SHARE * options.seconds
+        return (all_set or waited) and (not options.after or options.after.exists())
+
+    print(f"{'':40}{HEADER}", flush=True)
+    with tempfile.TemporaryDirectory(dir=options.folder, ignore_cleanup_errors=True) as folder:
+        hands = deal(tasks, 1 if options.rehearse else SHARERS)
+        processes = [
+            Process(hand, Options(folder, options.rehearse, options.scale)) for hand in hands
+        ]
+        try:
+            return 0 if take_turns(processes, may_start, start + options.seconds) else 1
+        finally:
+            for process in processes:
+                process.end()
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
