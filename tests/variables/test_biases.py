@@ -188,6 +188,7 @@ def test_plot_gives_the_free_energy_of_pulls_through_the_seam() -> None:
     )
 
 
-def test_plot_says_why_it_does_not_draw_a_record() -> None:
+def test_plot_draws_a_record() -> None:
     run("record, variables: phi", [0, 10])
-    assert "record" in mdtug("plot", "r.dat", "-o", "r.svg", status=2).stderr
+    assert mdtug("plot", "r.dat", "-o", "r.svg").stderr == ""
+    assert "phi (deg)" in Path("r.svg").read_text()
