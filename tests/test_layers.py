@@ -28,6 +28,10 @@ MAY_INCLUDE = {
     "hook/sidecar/variables": CLIENT,
     "hook/sidecar/biases": [*CLIENT, "hook/sidecar/variables"],
     **{f"hook/sidecar/clients/{name}": [*CLIENT, *SOCKETS] for name in CLIENTS},
+    **{
+        f"hook/sidecar/clients/{name}": [*CLIENT, *SOCKETS, "hook/sidecar/variables/exported.h"]
+        for name in ("plugin", "plumed", "remote")
+    },
     "hook/sidecar/config": [*CLIENT, "hook/sidecar/variables/variable.h", "ipc/folder.h"],
     "hook/sidecar/master": [*CLIENT, "hook/sidecar/config/config.h", "ipc", "kernels"],
     "hook/sidecar/session": [*BASE, "hook/molecule", "hook/sidecar", "ipc", "kernels"],

@@ -132,6 +132,8 @@ typedef struct tug_steering_methods {
                         const tug_backend *backend, tug_error *error);
   /* Follows once the kernels are done, and all clients' forces are known to be finite. */
   tug_status (*finish)(tug_client *client, const tug_evaluation *evaluation, tug_error *error);
+  /* In place of both, at a new step between strides. Its sums are there. */
+  tug_status (*skip)(tug_client *client, const tug_evaluation *evaluation, tug_error *error);
 } tug_steering_methods;
 
 /* These concern the state that the simulation keeps. */

@@ -90,5 +90,7 @@ void tug_center_table_collect(const tug_center_table *table, double *forces) {
   memset(forces, 0, sizeof(double[3]) * (size_t)table->count);
   for (const tug_center_use *use = table->uses; use < table->uses + table->use_count; use++)
     for (int c = 0; c < 3; c++)
-      forces[3 * use->center + c] += use->sums->forces[use->group][c];
+      forces[3 * use->center + c] +=
+          tug_impulse(use->client->request.stride, tug_entry_of(use->client)->evaluation.step) *
+          use->sums->forces[use->group][c];
 }

@@ -24,10 +24,14 @@ static bool is_between_strides(const tug_client *client) {
 static tug_status compute(tug_master *master, tug_client *client, tug_error *error) {
   tug_backend backend = {master->memory, master->queue.stream};
   if (is_between_strides(client))
-    return TUG_OK;
+    return client->type->steering.skip
+               ? client->type->steering.skip(client, &tug_entry_of(client)->evaluation, error)
+               : TUG_OK;
   client->outcome = (tug_outcome){.ends_replay = client->outcome.ends_replay};
   if (client->request.on_host) {
-    TUG_TRY(master->memory->finish(master->queue.stream, error));
+    /* Once the centres have come, so have the atoms, and the stream is waiting for the host. */
+    if (!client->request.sums.center_set_count)
+      TUG_TRY(master->memory->finish(master->queue.stream, error));
     backend = (tug_backend){&tug_host_memory, NULL};
   }
   TUG_TRY(

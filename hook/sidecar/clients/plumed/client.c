@@ -11,6 +11,7 @@ enum { ATOMS_WITHOUT_STRUCTURE = 100000 };
 
 typedef struct settings {
   const char *input, *kernel, *log;
+  tug_references variables;
   double temperature;
   int restart;
 } settings;
@@ -21,6 +22,8 @@ static const char *const restarts[] = {"auto", "true", "false", NULL};
 static const tug_key keys[] = {
     {"input", TUG_KEY_INPUT, AT(input), .required = true,
      .help = "the paths in it start at its own folder", .example = "../examples/plumed/plumed.dat"},
+    TUG_EXPORTED_KEY(offsetof(settings, variables),
+                     "the input uses them by name, in its own units"),
     {"kernel", TUG_KEY_INPUT, AT(kernel), .help = "by default, the one that PLUMED_KERNEL names",
      .example = "/opt/plumed/lib/libplumedKernel.so"},
     {"log", TUG_KEY_OUTPUT, AT(log), .help = "PLUMED's log, which otherwise goes to stderr",
@@ -50,7 +53,7 @@ static tug_status prepare(coupling *self, const settings *s, const tug_run *run,
                                    .structure = run->structure,
                                    .kelvin = s->temperature,
                                    .restart = s->restart == TUG_PLUMED_ALWAYS};
-  return TUG_OK;
+  return tug_plumed_declare(&self->input, &s->variables, &self->setup, error);
 }
 
 static const char *library(const void *given) {
@@ -110,7 +113,9 @@ static void set_lists(tug_client *client) {
 }
 
 static void restored(tug_client *client) {
-  ((coupling *)client->self)->restored = true;
+  coupling *self = client->self;
+  self->restored = true;
+  tug_exported_restored(&self->variables);
   set_lists(client);
 }
 
@@ -126,6 +131,14 @@ static bool migrate(tug_client *client, const tug_state *record, int64_t *last_s
   return true;
 }
 
+/* An input that needs no atom may still name some, and PLUMED then refuses it with none. */
+static void try_atomless(coupling *self) {
+  tug_plumed_needs *needs = NULL;
+  self->setup.atomless = !self->needs->count && !self->needs->uses_cell;
+  self->setup.atomless = self->setup.atomless && try_input(self, true, &needs, NULL) == TUG_OK;
+  tug_plumed_needs_free(needs);
+}
+
 static tug_status create(tug_client *client, const tug_run *run, tug_error *error) {
   const settings *s = client->settings;
   coupling *self = client->self = calloc(1, sizeof *self);
@@ -136,6 +149,7 @@ static tug_status create(tug_client *client, const tug_run *run, tug_error *erro
   /* If there are none to be had, PLUMED refuses only the actions that use them. */
   tug_structure_need_masses(run->structure, NULL);
   TUG_TRY(try_input(self, false, &self->needs, error));
+  try_atomless(self);
   TUG_TRY(check_outputs(self, s, error));
   TUG_TRY(tug_plumed_outputs_create(&self->outputs, self->needs->outputs, self->input.path, error));
   self->restart = (tug_plumed_restart)s->restart;
@@ -153,7 +167,7 @@ static tug_status create(tug_client *client, const tug_run *run, tug_error *erro
   if (needs->period)
     tug_note("%s: %d more every %" PRId64 " steps", client->label,
              needs->count - needs->steady_count, needs->period);
-  return TUG_OK;
+  return tug_exported_create(&self->variables, &s->variables, client, run, error);
 }
 
 static tug_status open_journal(tug_client *client, const tug_run *run, tug_error *error) {
@@ -224,9 +238,11 @@ static tug_status compute(tug_client *client, const tug_evaluation *evaluation,
                           const tug_backend *backend, tug_error *error) {
   (void)backend;
   coupling *self = client->self;
+  TUG_TRY(tug_exported_evaluate(&self->variables, evaluation, error));
   TUG_TRY(tug_plumed_input_enter(&self->input, error));
   tug_status status = at_step(evaluation, evaluate(client, evaluation, error), error);
-  return tug_plumed_input_leave(&self->input, status, error);
+  TUG_TRY(tug_plumed_input_leave(&self->input, status, error));
+  return tug_exported_push(&self->variables, client, evaluation, error);
 }
 
 static tug_status write_with(coupling *self, const char *command, tug_error *error) {
@@ -272,8 +288,10 @@ static tug_status finish(tug_client *client, const tug_evaluation *evaluation, t
   bool narrow = in_turn && !needs_all(self, step) && !needs_all(self, step + 1);
   client->outcome.lists_changed = narrow != self->kept.narrow;
   self->kept = (tug_plumed_state){
-      lacks_atoms ? 0 : tug_plumed_bias_digest(client, self->needs, evaluation), narrow};
+      lacks_atoms ? 0 : tug_plumed_bias_digest(client, self->needs, &self->variables, evaluation),
+      narrow};
   set_lists(client);
+  tug_exported_keep(&self->variables, evaluation);
   if (self->bias.plumed.stop && !client->outcome.ends_replay) {
     tug_note("%s: PLUMED ends the run at step %" PRId64, client->label, evaluation->step);
     client->outcome.ends_replay = true;
@@ -330,6 +348,7 @@ static void destroy(tug_client *client) {
   tug_plumed_outputs_destroy(&self->outputs);
   tug_plumed_needs_free(self->needs);
   tug_plumed_input_close(&self->input);
+  tug_exported_destroy(&self->variables);
   free(self);
 }
 

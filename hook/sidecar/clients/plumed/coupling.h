@@ -25,6 +25,7 @@ typedef struct tug_plumed_coupling {
   tug_plumed_input input;
   tug_plumed_setup setup;
   tug_plumed_needs *needs;
+  tug_exported variables;
   tug_plumed_bias bias;
   tug_plumed_outputs outputs;
   tug_plumed_journal journal;

@@ -70,8 +70,12 @@ void tug_plumed_input_close(tug_plumed_input *input) {
   for (int i = 0; input->path && i < 3; i++)
     if (files[i] >= 0)
       close(files[i]);
+  if (input->declared)
+    fclose(input->declared);
+  if (input->probe)
+    fclose(input->probe);
   free(input->path);
-  input->path = NULL;
+  *input = (tug_plumed_input){0};
 }
 
 static tug_status move_to(int folder, tug_error *error) {

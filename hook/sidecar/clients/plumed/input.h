@@ -4,10 +4,13 @@
 
 #include <mdtug/base.h>
 
+#include <stdio.h>
+
 /* Start it zeroed. */
 typedef struct tug_plumed_input {
-  char *path;         /* its folder is resolved, but not its name, which may be a shared link */
-  char copy_path[32]; /* what PLUMED reads: a copy in memory, with no byte order mark */
+  char *path;             /* its folder is resolved, but not its name, which may be a shared link */
+  char copy_path[32];     /* what PLUMED reads: a copy in memory, with no byte order mark */
+  FILE *declared, *probe; /* in memory too, or NULL; declarations.h makes them */
   int copy, folder;
   int home; /* the working folder to go back to, or -1 if that is `folder` */
 } tug_plumed_input;

@@ -136,17 +136,19 @@ static tug_status fill_arrays(tug_plumed *plumed, const tug_structure *structure
 }
 
 tug_status tug_plumed_open(tug_plumed *plumed, const tug_plumed_setup *setup, tug_error *error) {
-  *plumed = (tug_plumed){.instance = kernel->create()};
+  *plumed = (tug_plumed){.instance = kernel->create(), .setup = setup};
   if (!plumed->instance)
     return TUG_NO_MEMORY(error);
-  TUG_TRY(fill_arrays(plumed, setup->structure, error));
+  if (!setup->atomless)
+    TUG_TRY(fill_arrays(plumed, setup->structure, error));
   tug_plumed_command(plumed, "setRealPrecision", &(int){sizeof(double)});
   tug_plumed_command(plumed, "setMDLengthUnits", &(double){0.1});
   tug_plumed_command(plumed, "setMDEnergyUnits", &(double){4.184});
   tug_plumed_command(plumed, "setMDTimeUnits", &(double){1});
   tug_plumed_command(plumed, "setMDEngine", "mdtug");
   tug_plumed_command(plumed, "setLog", setup->log);
-  tug_plumed_command(plumed, "setNatoms", &setup->structure->atom_count);
+  tug_plumed_command(plumed, "setNatoms",
+                     &(int){setup->atomless ? 0 : setup->structure->atom_count});
   tug_plumed_command(plumed, "setTimestep", &(double){setup->dt > 0 ? setup->dt : 1});
   if (setup->kelvin > 0)
     tug_plumed_command(plumed, "setKbT", &(double){BOLTZMANN * setup->kelvin});
@@ -183,10 +185,31 @@ void tug_plumed_set_cell(tug_plumed *plumed, const double cell[9]) {
   }
 }
 
+/* PLUMED keeps these addresses, but version 2.10 takes them only once a step has begun. */
+static void bind(tug_plumed *plumed) {
+  tug_plumed_command(plumed, "setStopFlag", &plumed->stop);
+  for (int v = 0; v < plumed->setup->variable_count; v++) {
+    char command[80];
+    snprintf(command, sizeof command, "setExtraCV %s", plumed->setup->sources[v]);
+    tug_plumed_command(plumed, command, &plumed->values[v]);
+    snprintf(command, sizeof command, "setExtraCVForce %s", plumed->setup->sources[v]);
+    tug_plumed_command(plumed, command, &plumed->value_forces[v]);
+  }
+  plumed->bound = true;
+}
+
 int tug_plumed_prepare(tug_plumed *plumed, int64_t step, const int **ids) {
   int count = 0;
   tug_plumed_command(plumed, "setStepLong", &(long){step});
-  tug_plumed_command(plumed, "setStopFlag", &plumed->stop);
+  if (!plumed->bound)
+    bind(plumed);
+  if (plumed->setup->atomless) {
+    /* With no atoms, PLUMED sets the stop flag at any step at which no action runs. */
+    int stop = plumed->stop;
+    tug_plumed_command(plumed, "prepareDependencies", NULL);
+    plumed->stop = stop;
+    return 0;
+  }
   tug_plumed_command(plumed, "setBox", plumed->cell);
   tug_plumed_command(plumed, "setPositions", plumed->positions);
   tug_plumed_command(plumed, "setMasses", plumed->masses);
@@ -203,7 +226,9 @@ int tug_plumed_prepare(tug_plumed *plumed, int64_t step, const int **ids) {
 double tug_plumed_calculate(tug_plumed *plumed) {
   double bias = 0;
   memset(plumed->virial, 0, sizeof plumed->virial);
-  tug_plumed_command(plumed, "shareData", NULL);
+  memset(plumed->value_forces, 0, sizeof(double) * (size_t)plumed->setup->variable_count);
+  if (!plumed->setup->atomless)
+    tug_plumed_command(plumed, "shareData", NULL);
   tug_plumed_command(plumed, "performCalcNoUpdate", NULL);
   tug_plumed_command(plumed, "getBias", &bias);
   return bias;

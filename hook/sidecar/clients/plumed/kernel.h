@@ -3,6 +3,7 @@
 #define TUG_CLIENTS_PLUMED_KERNEL_H
 
 #include "hook/molecule/model/structure.h"
+#include "hook/sidecar/config/keys.h"
 
 #include <stdio.h>
 
@@ -21,6 +22,10 @@ typedef struct tug_plumed_setup {
   double dt, kelvin; /* 0 where unknown */
   bool restart;
   FILE *log;
+  bool atomless; /* PLUMED is told of no atoms and no cell, which makes a step much cheaper */
+  int variable_count;
+  char sources[TUG_MAX_LISTED][48]; /* the name of each variable's EXTRACV */
+  char probe[32];                   /* an input that shows the units of this one */
 } tug_plumed_setup;
 
 /* The arrays hold every atom, by id. PLUMED touches only those that a step needs, so their size
@@ -30,13 +35,17 @@ typedef struct tug_plumed {
   void *instance;
   double (*positions)[3], (*forces)[3], *masses, *charges;
   double cell[9], virial[9]; /* the virial is PLUMED's: minus the sum of x_a f_b */
+  double values[TUG_MAX_LISTED], value_forces[TUG_MAX_LISTED]; /* in the input's own units */
+  const tug_plumed_setup *setup;
+  bool bound; /* PLUMED has been told where the variables and `stop` are */
   int stop;
   /* Failure is sticky: after one, commands are skipped. */
   bool failed;
   tug_error failure;
 } tug_plumed;
 
-/* Reads the input, which opens and backs up its files. Close it even if this fails. */
+/* Reads the input, which opens and backs up its files. The setup must outlive it. Close it even if
+ * this fails. */
 tug_status tug_plumed_open(tug_plumed *plumed, const tug_plumed_setup *setup, tug_error *error);
 void tug_plumed_close(tug_plumed *plumed);
 
@@ -58,7 +67,8 @@ void tug_plumed_set_cell(tug_plumed *plumed, const double cell[9]);
  * PLUMED has calculated something, it asks for all atoms, to learn their masses. */
 int tug_plumed_prepare(tug_plumed *plumed, int64_t step, const int **ids);
 
-/* Adds to the forces and sets the virial, without depositing or printing. Returns the bias. */
+/* Adds to the forces, and sets the virial and the forces on the values, without depositing or
+ * printing. Returns the bias. */
 double tug_plumed_calculate(tug_plumed *plumed);
 
 #endif

@@ -7,13 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-tug_status tug_plumed_log_refuse(const char *log, tug_error *error) {
+tug_status tug_plumed_log_refuse(const char *log, int variable_count, tug_error *error) {
   static const char *const replicas = "replicas that run together, and a sidecar serves one run";
   const struct {
     const char *action, *need;
   } refusals[] = {
       {"ENERGY", "the potential energy, which the engine does not have when it asks for the bias"},
-      {"EXTRACV", "a variable from the engine, which gives none"},
       {"EFFECTIVE_ENERGY_DRIFT", "the engine's own forces on all atoms"},
       {"ENSEMBLE", replicas},
       {"RANDOM_EXCHANGES", replicas}};
@@ -24,7 +23,22 @@ tug_status tug_plumed_log_refuse(const char *log, tug_error *error) {
       return TUG_FAIL(error, TUG_ERROR_INPUT, "%s cannot be served: it needs %s",
                       refusals[i].action, refusals[i].need);
   }
+  if (variable_count && strstr(log, "Geometry-based hills"))
+    return TUG_FAIL(error, TUG_ERROR_INPUT,
+                    "ADAPTIVE=GEOM cannot be served with 'variables': it needs their gradients by "
+                    "each atom; ADAPTIVE=DIFF does not");
+  for (const char *at = log; (at = strstr(at, "PLUMED: Action EXTRACV\n")); at++)
+    if (--variable_count < 0)
+      return TUG_FAIL(error, TUG_ERROR_INPUT,
+                      "EXTRACV cannot be served: list a variable of the config in the client's "
+                      "'variables', and use its name as a label");
   return TUG_OK;
+}
+
+/* From version 2.10 the cell is also a value, Box. */
+bool tug_plumed_log_uses_cell(const char *log) {
+  return strstr(log, "Action VOLUME\n") || strstr(log, "Action CELL\n") ||
+         strstr(log, "Action LOAD\n") || strstr(log, "Action PY") || strstr(log, " Box");
 }
 
 bool tug_plumed_log_is_steady(const char *log) {

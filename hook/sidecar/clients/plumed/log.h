@@ -8,7 +8,10 @@
 #include <stdbool.h>
 
 /* Fails for an action that a sidecar cannot serve. */
-tug_status tug_plumed_log_refuse(const char *log, tug_error *error);
+tug_status tug_plumed_log_refuse(const char *log, int variable_count, tug_error *error);
+
+/* Whether an action may read the cell, though it names no atom. */
+bool tug_plumed_log_uses_cell(const char *log);
 
 /* Whether the bias depends on the same atoms at every step. */
 bool tug_plumed_log_is_steady(const char *log);

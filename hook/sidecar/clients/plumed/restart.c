@@ -12,7 +12,7 @@ static tug_status open_instance(tug_plumed_coupling *self, const tug_evaluation 
   self->setup.restart = restart;
   self->setup.log = log;
   tug_plumed_outputs_survey(&self->outputs);
-  return tug_plumed_bias_open(&self->bias, &self->setup, self->needs, error);
+  return tug_plumed_bias_open(&self->bias, &self->setup, self->needs, &self->variables, error);
 }
 
 /* The engine may yet load a checkpoint, so an evaluation before the first step, as by a minimiser,
@@ -34,8 +34,9 @@ static tug_status preview(tug_plumed_coupling *self, const tug_evaluation *evalu
 static tug_status begin_journal(tug_client *client, const tug_evaluation *evaluation,
                                 tug_error *error) {
   tug_plumed_coupling *self = client->self;
-  TUG_TRY(tug_plumed_journal_begin(&self->journal, evaluation->step,
-                                   tug_plumed_bias_digest(client, self->needs, evaluation), error));
+  TUG_TRY(tug_plumed_journal_begin(
+      &self->journal, evaluation->step,
+      tug_plumed_bias_digest(client, self->needs, &self->variables, evaluation), error));
   for (int i = 0; i < self->outputs.count; i++)
     self->outputs.files[i].changed = true;
   return tug_plumed_journal_record(&self->journal, &self->outputs, evaluation->step - 1, error);
@@ -116,10 +117,10 @@ static tug_status start(tug_client *client, const tug_evaluation *evaluation, tu
 static bool is_checkpoint(const tug_client *client, const tug_evaluation *evaluation) {
   const tug_plumed_coupling *self = client->self;
   const tug_plumed_journal_header *header = &self->journal.header;
-  return self->journal.begun &&
-         (evaluation->start_step > header->first_step ||
-          (evaluation->step == header->first_step &&
-           tug_plumed_bias_digest(client, self->needs, evaluation) == header->first_positions));
+  return self->journal.begun && (evaluation->start_step > header->first_step ||
+                                 (evaluation->step == header->first_step &&
+                                  tug_plumed_bias_digest(client, self->needs, &self->variables,
+                                                         evaluation) == header->first_positions));
 }
 
 static tug_status go_back(tug_client *client, const tug_evaluation *evaluation, tug_error *error) {
@@ -156,11 +157,11 @@ tug_status tug_plumed_arrive(tug_client *client, const tug_evaluation *evaluatio
     return go_back(client, evaluation, error);
   /* The lost sidecar would have answered a repeat without the step's own hill, which is in the
    * files by now. So the step is made again. */
-  self->redoes_step =
-      evaluation->kind == TUG_REPEAT && !self->bias.last.valid &&
-      self->restart != TUG_PLUMED_NEVER && self->journal.begun &&
-      self->journal.header.last_step >= evaluation->step - 1 &&
-      self->kept.positions == tug_plumed_bias_digest(client, self->needs, evaluation);
+  self->redoes_step = evaluation->kind == TUG_REPEAT && !self->bias.last.valid &&
+                      self->restart != TUG_PLUMED_NEVER && self->journal.begun &&
+                      self->journal.header.last_step >= evaluation->step - 1 &&
+                      self->kept.positions ==
+                          tug_plumed_bias_digest(client, self->needs, &self->variables, evaluation);
   if (open && !self->redoes_step)
     return TUG_OK;
   return go_on_from(client, evaluation, evaluation->last_step + !self->redoes_step, error);

@@ -69,8 +69,8 @@ static tug_status list_atoms(tug_plumed *plumed, int32_t atom_count, const char 
   const int *ids = NULL;
   int usual = tug_plumed_prepare(plumed, 1, &ids);
   list_step(plumed, 1, atom_count, listed);
-  /* A client with no atoms is never called, and a bias may be on the cell alone. */
-  if (!found->count)
+  /* A client with no atoms or variables is never called, and a bias may be on the cell alone. */
+  if (!found->count && !plumed->setup->variable_count)
     listed[found->ids[found->count++]] = true;
   found->steady_count = found->count;
   list_step(plumed, 0, atom_count, listed);
@@ -111,7 +111,7 @@ static tug_status rehearse(tug_plumed_setup setup, int folder, bool parse_only, 
   TUG_TRY(tug_plumed_run_dry(witness, error));
   tug_status status = tug_plumed_open(&plumed, &setup, error);
   fflush(setup.log);
-  TUG_TRY(tug_plumed_log_refuse(log, error));
+  TUG_TRY(tug_plumed_log_refuse(log, setup.variable_count, error));
   TUG_TRY(status);
   if (*unwritable.message)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "%s", unwritable.message);
@@ -125,7 +125,11 @@ static tug_status rehearse(tug_plumed_setup setup, int folder, bool parse_only, 
   parsed = strdup(log);
   if (!parsed)
     return TUG_NO_MEMORY(error);
-  return parse_only ? TUG_OK : measure(&plumed, setup.structure->atom_count, parsed, error);
+  if (parse_only)
+    return TUG_OK;
+  found->uses_cell = tug_plumed_log_uses_cell(parsed);
+  TUG_TRY(measure(&plumed, setup.structure->atom_count, parsed, error));
+  return setup.variable_count ? tug_plumed_measure_units(&setup, &found->units, error) : TUG_OK;
 }
 
 static _Noreturn void be_child(const tug_plumed_setup *setup, int folder, bool parse_only) {

@@ -3,17 +3,20 @@
 #ifndef TUG_CLIENTS_PLUMED_TRIAL_H
 #define TUG_CLIENTS_PLUMED_TRIAL_H
 
-#include "hook/sidecar/clients/plumed/kernel.h"
+#include "hook/sidecar/clients/plumed/declarations.h"
 
 typedef struct tug_plumed_needs {
   size_t bytes;
   tug_status status;
   tug_error error;
   char outputs[1 << 16]; /* absolute paths, one after another, up to an empty one */
-  /* The first `steady_count` ids, never none, are needed at every step, and the bias depends on
-   * them alone. The rest, if any, are needed only for output at multiples of `period`. */
+  /* The first `steady_count` ids, which may be none only beside variables, are needed at every
+   * step, and the bias depends on them alone. The rest, if any, are needed only for output at
+   * multiples of `period`. */
   int64_t period;
   int64_t bias_stride; /* at its multiples, every bias is computed */
+  bool uses_cell;
+  tug_plumed_units units; /* if there are variables */
   int32_t steady_count, count;
   int32_t ids[];
 } tug_plumed_needs;
