@@ -45,7 +45,7 @@ variables:                    # by name, for clients to bias or record
     type: sum                 # of other variables
     terms: {distance: 2, angle: -0.5}  # required: each variable, with its coefficient
 
-clients:                      # required: their forces add up
+clients:                      # at least one; their forces add up
   - type: smd                 # pulls a group with a moving spring, as NAMD does
     select: resname LIG       # example: the group, whose reference is where it is at the first step
     # file: pull.pdb          # in place of select, NAMD's SMDFile: nonzero occupancy selects, and
@@ -152,12 +152,14 @@ clients:                      # required: their forces add up
 
   - type: plugin              # a C or CUDA library of your own
     library: librestraint.so  # required: a shared library that defines tug_plugin_entry
-    select: [resid 1, resid 6]  # required: one selection, or one for each of the plugin's groups
+    select: [resid 1, resid 6]  # example: one selection, or one for each of the plugin's groups
+    # variables: [distance, dihedral]  # it gets their values, and gives derivatives
     # options: {k: 10, d0: 8}  # whatever the plugin asks for
     stride: 1                 # steps between evaluations, whose forces are then impulses
 
   - type: remote              # a program of your own, over ZeroMQ
-    select: [name CA, resname LIG]  # required: one group, or a list of them
+    select: [name CA, resname LIG]  # example: one group, or a list of them
+    # variables: [distance, dihedral]  # it gets their values, and gives derivatives
     # address: dhfr           # a socket's name, by default the simulation's; or tcp://HOST:PORT
     # secret_key: sidecar.secret  # from mdtug keygen; needed, with allowed_keys, beyond loopback
     # allowed_keys: programs.public  # the public keys that may connect, one a line
@@ -170,6 +172,7 @@ clients:                      # required: their forces add up
 
   - type: plumed              # runs a PLUMED input
     input: ../examples/plumed/plumed.dat  # required: the paths in it start at its own folder
+    # variables: [distance, dihedral]  # the input uses them by name, in its own units
     # kernel: /opt/plumed/lib/libplumedKernel.so  # by default, the one that PLUMED_KERNEL names
     # log: plumed.log         # PLUMED's log, which otherwise goes to stderr
     temperature: 0            # in K: for actions that have no TEMP of their own; 0 gives none

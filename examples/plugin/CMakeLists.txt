@@ -11,6 +11,9 @@ endif()
 add_library(restraint MODULE restraint.c)
 target_link_libraries(restraint PRIVATE mdtug::headers m)
 
+add_library(tie MODULE tie.c)
+target_link_libraries(tie PRIVATE mdtug::headers m)
+
 if(TUG_CUDA)
   enable_language(CUDA)
   add_library(restraint_cuda MODULE restraint.cu)

@@ -36,8 +36,12 @@ static void catch_signals(void) {
 /* Free the config even if this fails. */
 static tug_status read_config(const tug_arguments *arguments, tug_replica_choice choice,
                               int64_t replica, tug_config *config, tug_error *error) {
-  tug_overrides overrides = {tug_argument(arguments, "simulation"), arguments->repeats,
-                             arguments->repeat_count, choice, replica};
+  tug_overrides overrides = {tug_argument(arguments, "simulation"),
+                             arguments->repeats,
+                             arguments->repeat_count,
+                             choice,
+                             replica,
+                             false};
   TUG_TRY(
       tug_config_read_overridden(arguments->operand, &overrides, tug_client_types, config, error));
   const char *structure = tug_argument(arguments, "structure");

@@ -25,7 +25,8 @@ enum {
   TUG_PLUGIN_MASSES = 1,
   TUG_PLUGIN_CHARGES = 2,
   TUG_PLUGIN_VELOCITIES = 4,
-  TUG_PLUGIN_TOTAL_FORCES = 8
+  TUG_PLUGIN_TOTAL_FORCES = 8,
+  TUG_PLUGIN_VARIABLES = 16 /* the values of the config's variables */
 };
 
 /* Where it can compute. With both, it runs wherever the placement has put the atoms. */
@@ -51,9 +52,17 @@ struct tug_plugin_setup {
   uint32_t reads;  /* TUG_PLUGIN_MASSES and so on */
   uint32_t spaces; /* TUG_PLUGIN_ON_ bits; 0 means the host */
   /* Host memory, without pointers, that is committed with each reply. If the simulation holds state
-   * of the same plugin name, groups, size and state_version, that is copied here before `start`. */
+   * of the same plugin name, groups, variables, size and state_version, that is copied here before
+   * `start`. */
   void *state;
   uint32_t state_bytes, state_version;
+
+  /* The sidecar sets these, unless `size` ends before them, as it does in release 0.1.0. A plugin
+   * that is given variables must read TUG_PLUGIN_VARIABLES, runs on the host, and may have no
+   * atoms. A unit is "A", "deg" or "1". A period is 0 if there is none. */
+  int32_t variable_count;
+  const char *const *variable_names, *const *variable_units;
+  const double *variable_periods;
 };
 
 enum {
@@ -82,6 +91,11 @@ typedef struct tug_plugin_frame {
   /* The sum of f_a x_b over `positions` is counted already. Add to [3 * a + b] only what the plugin
    * changes in that sum by taking an atom in another periodic image. */
   double *virial;
+  /* With TUG_PLUGIN_VARIABLES. `compute` writes d(energy) / d(value), which start at zero. The
+   * sidecar turns them into forces and a virial. */
+  int32_t variable_count;
+  const double *values;
+  double *derivatives;
 } tug_plugin_frame;
 
 /* Only `create` and `compute` are required. */

@@ -42,6 +42,9 @@ typedef struct tug_sidecar_client {
   int32_t group_count;
   const char *const *options; /* name, value, name, value, ..., NULL; may be NULL */
   int64_t stride;             /* 0 means 1 */
+  /* Names under the config's `variables`, ending with NULL; may be NULL. With any, there may be no
+   * groups. */
+  const char *const *variables;
 } tug_sidecar_client;
 
 TUG_API tug_status tug_sidecar_create(const tug_sidecar_options *options, tug_sidecar **sidecar,

@@ -36,6 +36,10 @@ class Frame:
     """Those of `total_forces_step`; None while there are none yet."""
     masses: Any
     charges: Any
+    values: Any
+    """Of the bias's variables, in angstrom or degrees."""
+    periods: Doubles
+    """Of the same; 0 for one that is not periodic."""
     _raw: _plugin.Frame
 
     @property
@@ -71,7 +75,7 @@ class Frame:
             raise AttributeError(f"the frame has no {name}{remedy}")
 
 
-Function = Callable[[Frame], tuple[Any, Any] | tuple[Any, Any, npt.ArrayLike]]
+Function = Callable[[Frame], tuple[Any, Any] | tuple[Any, Any, Any] | tuple[Any, Any, Any, Any]]
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,7 @@ class Recipe:
 
     function: Function
     groups: tuple[str | npt.NDArray[np.int32], ...]
+    variables: tuple[str, ...]
     reads: tuple[str, ...]
     arrays: NumPy
     device: str
@@ -96,7 +101,10 @@ class Client:
         self.owner = owner
         self.frame = Frame()
         self.failure: BaseException | None = None
-        self.address = 0  # of the positions, which move only together with all other buffers
+        self.address = 0  # of the energy, which moves together with all other buffers
+        # For each array that the function returns after the energy: name, shape and writer.
+        self.outputs: list[tuple[str, tuple[int, ...], Callable[[Any], None]]] = []
+        self.inputs: tuple[str, ...] = ()
         self.views: dict[str, Any] = {}
         groups = [
             _plugin.Group(encode(group))
@@ -116,6 +124,9 @@ class Client:
             groups=(_plugin.Group * len(groups))(*groups),
             group_count=len(groups),
             stride=recipe.stride,
+            variables=(ctypes.c_char_p * (len(recipe.variables) + 1))(
+                *map(encode, recipe.variables)
+            ),
         )
 
     def fail(self, failure: BaseException, error: int) -> int:
@@ -132,10 +143,11 @@ class Client:
     def create(self, pointer: Any, error: int) -> int:
         try:
             setup, recipe = pointer.contents, self.recipe
-            self.frame.ids = np.ctypeslib.as_array(setup.ids, (setup.count,)).copy()
+            self.frame.ids = np.array(setup.ids[: setup.count], np.int32)
+            self.frame.periods = np.array(setup.variable_periods[: setup.variable_count])
             starts = setup.starts[: setup.group_count + 1]
             self.frame.groups = tuple(slice(*ends) for ends in itertools.pairwise(starts))
-            setup.reads = sum(_plugin.READS[name] for name in recipe.reads)
+            setup.reads = _plugin.VARIABLES + sum(_plugin.READS[name] for name in recipe.reads)
             setup.spaces = _plugin.SPACES[recipe.device]
             if (state := recipe.state) is not None:
                 setup.state, setup.state_bytes = state.ctypes.data, state.nbytes
@@ -148,51 +160,61 @@ class Client:
         """Makes the views, which is done once unless the sidecar's clients change."""
         recipe = self.recipe
         gpu = None if raw.space == HOST else raw.device
-        self.shape = (raw.count, 3)
         self.energy = ctypes.c_double.from_address(raw.energy)
         self.virial = Buffer(raw.virial, (3, 3), None, self.owner).as_ndarray()
         sidecar = library("mdtug_sidecar")
         self.wait = functools.partial(call, sidecar.tug_sidecar_await_frame, ctypes.byref(raw))
-        self.write = recipe.arrays.writer(
-            Buffer(raw.forces, (3, raw.count), gpu, self.owner),
-            lambda at: call(sidecar.tug_sidecar_put_forces, ctypes.byref(raw), ctypes.c_void_p(at)),
-        )
+
+        def put(address: int) -> None:
+            call(sidecar.tug_sidecar_put_forces, ctypes.byref(raw), ctypes.c_void_p(address))
+
+        self.outputs.clear()
+        self.views.clear()
+        if raw.count:
+            forces = Buffer(raw.forces, (3, raw.count), gpu, self.owner)
+            self.outputs.append(("forces", (raw.count, 3), recipe.arrays.writer(forces, put)))
+        if count := raw.variable_count:
+            derivatives = Buffer(raw.derivatives, (count,), None, self.owner)
+            self.outputs.append(("derivatives", (count,), recipe.arrays.writer(derivatives, put)))
+        self.inputs = ("positions", *recipe.reads) * bool(raw.count) + ("values",) * bool(count)
         self.on_gpu = gpu is not None
         self.changing = self.on_gpu or recipe.arrays.renews or "total_forces" in recipe.reads
-        self.views.clear()
         self.refresh(raw)
-        self.address = raw.positions
+        self.address = raw.energy
 
     def refresh(self, raw: _plugin.Frame) -> None:
         arrays = self.recipe.arrays
         if self.on_gpu:
             self.wait()
-        for name in ("positions", *self.recipe.reads):
+        for name in self.inputs:
             address = getattr(raw, name)
             if address and name not in self.views:
-                shape = (3, raw.count) if name in _VECTORS else (raw.count,)
+                count = raw.variable_count if name == "values" else raw.count
+                shape = (3, count) if name in _VECTORS else (count,)
                 gpu = raw.device if self.on_gpu else None
                 self.views[name] = arrays.view(Buffer(address, shape, gpu, self.owner))
             setattr(self.frame, name, arrays.renew(self.views[name]) if address else None)
 
-    def compute(self, _: None, pointer: int, error: int) -> int:
+    def compute(self, _self: None, pointer: int, error: int) -> int:
         try:
             frame, recipe = self.frame, self.recipe
             raw = frame._raw = _plugin.Frame.from_address(pointer)
-            if raw.positions != self.address:
+            if raw.energy != self.address:
                 self.bind(raw)
             elif self.changing:
                 self.refresh(raw)
             result = recipe.function(frame)
-            if not isinstance(result, tuple) or len(result) not in (2, 3):
-                raise TypeError(f"a bias returns (energy, forces), not {type(result).__name__}")
-            if getattr(result[1], "shape", None) != self.shape:
-                found = getattr(result[1], "shape", type(result[1]).__name__)
-                raise ValueError(f"the forces must be an array of shape {self.shape}, not {found}")
-            self.write(result[1])
+            if not isinstance(result, tuple) or len(result) - len(self.outputs) not in (1, 2):
+                names = ", ".join(name for name, _, _ in self.outputs)
+                raise TypeError(f"a bias returns (energy, {names}), not {type(result).__name__}")
+            for place, (name, shape, write) in enumerate(self.outputs, 1):
+                if getattr(result[place], "shape", None) != shape:
+                    found = getattr(result[place], "shape", type(result[place]).__name__)
+                    raise ValueError(f"the {name} must be an array of shape {shape}, not {found}")
+                write(result[place])
             self.energy.value = recipe.arrays.number(result[0])
-            if len(result) == 3:
-                self.virial[:] = np.reshape(result[2], (3, 3))
+            if len(result) - len(self.outputs) == 2:
+                self.virial[:] = np.reshape(result[-1], (3, 3))
         except BaseException as failure:
             return self.fail(failure, error)
         return 0

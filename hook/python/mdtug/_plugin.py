@@ -17,6 +17,7 @@ from ._native import Sized
 
 VERSION = 1
 READS = {"masses": 1, "charges": 2, "velocities": 4, "total_forces": 8}
+VARIABLES = 16
 SPACES = {"cpu": 1, "cuda": 2}
 NEW_STEP = 1
 
@@ -36,6 +37,10 @@ class Setup(Sized):
         ("state", c_void_p),
         ("state_bytes", c_uint32),
         ("state_version", c_uint32),
+        ("variable_count", c_int32),
+        ("variable_names", POINTER(c_char_p)),
+        ("variable_units", POINTER(c_char_p)),
+        ("variable_periods", POINTER(c_double)),
     )
 
 
@@ -59,6 +64,9 @@ class Frame(Sized):
         ("forces", c_void_p),
         ("energy", c_void_p),
         ("virial", c_void_p),
+        ("variable_count", c_int32),
+        ("values", c_void_p),
+        ("derivatives", c_void_p),
     )
 
 
@@ -106,4 +114,5 @@ class Client(Sized):
         ("group_count", c_int32),
         ("options", c_void_p),
         ("stride", c_int64),
+        ("variables", POINTER(c_char_p)),
     )

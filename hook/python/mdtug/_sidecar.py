@@ -100,6 +100,7 @@ class Sidecar:
     def bias(
         self,
         *groups: str | npt.ArrayLike,
+        variables: str | Iterable[str] = (),
         reads: Iterable[Reading] = (),
         arrays: Literal["numpy", "torch", "cupy", "jax"] = "numpy",
         device: Literal["cpu", "cuda"] | None = None,
@@ -112,12 +113,22 @@ class Sidecar:
         Each group is a selection or a list of indices. `reads` is what the frame holds besides
         positions. `device` is "cuda" unless the arrays are NumPy's. `state` is committed at each
         step, and a later sidecar's bias of the same `name` and groups finds it restored.
+
+        `variables` are names from the config. With them the function runs on the CPU, and returns
+        (energy, derivatives), or with groups too, (energy, forces, derivatives).
         """
         atoms = tuple(map(_group, groups))
+        names = (variables,) if isinstance(variables, str) else tuple(variables)
         wanted = tuple(dict.fromkeys([reads] if isinstance(reads, str) else reads))
         _check_words(wanted, _plugin.READS)
         _check_words([arrays], LIBRARIES)
         kind = LIBRARIES[arrays]
+        if not all(isinstance(name, str) for name in names):
+            raise InputError("variables are names from the config")
+        if names and wanted and not atoms:
+            raise InputError(f"{wanted[0]} are those of a bias's groups, and this one has none")
+        if names and (device := device or "cpu") != "cpu":
+            raise InputError("a bias on variables runs on the cpu")
         if device is not None and device not in kind.devices:
             raise InputError(f"{arrays} arrays are on {' or '.join(kind.devices)}, not {device!r}")
         if state is not None:
@@ -126,7 +137,7 @@ class Sidecar:
 
         def add(function: _F) -> _F:
             label = name or str(getattr(function, "__name__", type(function).__name__))
-            self._recipes.append(Recipe(function, atoms, wanted, *settings, label))
+            self._recipes.append(Recipe(function, atoms, names, wanted, *settings, label))
             return function
 
         return add

@@ -38,7 +38,7 @@ const tug_key tug_config_keys[] = {
     {"replicas", TUG_KEY_OTHER, .keys = tug_replicas_keys,
      .help = "optional: many simulations, each with its own name and outputs"},
     {"variables", TUG_KEY_OTHER, .help = "by name, for clients to bias or record"},
-    {"clients", TUG_KEY_OTHER, .required = true, .help = "their forces add up"},
+    {"clients", TUG_KEY_OTHER, .help = "at least one; their forces add up"},
     {0}};
 
 static tug_status read_client(const tug_key_reader *reader, const yaml_node_t *node,
@@ -80,8 +80,9 @@ static tug_status shift_ports(tug_config *config, tug_error *error) {
   return TUG_OK;
 }
 
-static tug_status read_document(const tug_key_reader *reader, const tug_client_type *const *types,
-                                tug_config *config, tug_error *error) {
+static tug_status read_document(const tug_key_reader *reader, bool hosted,
+                                const tug_client_type *const *types, tug_config *config,
+                                tug_error *error) {
   const yaml_node_t *root = yaml_document_get_root_node(reader->document);
   if (!root)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "it is empty; a config needs 'clients:'");
@@ -101,6 +102,10 @@ static tug_status read_document(const tug_key_reader *reader, const tug_client_t
   if (variables)
     TUG_TRY(tug_definitions_read(reader, variables, &config->variables, error));
   const yaml_node_t *list = tug_keys_find(reader->document, root, "clients");
+  if (!list)
+    return hosted ? TUG_OK
+                  : TUG_FAIL(error, TUG_ERROR_INPUT, "line %zu: 'clients' is missing",
+                             tug_keys_line(root));
   const yaml_node_item_t *items = list->data.sequence.items.start;
   ptrdiff_t count = list->type == YAML_SEQUENCE_NODE ? list->data.sequence.items.top - items : 0;
   if (count < 1 || count > TUG_MAX_CLIENTS)
@@ -164,7 +169,7 @@ static tug_status take_document(yaml_document_t *document, const char *folder,
     status =
         tug_replica_choose(&reader, overrides, tug_config_keys, types, &config->replica, error);
   if (status == TUG_OK)
-    status = read_document(&reader, types, config, error);
+    status = read_document(&reader, overrides && overrides->hosted, types, config, error);
   yaml_document_delete(document);
   return status == TUG_OK ? check_paths(config, error) : status;
 }

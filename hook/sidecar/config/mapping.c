@@ -186,8 +186,8 @@ static tug_status read_numbers(const tug_key_reader *reader, const tug_key *key,
   return TUG_OK;
 }
 
-static tug_status add_reference(const tug_definitions *variables, const char *name,
-                                tug_references *references, tug_error *error) {
+tug_status tug_keys_refer(const tug_definitions *variables, const char *name,
+                          tug_references *references, tug_error *error) {
   const tug_definition *found = NULL;
   for (; variables && !found; variables = variables->inherited)
     for (int i = 0; i < variables->count; i++)
@@ -214,7 +214,7 @@ static tug_status read_references(const tug_key_reader *reader, const tug_key *k
   if (!texts.count)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "it names no variable");
   for (int i = 0; i < texts.count; i += 1 + terms) {
-    TUG_TRY(add_reference(reader->variables, texts.items[i], references, error));
+    TUG_TRY(tug_keys_refer(reader->variables, texts.items[i], references, error));
     if (terms)
       TUG_TRY(tug_parse_number(texts.items[i + 1], &references->coefficients[i / 2], error));
   }

@@ -56,4 +56,8 @@ static inline size_t tug_keys_line(const yaml_node_t *node) {
   return node->start_mark.line + 1;
 }
 
+/* Adds the variable of that name to a list. */
+tug_status tug_keys_refer(const tug_definitions *variables, const char *name,
+                          tug_references *references, tug_error *error);
+
 #endif

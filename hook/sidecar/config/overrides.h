@@ -17,6 +17,7 @@ typedef struct tug_overrides {
   int set_count;
   tug_replica_choice choice;
   int64_t replica;
+  bool hosted; /* a program adds its own clients, so the config needs none */
 } tug_overrides;
 
 /* `keys` are those of the config's top level. `overrides` may be NULL. */

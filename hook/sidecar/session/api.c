@@ -3,6 +3,7 @@
 #include "hook/base/text.h"
 #include "hook/molecule/formats/formats.h"
 #include "hook/sidecar/clients/plugin/plugin.h"
+#include "hook/sidecar/config/mapping.h"
 #include "hook/sidecar/session/replay.h"
 #include "hook/sidecar/session/session.h"
 #include "ipc/folder.h"
@@ -46,7 +47,8 @@ static tug_status read_config(tug_sidecar *self, const tug_sidecar_options *opti
                               tug_error *error) {
   tug_overrides overrides = {.simulation = options->simulation,
                              .choice = options->replica ? TUG_ONE_REPLICA : TUG_NO_REPLICA,
-                             .replica = options->replica ? *options->replica : 0};
+                             .replica = options->replica ? *options->replica : 0,
+                             .hosted = true};
   tug_config *config = &self->config;
   if (options->simulation)
     TUG_TRY(tug_folder_check_name(options->simulation, error));
@@ -111,8 +113,10 @@ void tug_sidecar_destroy(tug_sidecar *sidecar) {
 static tug_status keep_groups(tug_sidecar *self, const tug_sidecar_client *client,
                               tug_plugin_settings *settings, tug_error *error) {
   tug_sidecar_group *groups = (tug_sidecar_group *)client->groups;
+  if (!client->group_count && settings->variables.count)
+    return TUG_OK;
   if (!groups || client->group_count < 1 || client->group_count > TUG_MAX_TEXTS)
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "a plugin needs 1 to %d groups of atoms",
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "a plugin needs 1 to %d groups of atoms, or variables",
                     TUG_MAX_TEXTS);
   TUG_TRY(keep(self, (void *)&groups, sizeof *groups * (size_t)client->group_count, error));
   settings->groups = groups;
@@ -154,6 +158,8 @@ tug_status tug_sidecar_add(tug_sidecar *sidecar, const tug_sidecar_client *clien
       .stride = given.stride ? given.stride : 1, .user = given.user, .store = &sidecar->store};
   TUG_TRY(tug_plugin_adopt(given.plugin, &settings.plugin, error));
   TUG_TRY(keep_text(sidecar, settings.plugin.name, &settings.plugin.name, error));
+  for (const char *const *name = given.variables; name && *name; name++)
+    TUG_TRY(tug_keys_refer(&config->variables, *name, &settings.variables, error));
   TUG_TRY(keep_groups(sidecar, &given, &settings, error));
   if (given.options)
     TUG_TRY(keep_options(sidecar, given.options, &settings.options, error));

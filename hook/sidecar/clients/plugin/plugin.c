@@ -2,6 +2,7 @@
 
 #include "hook/base/text.h"
 #include "hook/molecule/select/select.h"
+#include "hook/sidecar/variables/exported.h"
 
 #include <dlfcn.h>
 #include <inttypes.h>
@@ -13,9 +14,10 @@ typedef tug_plugin_settings settings;
 static const tug_key keys[] = {
     {"library", TUG_KEY_INPUT, AT(library), .required = true,
      .help = "a shared library that defines tug_plugin_entry", .example = "librestraint.so"},
-    {"select", TUG_KEY_TEXTS, AT(select), .required = true,
+    {"select", TUG_KEY_TEXTS, AT(select),
      .help = "one selection, or one for each of the plugin's groups",
      .example = "[resid 1, resid 6]"},
+    TUG_EXPORTED_KEY(offsetof(settings, variables), "it gets their values, and gives derivatives"),
     {"options", TUG_KEY_PAIRS, AT(options), .help = "whatever the plugin asks for",
      .example = "{k: 10, d0: 8}"},
     {"stride", TUG_KEY_INTEGER, AT(stride), .fallback = "1", .least = 1,
@@ -34,6 +36,9 @@ typedef struct host {
   bool created, restored;
   int32_t *ids, *starts;
   bool asked[TUG_MAX_TEXTS / 2]; /* by option */
+  tug_exported variables;
+  const char *names[TUG_MAX_LISTED], *units[TUG_MAX_LISTED];
+  double periods[TUG_MAX_LISTED];
   tug_plugin_frame frame;
 } host;
 
@@ -53,6 +58,8 @@ tug_status tug_plugin_adopt(const tug_plugin *given, tug_plugin *plugin, tug_err
 static tug_status validate(const tug_schema *schema, const void *given, tug_error *error) {
   (void)schema;
   const settings *s = given;
+  if (!s->select.count && !s->variables.count)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "'select' is missing; give it, 'variables' or both");
   for (int g = 0; g < s->select.count; g++) {
     TUG_TRY(tug_selection_check(s->select.items[g], error));
   }
@@ -117,6 +124,19 @@ static tug_status add_groups(host *self, tug_structure *structure, tug_error *er
   return TUG_OK;
 }
 
+static void name_variables(host *self) {
+  const tug_references *variables = &self->settings->variables;
+  for (int v = 0; v < variables->count; v++) {
+    self->names[v] = variables->items[v]->name;
+    self->units[v] = tug_exported_unit(variables->items[v]);
+    self->periods[v] = tug_variable_traits_of(variables->items[v]).period;
+  }
+  self->setup.variable_count = variables->count;
+  self->setup.variable_names = self->names;
+  self->setup.variable_units = self->units;
+  self->setup.variable_periods = self->periods;
+}
+
 static const char *option_text(tug_plugin_setup *setup, const char *name) {
   host *self = (host *)setup;
   const tug_texts *options = &self->settings->options;
@@ -154,8 +174,13 @@ static tug_status take_setup(tug_client *client, const host *self, tug_error *er
   for (int i = 0; i < options->count; i += 2)
     if (!self->asked[i / 2])
       return TUG_FAIL(error, TUG_ERROR_INPUT, "it has no option '%.60s'", options->items[i]);
-  if (setup->reads >= 2 * TUG_PLUGIN_TOTAL_FORCES || setup->spaces >= 2 * TUG_PLUGIN_ON_CUDA)
+  if (setup->reads >= 2 * TUG_PLUGIN_VARIABLES || setup->spaces >= 2 * TUG_PLUGIN_ON_CUDA)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "its reads or spaces hold bits that this mdtug lacks");
+  if (self->settings->variables.count && !(setup->reads & TUG_PLUGIN_VARIABLES))
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "it is given 'variables', but does not read any");
+  if (self->settings->variables.count && setup->spaces == TUG_PLUGIN_ON_CUDA)
+    return TUG_FAIL(error, TUG_ERROR_INPUT,
+                    "a bias on variables runs on the host, and this one is only for CUDA");
   if (setup->state_bytes && !setup->state)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "it set state_bytes, but no state");
   client->request.lists[TUG_READ] = client->request.lists[TUG_PUSH] =
@@ -194,23 +219,28 @@ static tug_status create(tug_client *client, const tug_run *run, tug_error *erro
   snprintf(client->label, sizeof client->label, "client %d (%.24s)", client->number,
            self->plugin.name);
   TUG_TRY(add_groups(self, run->structure, error));
+  name_variables(self);
   tug_error said = {0};
   self->created = true;
   TUG_TRY(relay(self->plugin.create(&self->setup, &said), &said, error));
-  return take_setup(client, self, error);
+  TUG_TRY(take_setup(client, self, error));
+  return tug_exported_create(&self->variables, &s->variables, client, run, error);
 }
 
 static void restored(tug_client *client) {
-  ((host *)client->self)->restored = true;
+  host *self = client->self;
+  self->restored = true;
+  tug_exported_restored(&self->variables);
 }
 
 static tug_status start(tug_client *client, const tug_run *run, tug_error *error) {
   (void)run;
   host *self = client->self;
   tug_error said = {0};
-  if (!self->plugin.start)
-    return TUG_OK;
-  return relay(self->plugin.start(self->setup.self, self->restored, &said), &said, error);
+  if (self->plugin.start)
+    TUG_TRY(relay(self->plugin.start(self->setup.self, self->restored, &said), &said, error));
+  tug_exported_keep(&self->variables, NULL);
+  return TUG_OK;
 }
 
 static tug_status call(const host *self,
@@ -229,6 +259,7 @@ static tug_status compute(tug_client *client, const tug_evaluation *evaluation,
   const tug_buffers *buffers = &client->buffers;
   outcome *result = client->result;
   *result = (outcome){0};
+  TUG_TRY(tug_exported_evaluate(&self->variables, evaluation, error));
   self->frame = (tug_plugin_frame){.size = sizeof self->frame,
                                    .step = evaluation->step,
                                    .time = evaluation->time,
@@ -245,24 +276,33 @@ static tug_status compute(tug_client *client, const tug_evaluation *evaluation,
                                    .total_forces_step = evaluation->totals_step,
                                    .forces = buffers->forces,
                                    .energy = &result->energy,
-                                   .virial = result->virial};
+                                   .virial = result->virial,
+                                   .variable_count = self->variables.count,
+                                   .values = self->variables.values,
+                                   .derivatives = self->variables.derivatives};
   memcpy(self->frame.cell, evaluation->cell, sizeof evaluation->cell);
   if (self->frame.space != TUG_HOST) {
     const tug_gpu *gpu;
     TUG_TRY(tug_gpu_get(&gpu, error));
     self->frame.device = gpu->ordinal();
   }
-  return call(self, self->plugin.compute, error);
+  TUG_TRY(call(self, self->plugin.compute, error));
+  return tug_exported_push(&self->variables, client, evaluation, error);
+}
+
+static tug_status skip(tug_client *client, const tug_evaluation *evaluation, tug_error *error) {
+  return tug_exported_skip(&((host *)client->self)->variables, evaluation, error);
 }
 
 static tug_status finish(tug_client *client, const tug_evaluation *evaluation, tug_error *error) {
-  (void)evaluation;
-  const host *self = client->self;
+  host *self = client->self;
   const outcome *result = client->result;
   if (self->plugin.finish)
     TUG_TRY(call(self, self->plugin.finish, error));
   client->outcome.energy = result->energy;
-  memcpy(client->outcome.virial, result->virial, sizeof client->outcome.virial);
+  for (int i = 0; i < 9; i++)
+    client->outcome.virial[i] += result->virial[i];
+  tug_exported_keep(&self->variables, evaluation);
   return TUG_OK;
 }
 
@@ -289,6 +329,7 @@ static void destroy(tug_client *client) {
     self->plugin.destroy(self->setup.self);
   if (self->library)
     dlclose(self->library);
+  tug_exported_destroy(&self->variables);
   free(self->ids);
   free(self->starts);
   free(self);
@@ -301,6 +342,7 @@ const tug_client_type tug_plugin_client = {
     .start = start,
     .steering.compute = compute,
     .steering.finish = finish,
+    .steering.skip = skip,
     .describe = describe,
     .stop = stop,
     .destroy = destroy};

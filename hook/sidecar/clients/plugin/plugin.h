@@ -9,6 +9,7 @@
 typedef struct tug_plugin_settings {
   const char *library;
   tug_texts select, options;
+  tug_references variables;
   int64_t stride;
   /* In place of `library` and `select`, for a plugin of the hosting process. */
   tug_plugin plugin;

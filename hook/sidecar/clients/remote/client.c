@@ -9,6 +9,7 @@ enum { SPARE_BYTES = 1 << 16 };
 
 typedef struct settings {
   tug_texts select;
+  tug_references variables;
   const char *address, *secret_key, *allowed_keys;
   bool velocities, images, total_forces;
   int64_t stride;
@@ -17,8 +18,9 @@ typedef struct settings {
 
 #define AT(member) .offset = offsetof(settings, member)
 static const tug_key keys[] = {
-    {"select", TUG_KEY_TEXTS, AT(select), .required = true, .help = "one group, or a list of them",
+    {"select", TUG_KEY_TEXTS, AT(select), .help = "one group, or a list of them",
      .example = "[name CA, resname LIG]"},
+    TUG_EXPORTED_KEY(offsetof(settings, variables), "it gets their values, and gives derivatives"),
     {"address", TUG_KEY_TEXT, AT(address),
      .help = "a socket's name, by default the simulation's; or tcp://HOST:PORT", .example = "dhfr"},
     {"secret_key", TUG_KEY_INPUT, AT(secret_key),
@@ -50,6 +52,11 @@ static tug_status validate(const tug_schema *schema, const void *given, tug_erro
   (void)schema;
   const settings *s = given;
   tug_remote_address address = {0};
+  if (!s->select.count && !s->variables.count)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "'select' is missing; give it, 'variables' or both");
+  if (!s->select.count && (s->velocities || s->images || s->total_forces))
+    return TUG_FAIL(error, TUG_ERROR_INPUT,
+                    "'velocities', 'images' and 'total_forces' are of the atoms in 'select'");
   if (s->address)
     TUG_TRY(tug_remote_address_parse(s->address, &address, error));
   if (!s->secret_key != !s->allowed_keys)
@@ -106,9 +113,10 @@ static tug_status create(tug_client *client, const tug_run *run, tug_error *erro
                           (s->images ? TUG_WANT_IMAGES : 0);
   client->request.on_host = true;
   client->request.stride = s->stride;
-  tug_note("%s: %d atoms in %d group%s", client->label, self->count, s->select.count,
-           s->select.count > 1 ? "s" : "");
-  return TUG_OK;
+  if (self->count)
+    tug_note("%s: %d atoms in %d group%s", client->label, self->count, s->select.count,
+             s->select.count > 1 ? "s" : "");
+  return tug_exported_create(&self->talk.variables, &s->variables, client, run, error);
 }
 
 /* Passes a status on, and tells the program of a failure. */
@@ -143,9 +151,24 @@ static tug_status compute(tug_client *client, const tug_evaluation *evaluation,
   (void)backend;
   remote *self = client->self;
   double since = tug_now();
-  tug_status status = tug_remote_evaluate(&self->talk, client, evaluation, error);
+  tug_status status = tug_exported_evaluate(&self->talk.variables, evaluation, error);
+  if (status == TUG_OK)
+    status = tug_remote_evaluate(&self->talk, client, evaluation, error);
+  if (status == TUG_OK)
+    status = tug_exported_push(&self->talk.variables, client, evaluation, error);
   self->busy_s += tug_now() - since;
   return share(self, status, error);
+}
+
+static tug_status finish(tug_client *client, const tug_evaluation *evaluation, tug_error *error) {
+  (void)error;
+  tug_exported_keep(&((remote *)client->self)->talk.variables, evaluation);
+  return TUG_OK;
+}
+
+static tug_status skip(tug_client *client, const tug_evaluation *evaluation, tug_error *error) {
+  remote *self = client->self;
+  return share(self, tug_exported_skip(&self->talk.variables, evaluation, error), error);
 }
 
 static void describe(tug_client *client, tug_report *report) {
@@ -181,6 +204,7 @@ static void destroy(tug_client *client) {
     tug_remote_port_tell(&self->talk.port, TUG_REMOTE_ERROR,
                          "the sidecar has failed; its messages say why", NULL);
   tug_remote_port_close(&self->talk.port);
+  tug_exported_destroy(&self->talk.variables);
   free(self->talk.scratch);
   free(self->ids);
   free(self);
@@ -191,6 +215,8 @@ const tug_client_type tug_remote_client = {
     .create = create,
     .start = start,
     .steering.compute = compute,
+    .steering.finish = finish,
+    .steering.skip = skip,
     .describe = describe,
     .stop = stop,
     .destroy = destroy};

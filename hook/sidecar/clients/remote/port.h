@@ -10,7 +10,7 @@
 
 #include <zmq.h>
 
-enum { TUG_REMOTE_FRAMES = 3 }; /* any further ones are dropped */
+enum { TUG_REMOTE_FRAMES = 4 }; /* any further ones are dropped */
 
 /* Start it zeroed, and set the first three members. */
 typedef struct tug_remote_port {

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 static const double PING_S = 0.2;
-enum { LONGEST_REPORT = 360 };
+enum { LONGEST_REPORT = 360, LONGEST_VARIABLE_LINE = 64 };
 
 static tug_status pass_on_report(zmq_msg_t *frame, tug_error *error) {
   const char *text = zmq_msg_data(frame);
@@ -56,6 +56,15 @@ static tug_status send_greeting(tug_remote_talk *talk, const tug_client *client,
     masses[j] = structure->atoms[list->ids[j]].mass;
     charges[j] = structure->atoms[list->ids[j]].charge;
   }
+  double periods[TUG_MAX_LISTED];
+  char names[TUG_MAX_LISTED * LONGEST_VARIABLE_LINE];
+  size_t length = 0;
+  for (int v = 0; v < talk->variables.count; v++) {
+    const tug_variable *variable = talk->variables.set.outputs[v];
+    periods[v] = variable->traits.period;
+    length += (size_t)snprintf(names + length, LONGEST_VARIABLE_LINE, "%.48s %.8s\n",
+                               variable->definition->name, tug_exported_unit(variable->definition));
+  }
   tug_remote_greeting greeting = {.head = TUG_REMOTE_HEAD(TUG_REMOTE_GREETING),
                                   .atom_count = list->count,
                                   .system_atom_count = structure->atom_count,
@@ -70,8 +79,10 @@ static tug_status send_greeting(tug_remote_talk *talk, const tug_client *client,
       {talk->group_sizes, sizeof(int32_t) * (size_t)talk->group_count},
       {list->ids, sizeof(int32_t) * count},
       {masses, sizeof(double) * count},
-      {charges, structure->has & TUG_HAS_CHARGES ? sizeof(double) * count : 0}};
-  return tug_remote_port_send(&talk->port, frames, 5, error);
+      {charges, structure->has & TUG_HAS_CHARGES ? sizeof(double) * count : 0},
+      {periods, sizeof(double) * (size_t)talk->variables.count},
+      {names, length}};
+  return tug_remote_port_send(&talk->port, frames, talk->variables.count ? 7 : 5, error);
 }
 
 tug_status tug_remote_greet(tug_remote_talk *talk, const tug_client *client, const tug_run *run,
@@ -117,12 +128,14 @@ static tug_status send_request(tug_remote_talk *talk, const tug_buffers *from,
   memcpy(request.cell, evaluation->cell, sizeof request.cell);
   size_t count = (size_t)from->counts[TUG_READ];
   char *room = talk->scratch;
-  tug_remote_frame frames[5] = {{&request, sizeof request}};
+  tug_remote_frame frames[6] = {{&request, sizeof request}};
   frames[1] = interleave(from->positions, count, sizeof(double), &room);
   frames[2] = interleave(from->velocities, count, sizeof(double), &room);
   frames[3] = interleave(from->images, count, sizeof(int32_t), &room);
   frames[4] = interleave(totals ? from->totals : NULL, count, sizeof(double), &room);
-  return tug_remote_port_send(&talk->port, frames, 5, error);
+  frames[5] =
+      (tug_remote_frame){talk->variables.values, sizeof(double) * (size_t)talk->variables.count};
+  return tug_remote_port_send(&talk->port, frames, talk->variables.count ? 6 : 5, error);
 }
 
 static bool is_finite(const double *values, size_t count, size_t *culprit) {
@@ -153,6 +166,11 @@ static tug_status check_reply(tug_remote_talk *talk, size_t count, int64_t step,
   if (virial && virial != 9 * sizeof(double))
     return TUG_FAIL(error, TUG_ERROR_RUNTIME, "the virial has %zu bytes, but nine doubles are 72",
                     virial);
+  size_t derivatives = sizeof(double) * (size_t)talk->variables.count;
+  if (derivatives && zmq_msg_size(&frames[3]) != derivatives)
+    return TUG_FAIL(error, TUG_ERROR_RUNTIME,
+                    "the derivatives have %zu bytes, but a double for each of %d variables is %zu",
+                    zmq_msg_size(&frames[3]), talk->variables.count, derivatives);
   return TUG_OK;
 }
 
@@ -182,6 +200,8 @@ static tug_status take_reply(tug_remote_talk *talk, tug_client *client, int64_t 
         virial[3 * a + b] -= forces[3 * j + a] * client->buffers.positions[j + b * count];
     }
   memcpy(client->outcome.virial, virial, sizeof virial);
+  memcpy(talk->variables.derivatives, zmq_msg_data(&frames[3]),
+         sizeof(double) * (size_t)talk->variables.count);
   client->outcome.energy = reply.energy;
   return TUG_OK;
 }

@@ -31,7 +31,7 @@ typedef struct tug_remote_head {
 #define TUG_REMOTE_HEAD(type)                                                                      \
   { TUG_REMOTE_MAGIC, TUG_REMOTE_VERSION, type }
 
-/* Then the groups' sizes, ids, masses and charges. */
+/* Then the groups' sizes, ids, masses and charges; and any variables' periods, and names. */
 typedef struct tug_remote_greeting {
   tug_remote_head head;
   int32_t atom_count, system_atom_count;
@@ -40,7 +40,7 @@ typedef struct tug_remote_greeting {
   double length_nm, energy_kj_per_mol, mass_amu, time_ps;
 } tug_remote_greeting;
 
-/* Then positions, velocities, images and total forces. */
+/* Then positions, velocities, images and total forces; and any variables' values. */
 typedef struct tug_remote_request {
   tug_remote_head head;
   uint64_t evaluation;
@@ -50,7 +50,7 @@ typedef struct tug_remote_request {
   double time, dt, cell[9];
 } tug_remote_request;
 
-/* Then forces, and perhaps the virial. */
+/* Then forces, perhaps the virial, and the derivatives by any variables. */
 typedef struct tug_remote_reply {
   tug_remote_head head;
   uint64_t evaluation;

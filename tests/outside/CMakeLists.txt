@@ -1,0 +1,2 @@
+tug_add_pytest(outside_programs LABEL clients GPU FILE test_programs.py)
+tug_add_pytest(outside_plumed LABEL clients FILE test_plumed.py)
