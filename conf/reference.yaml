@@ -28,9 +28,10 @@ variables:                    # by name, for clients to bias or record
   distance:
     type: distance            # between two centres of mass
     groups: [resname LIG, protein and name CA]  # required: the first is measured from the second;
-                                                # with a direction, one will do
+                                                # with a direction or a point, one will do
     # direction: [0, 0, 1]    # only the part along this counts, with its sign
     image: unwrapped          # unwrapped | nearest: which periodic image is measured to
+    # point: [0, 0, 10]       # in A: a fixed point, in place of the second group
 
   angle:
     type: angle               # of three centres of mass

@@ -35,7 +35,16 @@ MAY_INCLUDE = {
     "hook/sidecar/config": [*CLIENT, "hook/sidecar/variables/variable.h", "ipc/folder.h"],
     "hook/sidecar/master": [*CLIENT, "hook/sidecar/config/config.h", "ipc", "kernels"],
     "hook/sidecar/session": [*BASE, "hook/molecule", "hook/sidecar", "ipc", "kernels"],
-    "hook/cli": [*BASE, "hook/molecule", "hook/analysis", "hook/sidecar", "ipc", "kernels"],
+    "hook/import": [*BASE, "hook/molecule", "hook/sidecar/config"],
+    "hook/cli": [
+        *BASE,
+        "hook/molecule",
+        "hook/analysis",
+        "hook/import",
+        "hook/sidecar",
+        "ipc",
+        "kernels",
+    ],
     "hook/adapters": ["kernels/common/images.h"],
     "examples": [],
 }

@@ -27,7 +27,7 @@ int tug_section_write(yaml_document_t *document, const tug_schema *schema, const
 }
 
 /* Names become columns of tables and keys of `status`, beside the few that are always there. */
-static tug_status check_name(const tug_definitions *variables, const char *name, tug_error *error) {
+tug_status tug_definitions_check_name(const char *name, tug_error *error) {
   static const char letters[] = "0123456789-_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
   static const char *const taken[] = {"step", "time", "client", "type", "atoms", "null", NULL};
   if (name[strspn(name, letters)] || strchr("0123456789-", *name) ||
@@ -38,6 +38,11 @@ static tug_status check_name(const tug_definitions *variables, const char *name,
                     name, TUG_MAX_NAME_BYTES);
   if (tug_parse_choice(name, taken, &(int){0}, NULL) == TUG_OK)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "the name '%s' is reserved; choose another", name);
+  return TUG_OK;
+}
+
+static tug_status check_name(const tug_definitions *variables, const char *name, tug_error *error) {
+  TUG_TRY(tug_definitions_check_name(name, error));
   for (int i = 0; i < variables->count; i++)
     if (strcasecmp(variables->items[i].name, name) == 0)
       return TUG_FAIL(error, TUG_ERROR_INPUT, "'%s' is given twice", name);

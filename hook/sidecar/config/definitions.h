@@ -19,6 +19,9 @@ tug_status tug_section_find_type(const tug_key_reader *reader, const yaml_node_t
 /* Adds a section with its `type` and settings to a document, and returns its node. */
 int tug_section_write(yaml_document_t *document, const tug_schema *schema, const void *settings);
 
+/* Fails unless a variable may have this name. */
+tug_status tug_definitions_check_name(const char *name, tug_error *error);
+
 /* `variables` is the reader's own. Free them even if this fails. */
 tug_status tug_definitions_read(const tug_key_reader *reader, const yaml_node_t *mapping,
                                 tug_definitions *variables, tug_error *error);

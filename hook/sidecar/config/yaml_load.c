@@ -1,6 +1,7 @@
 #include "hook/sidecar/config/yaml_load.h"
 
 #include "hook/base/error.h"
+#include "hook/sidecar/config/foreign.h"
 #include "hook/sidecar/config/mapping.h"
 
 #include <errno.h>
@@ -228,6 +229,12 @@ static tug_status read_document(FILE *file, char *text, yaml_document_t *documen
   source from = {text, fread(text, 1, TUG_MAX_CONFIG_BYTES + 1, file)};
   if (ferror(file))
     return TUG_FAIL(error, TUG_ERROR_INPUT, "cannot read it; is it a folder?");
+  tug_foreign_kind kind =
+      from.bytes > TUG_MAX_CONFIG_BYTES ? TUG_FOREIGN_NONE : tug_foreign_kind_of(text);
+  if (kind != TUG_FOREIGN_NONE)
+    return TUG_FAIL(error, TUG_ERROR_INPUT,
+                    "this is a %s config; 'mdtug import FILE > FILE.yaml' makes mdtug's from it",
+                    kind == TUG_FOREIGN_NAMD ? "NAMD" : "Colvars");
   return load_source(from, document, error);
 }
 

@@ -1,6 +1,6 @@
 /* The distance between two centres of mass, or its part along a direction n.
  *
- *   D = R1 - R2, or R1 if there is one group      q = |D|, or D . n */
+ *   D = R1 - R2, or R1 - point if there is one group      q = |D|, or D . n */
 #include "hook/sidecar/variables/distance.h"
 
 #include "hook/base/log.h"
@@ -9,9 +9,12 @@
 const char *const tug_distance_images[] = {"unwrapped", "nearest", NULL};
 
 static const tug_key keys[] = {
-    TUG_GROUPS_KEY("the first is measured from the second; with a direction, one will do",
-                   "[resname LIG, protein and name CA]"),
+    TUG_GROUPS_KEY(
+        "the first is measured from the second; with a direction or a point, one will do",
+        "[resname LIG, protein and name CA]"),
     TUG_DISTANCE_KEYS(0),
+    {"point", TUG_KEY_NUMBERS, offsetof(tug_distance_settings, point), .least = -HUGE_VAL,
+     .unit = "A", .help = "a fixed point, in place of the second group", .example = "[0, 0, 10]"},
     {0}};
 
 static double length_of(const double v[3]) {
@@ -21,7 +24,9 @@ static double length_of(const double v[3]) {
 static tug_status validate(const tug_schema *schema, const void *given, tug_error *error) {
   (void)schema;
   const tug_distance_settings *s = given;
-  if (s->inputs.groups.count < 2 && (s->nearest || length_of(s->direction) == 0))
+  if (s->point.count && (s->point.count != 3 || s->inputs.groups.count != 1))
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "'point' takes three numbers, and one group");
+  if (s->inputs.groups.count < 2 && !s->point.count && (s->nearest || length_of(s->direction) == 0))
     return TUG_FAIL(error, TUG_ERROR_INPUT, "give two groups, or one and a 'direction'%s",
                     s->nearest ? " without 'image: nearest'" : "");
   return TUG_OK;
@@ -34,7 +39,7 @@ static void refine_traits(const void *given, tug_variable_traits *traits) {
 static double measure(const tug_distance_settings *s, bool nearest, tug_variable_point *point) {
   double d[3], n[3];
   tug_lattice lattice;
-  tug_difference(point->centers[0], point->centers[1], d);
+  tug_difference(point->centers[0], s->point.count ? s->point.items : point->centers[1], d);
   if (nearest && tug_lattice_make(point->cell, &lattice, NULL) == TUG_OK &&
       tug_lattice_nearest(&lattice, d, n))
     tug_images_add(&lattice.cell, n, point->centers[0]);

@@ -8,6 +8,7 @@ typedef struct tug_distance_settings {
   tug_variable_inputs inputs;
   double direction[3]; /* of any length; zero if there is none */
   int nearest;
+  tug_numbers point; /* none, or three */
 } tug_distance_settings;
 
 extern const tug_variable_type tug_distance_variable;
