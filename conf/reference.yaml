@@ -11,6 +11,8 @@ version: 1                    # of this format
 # simulation: dhfr            # the name that the engine registered; attach needs it
 # structure: dhfr.psf         # names, masses and bonds, if the engine hands over none
 placement: auto               # auto | in-place | mailbox: where the sidecar reads the atoms
+frames: auto                  # auto | in-place | mailbox | copy: how a GPU's frames reach the
+                              # streams; auto follows a placement that is set
 signal: auto                  # auto | zmq | doorbell: how it learns of each step
 on_loss: auto                 # auto | wait | continue | stop: what the run does if it loses the
                               # sidecar; auto is wait if forces are applied, and else continue

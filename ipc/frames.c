@@ -48,3 +48,30 @@ int tug_frames_spans(const tug_plan *plan, int32_t atom_count, uint32_t stream,
     spans[count++] = (tug_span){0, atom_count};
   return count;
 }
+
+int32_t tug_frames_ranges(const tug_plan *plan, int32_t atom_count, uint32_t streams,
+                          int32_t *ranges) {
+  tug_span spans[TUG_MAX_STREAMS * TUG_MAX_SPANS];
+  int count = 0;
+  for (uint32_t s = 0; s < plan->stream_count; s++)
+    if (streams & 1U << s)
+      count += tug_frames_spans(plan, atom_count, s, spans + count);
+  /* By insertion, since qsort may allocate, and this runs within a step. */
+  for (int i = 1; i < count; i++)
+    for (int j = i; j && spans[j].first < spans[j - 1].first; j--) {
+      tug_span earlier = spans[j];
+      spans[j] = spans[j - 1];
+      spans[j - 1] = earlier;
+    }
+  int32_t used = 0;
+  for (int i = 0; i < count; i++) {
+    int32_t end = spans[i].first + spans[i].count;
+    if (!used || spans[i].first > ranges[used - 1]) {
+      ranges[used++] = spans[i].first;
+      ranges[used++] = end;
+    } else if (end > ranges[used - 1]) {
+      ranges[used - 1] = end;
+    }
+  }
+  return used && ranges[1] - ranges[0] < atom_count ? used / 2 : 0;
+}

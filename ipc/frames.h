@@ -26,4 +26,10 @@ bool tug_frames_spans_are_valid(const tug_plan *plan, int32_t atom_count);
 int tug_frames_spans(const tug_plan *plan, int32_t atom_count, uint32_t stream,
                      tug_span spans[TUG_MAX_SPANS]);
 
+/* The atoms of several streams together; bit s of `streams` stands for stream s. Gives a first id
+ * and an end for each range, with room for all spans, and returns their number, or 0 for all atoms.
+ */
+int32_t tug_frames_ranges(const tug_plan *plan, int32_t atom_count, uint32_t streams,
+                          int32_t *ranges);
+
 #endif

@@ -141,6 +141,7 @@ struct tug_hook {
   bool prepared;   /* the next post's evaluation is already open */
   int32_t *listed; /* room for all ids, from the first prepare on */
   tug_needs needs;
+  int32_t ranges[2 * TUG_MAX_STREAMS * TUG_MAX_SPANS]; /* of the needs */
   tug_gap gap;
   bool forked_from_bias; /* this is a child's copy of a hook whose run was to be biased */
   /* Under the mutex of process.c. */

@@ -38,6 +38,21 @@ def test_several_ranks_give_what_one_gives_as_atoms_migrate(ranks: int) -> None:
     assert_allclose(np.loadtxt(last, usecols=(1, 2, 3)), atoms[-1, :, 2:], rtol=0, atol=2e-3)
 
 
+def test_a_stream_of_some_atoms_follows_them_between_ranks() -> None:
+    script = gas.script() + load() + NVE + dump("mol proc xu yu zu", 20) + "run 200"
+    chosen = [*range(3, 42), 60, *range(75, 90)]
+    select = "index " + " ".join(map(str, chosen))
+    steer(
+        script, gas.spring(0.2) + f"- {{type: stream, every: 20, select: {select}, xyz: a.xyz}}", 3
+    )
+    atoms = frames("atoms.dump")[:, chosen]
+    assert set(atoms[0, :, 0] == 1) == {True, False}  # some are pulled too
+    assert np.ptp(atoms[:, :, 1], axis=0).any()
+    lines = np.reshape(Path("a.xyz").read_text().splitlines(), (len(atoms), -1))
+    found = np.loadtxt(lines[:, 2:].ravel(), usecols=(1, 2, 3))
+    assert_allclose(found, atoms[:, :, 2:].reshape(-1, 3), rtol=0, atol=2e-3)
+
+
 @pytest.mark.parametrize("units", gas.UNITS)
 def test_the_virial_is_the_energys_derivative_by_strain(units: str) -> None:
     strains = [
@@ -102,7 +117,9 @@ def test_the_traffic_does_not_grow_with_the_system(monkeypatch: pytest.MonkeyPat
     monkeypatch.setenv("OMPI_MCA_pml_monitoring_filename", "traffic")
 
     def collective_bytes(side: int, steps: int) -> int:
-        steer(gas.script(side=side) + load() + f"run {steps}", gas.spring(1), 2)
+        config = gas.spring(1) + "- {type: stream, every: 10, select: index 1 to 4, xyz: a.xyz}"
+        Path("a.xyz").unlink(missing_ok=True)
+        steer(gas.script(side=side) + load() + f"run {steps}", config, 2)
         lines = [line for f in Path().glob("traffic*") for line in f.read_text().splitlines()]
         return sum(int(line.split()[3]) for line in lines if line.startswith("I\t"))
 

@@ -111,6 +111,11 @@ typedef struct tug_needs {
   int32_t count;
   uint32_t fields;     /* TUG_NEED_ bits, of the listed atoms */
   uint32_t all_fields; /* TUG_NEED_ bits, of every atom, as when a stream takes a frame */
+  /* If `range_count` is not 0, `all_fields` are read only of the listed atoms and of those with
+   * ranges[2 i] <= id < ranges[2 i + 1]. The ranges ascend, are disjoint, and are valid until the
+   * next prepare. An engine may ignore them, and supply every atom. */
+  const int32_t *ranges;
+  int32_t range_count;
 } tug_needs;
 
 /* Registers the simulation under its name. Fails if a live simulation has that name. */
