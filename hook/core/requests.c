@@ -1,5 +1,6 @@
 #include "hook/core/requests.h"
 
+#include "hook/core/attachment.h"
 #include "hook/core/link_state.h"
 #include "hook/core/placement.h"
 
@@ -118,11 +119,18 @@ static void answer_query(tug_hook *hook, const tug_peer *peer) {
   tug_channel_send(&hook->channel, peer, TUG_QUERY, &summary);
 }
 
+/* A run can end just after it has accepted a successor, which must still write the frames that are
+ * in the rings. The hook keeps those until the sidecar leaves, but not the engine's own arrays. */
+static bool has_last_frames(const tug_attachment *attachment) {
+  return attachment->closure == TUG_ENDED && atomic_load(&attachment->view.header->started) &&
+         !tug_attachment_lends_arrays(attachment);
+}
+
 static void layout(tug_hook *hook) {
   tug_attachment *attachment = own_attachment(hook);
   if (hook->refusal.status != TUG_OK) {
     tug_hook_send(hook, TUG_REFUSAL, &hook->refusal);
-  } else if (attachment && !tug_link_is_open(attachment)) {
+  } else if (attachment && !tug_link_is_open(attachment) && !has_last_frames(attachment)) {
     tug_refusal refusal = {TUG_ERROR_LOST, "the simulation has closed the link"};
     tug_hook_send(hook, TUG_REFUSAL, &refusal);
   } else if (attachment &&

@@ -44,7 +44,8 @@ static void run_steps(int first, int last, int attempt) {
 /* Gives the sidecar's messages. */
 static const char *end_job(sidecar *stream) {
   toy_stop(&engine);
-  assert_int_equal(sidecar_end(stream, 0), 0);
+  if (sidecar_end(stream, 0) != 0)
+    fail_msg("the sidecar failed:\n%s", read_text(stream->err));
   return read_text(stream->err);
 }
 
