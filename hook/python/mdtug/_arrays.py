@@ -142,7 +142,7 @@ class Jax(NumPy):
 
     def renew(self, view: Any) -> Any:
         shared = self.jnp.from_dlpack(view)
-        return (shared.T if shared.ndim == 2 else shared).block_until_ready()
+        return (shared.T if shared.ndim == 2 else shared.copy()).block_until_ready()
 
     def writer(self, buffer: Buffer, put: Callable[[int], None]) -> Callable[[Any], None]:
         def write(forces: Any) -> None:
