@@ -87,6 +87,14 @@ class Run(contextlib.AbstractContextManager["Run"]):
             assert self.processes[0].poll() is None and time.monotonic() < deadline, said()
             time.sleep(0.005)
 
+    def order(self, *arguments: str) -> None:
+        """Repeats the last step until the sidecar has carried out a command."""
+        with subprocess.Popen([MDTUG, *arguments]) as command:
+            while command.poll() is None:
+                self.evaluate(self.step)
+                time.sleep(0.005)
+        assert command.returncode == 0
+
     def kill(self) -> None:
         for process in self.processes:
             process.kill()
@@ -98,7 +106,7 @@ class Run(contextlib.AbstractContextManager["Run"]):
         x = START + step * DRIFT + np.random.default_rng(step).normal(0, 0.1, START.shape) + shift
         images = np.floor(x[::SIZE] @ np.linalg.inv(CELL)) * self.wraps
         self.x[:] = scale * (x - np.repeat(images @ CELL, SIZE, axis=0))
-        self.forces[:] = 0
+        self.forces[:], self.step = 0, step
         if self.cupy:
             for device, host in zip(self.on_gpu, (self.x, self.forces), strict=True):
                 device.set(host, stream=self.stream)

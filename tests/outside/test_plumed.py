@@ -113,6 +113,21 @@ def test_variables_go_with_whatever_else_the_input_uses(text: str) -> None:
         assert Path("all.xyz").read_text() == Path("own/all.xyz").read_text()
 
 
+def test_an_added_input_uses_the_running_config_s_variables() -> None:
+    configure("{type: harmonic, variables: d, k: 2, target: 1}")
+    with Run() as run:
+        expected = np.array(run.steps(range(6)))
+    expected[2:4] *= 2
+    added = client("UNITS LENGTH=A ENERGY=kcal/mol\nRESTRAINT ARG=d AT=1 KAPPA=2\n", "d")
+    Path("more.yaml").write_text(f"clients: [{added}]")
+    with Run() as run:
+        found = run.steps(range(2))
+        run.order("add", "s", "more.yaml")
+        found += run.steps(range(2, 4))
+        run.order("remove", "s", "2")
+        assert_same(found + run.steps(range(4, 6)), expected)
+
+
 def test_a_committor_ends_the_run() -> None:
     configure(client("COMMITTOR ARG=far STRIDE=2 BASIN_LL1=0.6 BASIN_UL1=9\n", "far"))
     with Run() as run, pytest.raises(StopRequested):

@@ -1,5 +1,6 @@
 """Plugins, Python and remote programs on the config's variables, against the built-in biases."""
 
+import subprocess
 import sys
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import mdtug
 import numpy as np
 import pytest
-from product import BUILD, ROOT
+from product import BUILD, MDTUG, ROOT
 from product import mdtug as command
 from scripted import ATTACH, COUNT, MASSES, START, G, Run, assert_same, configure, eventful, said
 from systems import write_dcd, write_psf
@@ -84,6 +85,24 @@ def test_a_checkpoint_finds_the_molecule_whole_however_it_was_wrapped_since(
         assert_same(run.steps(range(checkpoint, 20)), first[checkpoint:])
 
 
+@pytest.mark.parametrize("way", WAYS)
+def test_a_barostat_gets_the_energy_between_strides_and_the_impulse_at_one(way: str) -> None:
+    def trials(*commands: Any) -> Any:
+        with Run(*commands) as run:
+            rows = []
+            for step in range(8):
+                run.evaluate(step)
+                rows += [run.evaluate(step, 1.01, trial=True), run.evaluate(step)]
+            return np.array(rows)
+
+    configure(harmonic("gap"))
+    expected = trials()
+    expected[:, 1:] *= np.repeat([3 * (step % 3 == 0) for step in range(8)], 2)[:, None]
+    clients, *commands = tie(way, "d, far", stride=3)
+    configure(clients)
+    assert_same(trials(*commands), expected)
+
+
 BOTH = f"""import mdtug, numpy as np
 sidecar = mdtug.Sidecar("c.yaml")
 count = np.zeros(1)
@@ -107,6 +126,19 @@ def test_a_bias_has_atoms_variables_and_state_together(placement: str) -> None:
     assert_same(eventful("", SCRIPT, wraps=False, kills=True, settings=settings), expected)
 
 
+def test_a_stride_multiplies_forces_from_atoms_and_from_variables_alike() -> None:
+    def steps(stride: int) -> Any:
+        text = BOTH.replace("state=count", f"stride={stride}")
+        Path("script.py").write_text(text.replace("frame.step + 1", f"frame.step / {stride} + 1"))
+        with Run(SCRIPT) as run:
+            return np.array(run.steps(range(9)))[::4]
+
+    configure("")
+    expected = steps(1)
+    expected[:, 1:] *= 4
+    assert_same(steps(4), expected)
+
+
 def test_the_network_of_the_example_gives_the_gradient_of_its_energy() -> None:
     pytest.importorskip("torch")
     configure("")
@@ -120,9 +152,48 @@ def test_the_network_of_the_example_gives_the_gradient_of_its_energy() -> None:
     assert up != down and (down - up) / 2 == pytest.approx(forces @ shift.ravel(), rel=1e-5)
 
 
+def biases_in_the_bundled_engine(*commands: Any) -> list[float]:
+    flags = ["--wait=20", "--steps=10", "--output-every=5", "--backend=cpu"]
+    others = [subprocess.Popen(command) for command in commands]
+    try:
+        output = subprocess.check_output([BUILD / "bin" / "mdtug-engine", *flags], timeout=100)
+        assert all(other.wait(60) == 0 for other in others)
+    finally:
+        for other in others:
+            other.kill()
+    return list(np.loadtxt(output.splitlines())[:, 5])
+
+
+def test_the_examples_run_as_shipped() -> None:
+    pytest.importorskip("zmq")
+    examples, attach = ROOT / "examples", (MDTUG, "attach", "--wait=60")
+    library = f"--set=plugin.library={BUILD}/lib/libtie.so"
+    plugin = biases_in_the_bundled_engine((*attach, examples / "plugin" / "tie.yaml", library))
+    program = (sys.executable, examples / "remote" / "tie.py", "engine", "--k=10")
+    remote = biases_in_the_bundled_engine((*attach, examples / "remote" / "tie.yaml"), program)
+    assert max(plugin) > 0 and remote == pytest.approx(plugin)
+
+
 def write_files() -> None:
     write_psf("s.psf", MASSES.tolist())
     write_dcd("t.dcd", [START.tolist()], [50])
+
+
+def test_values_that_jax_was_given_never_change() -> None:
+    jax = pytest.importorskip("jax")
+    jax.config.update("jax_enable_x64", True)
+    write_psf("s.psf", MASSES.tolist())
+    write_dcd("t.dcd", [START.tolist(), (1.5 * START).tolist()], [50, 50])
+    configure("")
+    sidecar, kept = mdtug.Sidecar("c.yaml", structure="s.psf"), []
+
+    @sidecar.bias(variables=["d", "a"], arrays="jax")
+    def keep(frame: mdtug.Frame) -> Any:
+        kept.append(frame.values)
+        return jax.value_and_grad(jax.numpy.linalg.norm)(frame.values)
+
+    sidecar.replay("t.dcd")
+    np.testing.assert_allclose(kept[1] / kept[0], [1.5, 1], rtol=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -19,12 +19,13 @@ CONFIG = "simulation: alanine\nclients:\n- {type: plumed, input: plumed.dat}\n"
 EVERY, STEPS, BIAS = 50, 3000, 31
 
 
-def test_it_matches_the_driver_across_a_restart(tmp_path: Path) -> None:
+@pytest.mark.parametrize("name", ["plumed.dat", "named.dat"])
+def test_it_matches_the_driver_across_a_restart(tmp_path: Path, name: str) -> None:
+    config = CONFIG if name == "plumed.dat" else (EXAMPLE / "named.yaml").read_text()
     driver = tmp_path / "driver"
     driver.mkdir()
-    text = (EXAMPLE / "plumed.dat").read_text().replace("=COLVAR", "=COLVAR FMT=%.10f")
-    for folder in (tmp_path, driver):
-        (folder / "plumed.dat").write_text(text)
+    for path in (tmp_path / name, driver / "plumed.dat"):
+        path.write_text((EXAMPLE / path.name).read_text().replace("=COLVAR", "=COLVAR FMT=%.10f"))
     pdb = app.PDBFile(str(EXAMPLE / "alanine.pdb"))
     field = app.ForceField("amber14/protein.ff14SB.xml")
     system = field.createSystem(pdb.topology, constraints=app.HBonds)
@@ -37,7 +38,7 @@ def test_it_matches_the_driver_across_a_restart(tmp_path: Path) -> None:
 
     frames, forces, energies = [], [], []
     for last in (STEPS // 2 + EVERY, STEPS):
-        with attached(tmp_path, CONFIG):
+        with attached(tmp_path, config):
             while context.getStepCount() < last:
                 state = context.getState(
                     getPositions=True, getForces=True, getEnergy=True, groups={BIAS}
