@@ -193,6 +193,38 @@ clients:                      # at least one; their forces add up
     # table: bias.dat         # a file for the rows
     # state: bias.state       # a file that carries it across a restart of the engine
 
+  - type: metadynamics        # well-tempered, on 1 to 3 variables
+    variables: distance       # required: one name from the config's variables, or a list
+    sigma: 0.3                # required, in U: a hill's standard deviation along each variable
+    height: 0.3               # required, in kcal/mol: of a hill where there is no bias yet
+    pace: 500                 # required: steps between hills
+    bias_factor: 10           # required: above 1; barriers end up this many times lower
+    temperature: 300          # required, in K: of the engine's thermostat
+    # walkers: walkers        # a folder through which simulations share this bias
+    share_every: 1000         # steps between looks into that folder
+    output_every: 1           # steps between rows
+    # table: bias.dat         # a file for the rows
+    # state: bias.state       # a file that carries it across a restart of the engine
+
+  - type: abf                 # an adaptive biasing force, on 1 to 3 variables
+    variables: distance       # required: one name from the config's variables, or a list
+    lower: 12                 # example, by default none, in U: where the grid starts; none for the
+                              # whole turn of a periodic variable
+    upper: 32                 # example, by default none, in U: where it ends
+    width: 0.1                # required, in U: of a bin
+    coupling: auto            # in U: the spring's thermal stretch; auto is the width
+    oscillation: 100          # steps in a period of the extended variable on its spring
+    damping: 500              # steps in which friction slows the extended variable by a factor e
+    seed: 1                   # of its random forces
+    pace: 10                  # steps between samples
+    ramp: 200                 # steps in a bin until its whole force is applied
+    temperature: 300          # required, in K: of the engine's thermostat
+    # walkers: walkers        # a folder through which simulations share this bias
+    share_every: 1000         # steps between looks into that folder
+    output_every: 1           # steps between rows
+    # table: bias.dat         # a file for the rows
+    # state: bias.state       # a file that carries it across a restart of the engine
+
   - type: record              # variables against time, with no force
     variables: distance       # required: one name from the config's variables, or a list
     output_every: 1           # steps between rows

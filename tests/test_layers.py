@@ -24,9 +24,10 @@ MAY_INCLUDE = {
     "hook/molecule/model": MODEL,
     "hook/molecule/select": MODEL,
     "hook/molecule/formats": MODEL,
-    "hook/analysis": [*BASE, "hook/molecule"],
+    "hook/adaptive": BASE,
+    "hook/analysis": [*BASE, "hook/adaptive", "hook/molecule"],
     "hook/sidecar/variables": CLIENT,
-    "hook/sidecar/biases": [*CLIENT, "hook/sidecar/variables"],
+    "hook/sidecar/biases": [*CLIENT, "hook/adaptive", "hook/sidecar/variables"],
     **{f"hook/sidecar/clients/{name}": [*CLIENT, *SOCKETS] for name in CLIENTS},
     **{
         f"hook/sidecar/clients/{name}": [*CLIENT, *SOCKETS, "hook/sidecar/variables/exported.h"]

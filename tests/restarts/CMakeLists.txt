@@ -1,3 +1,5 @@
 tug_add_pytest(bias_restarts LABEL faults FILE test_biases.py)
 tug_add_pytest(images LABEL clients FILE test_images.py)
 tug_add_pytest(restart_combinations LABEL faults FILE test_combinations.py)
+tug_add_pytest(adaptive_restarts LABEL faults FILE test_adaptive.py)
+tug_add_pytest(walkers LABEL faults FILE test_walkers.py)

@@ -17,21 +17,21 @@ BONDS = [(i, i + 1) for i in range(COUNT - 1)]
 
 
 class Walk:
-    def __init__(self, clients, positions=START, step=0, wait=60, bonds=BONDS):
-        Path("c.yaml").write_text(f"simulation: walk\n{clients}")
+    def __init__(self, clients, positions=START, step=0, wait=60, bonds=BONDS, name="walk"):
+        Path("c.yaml").write_text(f"simulation: {name}\n{clients}")
         self.x, self.cell, self.step = np.array(positions, float), CELL.copy(), step
         self.forces = np.zeros_like(self.x)
         masses = 1 + np.arange(len(self.x)) % 3
-        self.hook = mdtug.Hook("walk", len(self.x), masses=masses, bonds=bonds, wait=wait)
+        self.hook = mdtug.Hook(name, len(self.x), masses=masses, bonds=bonds, wait=wait)
         self.hook.set_arrays(self.x, self.forces)
         self.checkpoints, self.sidecar = {}, None
         Path("said").write_text("")
 
     def attach(self):
-        joins = self.said().count(" 'walk' (")
+        joins = self.said().count(" atoms on the ")
         with Path("said").open("a") as said:
             self.sidecar = subprocess.Popen([MDTUG, "attach", "c.yaml"], stderr=said)
-        while self.said().count(" 'walk' (") == joins and self.sidecar.poll() is None:
+        while self.said().count(" atoms on the ") == joins and self.sidecar.poll() is None:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self.sidecar.wait(0.002)
 

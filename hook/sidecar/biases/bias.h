@@ -56,6 +56,7 @@ typedef struct tug_bias_input {
   double memory;                         /* its term's, at the step before; NaN at the first */
   const tug_springs_reading *springs;    /* in place of a value, for a bias on each atom */
   int32_t atom_count;                    /* of those springs */
+  const void *own;                       /* the driver's */
 } tug_bias_input;
 
 /* What the bias makes of that variable. */
@@ -66,6 +67,21 @@ typedef struct tug_bias_term {
 } tug_bias_term;
 
 typedef struct tug_driver tug_driver; /* one bias in one run; driver.h has its members */
+
+/* For a bias that learns from the run. It does no work, and its files are written after the reply.
+ */
+typedef struct tug_bias_learning {
+  size_t kept_bytes; /* the simulation keeps these for it, as the driver's `learned` */
+  /* Opens its files, after the driver's. */
+  tug_status (*start)(tug_driver *bias, const tug_run *run, tug_error *error);
+  /* Comes before `potential` at each evaluation, once the arrival and the values are known. */
+  tug_status (*prepare)(tug_driver *bias, const tug_evaluation *evaluation, tug_error *error);
+  /* These follow a new step: the first before its reply, and the second after. */
+  void (*learn)(tug_driver *bias, int64_t step);
+  tug_status (*save)(tug_driver *bias, tug_error *error);
+  void (*describe)(const tug_driver *bias, tug_report *report);
+  void (*destroy)(tug_driver *bias); /* if the bias has its `own` */
+} tug_bias_learning;
 
 typedef struct tug_bias_type {
   tug_client_type client; /* TUG_BIAS_CLIENT */
@@ -98,6 +114,7 @@ typedef struct tug_bias_type {
   void (*check_change)(const tug_driver *bias);
   /* Writes a line to the `log`, which is stdout unless the config names one. */
   tug_status (*print_log)(tug_driver *bias, int64_t step, tug_error *error);
+  const tug_bias_learning *learning;
 } tug_bias_type;
 
 /* The driver. */
@@ -112,6 +129,7 @@ void tug_bias_destroy(tug_client *client);
 tug_status tug_bias_compute(tug_client *client, const tug_evaluation *evaluation,
                             const tug_backend *backend, tug_error *error);
 tug_status tug_bias_finish(tug_client *client, const tug_evaluation *evaluation, tug_error *error);
+tug_status tug_bias_replied(tug_client *client, tug_error *error);
 bool tug_bias_migrate(tug_client *client, const tug_state *record, int64_t *last_step);
 void tug_bias_amend(const tug_client *client, void *saved);
 
@@ -120,7 +138,7 @@ void tug_bias_amend(const tug_client *client, void *saved);
   {{name, help, keys, sizeof(settings), tug_bias_validate}, .create = tug_bias_create,             \
    .start = tug_bias_start, .describe = tug_bias_describe, .set = tug_bias_set,                    \
    .stop = tug_bias_stop, .destroy = tug_bias_destroy,                                             \
-   .steering = {tug_bias_compute, tug_bias_finish},                                                \
+   .steering = {tug_bias_compute, tug_bias_finish, .replied = tug_bias_replied},                   \
    .state = {.migrate = tug_bias_migrate, .amend = tug_bias_amend}}
 // clang-format on
 

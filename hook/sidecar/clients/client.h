@@ -142,6 +142,9 @@ typedef struct tug_steering_methods {
   tug_status (*finish)(tug_client *client, const tug_evaluation *evaluation, tug_error *error);
   /* In place of both, at a new step between strides. Its sums are there. */
   tug_status (*skip)(tug_client *client, const tug_evaluation *evaluation, tug_error *error);
+  /* Follows the reply of a live run, while the engine goes on. The simulation keeps what this
+   * changes in the state only with the next reply. */
+  tug_status (*replied)(tug_client *client, tug_error *error);
 } tug_steering_methods;
 
 /* These concern the state that the simulation keeps. */

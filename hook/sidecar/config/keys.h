@@ -14,6 +14,7 @@ typedef enum tug_key_kind {
   TUG_KEY_INPUT,     /* const char *: a path, relative to the config, that is read */
   TUG_KEY_OUTPUT,    /* const char *: a path, relative to the config, that is written; one for each
                         replica */
+  TUG_KEY_FOLDER,    /* const char *: a folder, relative to the config, that all replicas share */
   TUG_KEY_NUMBER,    /* double, at least `least` */
   TUG_KEY_NUMBERS,   /* tug_numbers: one number or a list, each at least `least`, or `word` */
   TUG_KEY_INTEGER,   /* int64_t, at least `least` */

@@ -91,7 +91,8 @@ static bool is_one_of(const char *text, const char *const *words) {
 static tug_status check_plain(const tug_key *key, const char *text, tug_error *error) {
   static const char *const nulls[] = {"~", "null", NULL};
   static const char *const switches[] = {"true", "false", "yes", "no", "on", "off", "none", NULL};
-  bool path = key->kind == TUG_KEY_INPUT || key->kind == TUG_KEY_OUTPUT;
+  bool path =
+      key->kind == TUG_KEY_INPUT || key->kind == TUG_KEY_OUTPUT || key->kind == TUG_KEY_FOLDER;
   if (is_one_of(text, nulls) || (path && is_one_of(text, switches)))
     return TUG_FAIL(error, TUG_ERROR_INPUT, "'%s' is no %s; give one, or leave the key out", text,
                     path ? "file name" : "value");

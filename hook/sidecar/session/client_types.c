@@ -12,6 +12,8 @@
   CLIENT(remote)                                                                                   \
   CLIENT(plumed)                                                                                   \
   BIAS(harmonic)                                                                                   \
+  BIAS(metadynamics)                                                                               \
+  BIAS(abf)                                                                                        \
   BIAS(record)
 // clang-format on
 

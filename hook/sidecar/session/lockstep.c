@@ -172,6 +172,11 @@ static tug_status answer(tug_lockstep *self, const tug_event *shared, tug_error 
       client->type->observer.step_committed(client, event.step, event.time, reply.energy,
                                             reply.net_force);
   }
+  for (int i = 0; i < self->clients->steering_count; i++) {
+    tug_client *client = self->clients->steering[i];
+    if (client->type->steering.replied)
+      TUG_TRY(tug_client_blame(client, client->type->steering.replied(client, error), error));
+  }
   return TUG_OK;
 }
 

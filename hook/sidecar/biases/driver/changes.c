@@ -12,7 +12,7 @@ void tug_bias_fill_inputs(const tug_driver *bias, int64_t step, tug_bias_input *
     const tug_bias_track *track = &bias->kept->tracks[v];
     double period = bias->springs.count ? 0 : bias->variables.outputs[v]->traits.period;
     inputs[v] = (tug_bias_input){track->value, period, .memory = track->memory,
-                                 .atom_count = bias->springs.count};
+                                 .atom_count = bias->springs.count, .own = bias->own};
     double *parameters = memcpy(inputs[v].parameters, track->parameters, sizeof track->parameters);
     double elapsed = tug_bias_elapsed(bias, v, step);
     for (int p = TUG_OWN; p < bias->type->parameter_count; p++)
@@ -202,5 +202,8 @@ void tug_bias_describe(tug_client *client, tug_report *report) {
   report_each(report, "target", &bias->shown->target, sizeof *bias->shown, shown);
   report_each(report, "force", &bias->shown->force, sizeof *bias->shown, shown);
   report_each(report, "energy", &bias->shown_energy, 0, bias->read);
-  tug_report_number(report, "work", bias->kept->work);
+  if (bias->type->learning)
+    bias->type->learning->describe(bias, report);
+  else
+    tug_report_number(report, "work", bias->kept->work);
 }

@@ -24,7 +24,8 @@ typedef struct tug_bias_track {
   double value, memory;                  /* at the last step */
 } tug_bias_track;
 
-/* The client's state. After the tracks come the images, and then any springs' references. */
+/* The client's state. After the tracks come the images, what it has learned, and then any springs'
+ * references. */
 typedef struct tug_bias_state {
   int64_t begun, captured; /* it has had a step; the references are set */
   int64_t step, first_step, origin;
@@ -68,6 +69,7 @@ struct tug_driver {
   /* Parts of the client's state. */
   tug_bias_state *kept;
   tug_center_images *images;
+  void *learned;
   double *reference_cell;
   /* The evaluation in hand. */
   tug_bias_arrival arrival;
@@ -79,6 +81,7 @@ struct tug_driver {
   /* Its files. */
   char state_path[PATH_MAX]; /* empty if it has none */
   int64_t previewed_step;
+  bool unsaved, row_is_due; /* of the last step, until its reply */
   tug_resumable_file table, journal, log;
   tug_work_file work_file;
 };

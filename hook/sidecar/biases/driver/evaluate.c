@@ -116,6 +116,8 @@ tug_status tug_bias_compute(tug_client *client, const tug_evaluation *evaluation
                       evaluation->step);
   if (bias->arrival.begins)
     TUG_TRY(begin(bias, &cell, evaluation->step, error));
+  if (bias->type->learning)
+    TUG_TRY(bias->type->learning->prepare(bias, evaluation, error));
   if (tug_is_new_step(evaluation))
     advance_schedule(bias, evaluation->step);
   take_inputs(bias, evaluation->step, &bias->now);
@@ -174,9 +176,9 @@ tug_status tug_bias_finish(tug_client *client, const tug_evaluation *evaluation,
     return TUG_OK;
   if (arrival->continues && bias->type->potential)
     add_work(bias);
-  bool needs_row = !arrival->continues || bias->changed || step < kept->journal_step ||
-                   floor((double)step / TUG_JOURNAL_INTERVAL) * TUG_JOURNAL_INTERVAL >
-                       (double)kept->journal_step;
+  bool needs_row = !arrival->continues || bias->changed || step < kept->journal_step;
+  bias->row_is_due = floor((double)step / TUG_JOURNAL_INTERVAL) * TUG_JOURNAL_INTERVAL >
+                     (double)kept->journal_step;
   kept->step = step;
   for (int v = 0; v < bias->count; v++) {
     kept->tracks[v].value = bias->now.inputs[v].value;
@@ -192,5 +194,21 @@ tug_status tug_bias_finish(tug_client *client, const tug_evaluation *evaluation,
   TUG_TRY(tug_table_write(bias, evaluation, error));
   if (bias->type->print_log && !arrival->has_row && step % bias->settings->output_every == 0)
     TUG_TRY(bias->type->print_log(bias, step, error));
-  return bias->journal.path ? save_step(bias, needs_row, error) : TUG_OK;
+  if (!bias->type->learning)
+    return bias->journal.path ? save_step(bias, needs_row || bias->row_is_due, error) : TUG_OK;
+  bias->type->learning->learn(bias, step);
+  bias->unsaved = true;
+  /* If a kill loses a row that is only due, the next step writes one. Any other cannot wait. */
+  needs_row |= !kept->journal_titled;
+  bias->row_is_due &= !needs_row;
+  return needs_row ? tug_journal_write(bias, error) : TUG_OK;
+}
+
+tug_status tug_bias_replied(tug_client *client, tug_error *error) {
+  tug_driver *bias = client->self;
+  if (!bias->unsaved)
+    return TUG_OK;
+  bias->unsaved = false;
+  TUG_TRY(bias->type->learning->save(bias, error));
+  return bias->journal.path ? save_step(bias, bias->row_is_due, error) : TUG_OK;
 }

@@ -117,7 +117,8 @@ void tug_bias_reset(tug_driver *bias) {
 /* The springs' references go last, since they are large and change at most once. */
 static tug_status make_state(tug_driver *bias, tug_error *error) {
   size_t images_at = sizeof(tug_bias_state) + sizeof(tug_bias_track) * (size_t)bias->count;
-  size_t cell_at = images_at + tug_variable_set_image_bytes(&bias->variables);
+  size_t learned_at = images_at + tug_variable_set_image_bytes(&bias->variables);
+  size_t cell_at = learned_at + (bias->type->learning ? bias->type->learning->kept_bytes : 0);
   size_t tail = bias->captures ? sizeof(double[3]) * (size_t)bias->springs.count : 0;
   size_t bytes = cell_at + sizeof(double[9]) + tail;
   if (bytes > TUG_MAX_STATE_BYTES)
@@ -129,6 +130,7 @@ static tug_status make_state(tug_driver *bias, tug_error *error) {
     return TUG_NO_MEMORY(error);
   bias->kept = (tug_bias_state *)state;
   bias->images = (tug_center_images *)(state + images_at);
+  bias->learned = state + learned_at;
   bias->reference_cell = (double *)(state + cell_at);
   if (bias->captures)
     bias->springs.references = bias->reference_cell + 9;
@@ -186,10 +188,9 @@ tug_status tug_bias_create(tug_client *client, const tug_run *run, tug_error *er
   return tug_journal_check_start(bias, &row, step, error);
 }
 
-tug_status tug_bias_start(tug_client *client, const tug_run *run, tug_error *error) {
+static tug_status open_files(tug_client *client, const tug_run *run, tug_error *error) {
   tug_driver *bias = client->self;
   tug_bias_state *kept = bias->kept;
-  tug_bias_follow_config(bias, 0);
   if (bias->type->print_log && !bias->settings->log)
     tug_resumable_use_stdout(&bias->log);
   TUG_TRY(tug_resumable_open(&bias->log, bias->settings->log, run, &kept->log_mark, error));
@@ -204,6 +205,13 @@ tug_status tug_bias_start(tug_client *client, const tug_run *run, tug_error *err
                                : TUG_OK;
 }
 
+tug_status tug_bias_start(tug_client *client, const tug_run *run, tug_error *error) {
+  tug_driver *bias = client->self;
+  tug_bias_follow_config(bias, 0);
+  TUG_TRY(open_files(client, run, error));
+  return bias->type->learning ? bias->type->learning->start(bias, run, error) : TUG_OK;
+}
+
 tug_status tug_bias_stop(tug_client *client, tug_error *error) {
   tug_driver *bias = client->self;
   if (bias->kept->pending && bias->kept->begun && tug_bias_has_change(bias, bias->kept->step + 1))
@@ -212,7 +220,7 @@ tug_status tug_bias_stop(tug_client *client, tug_error *error) {
              client->label);
   if (!bias->read)
     return TUG_OK;
-  if (bias->type->potential)
+  if (bias->type->potential && !bias->type->learning)
     tug_note("%s: by step %" PRId64 " the work is %.10g kcal/mol", client->label, bias->kept->step,
              bias->kept->work);
   return bias->kept->journal_step == bias->kept->step ? TUG_OK : tug_journal_write(bias, error);
@@ -222,6 +230,8 @@ void tug_bias_destroy(tug_client *client) {
   tug_driver *bias = client->self;
   if (!bias)
     return;
+  if (bias->type->learning && bias->own)
+    bias->type->learning->destroy(bias);
   tug_resumable_close(&bias->log);
   tug_resumable_close(&bias->table);
   tug_resumable_close(&bias->journal);
