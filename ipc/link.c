@@ -20,11 +20,10 @@ tug_link_sizes tug_link_lay_out(const tug_plan *plan, int32_t atom_count, void *
   view->roster = take(link, &sizes.link, true, words);
   view->state[0] = take(link, &sizes.link, true, plan->state_bytes);
   view->state[1] = take(link, &sizes.link, true, plan->state_bytes);
-  view->weights =
-      take(link, &sizes.link, plan->center_count, vectors / 3 * (size_t)plan->center_count);
-  view->center_sums =
-      take(exchange, &sizes.exchange, plan->center_count,
-           sizeof(double) * TUG_MAX_DOMAINS * TUG_MAX_CENTERS * TUG_LINK_CENTER_SUMS);
+  /* A sidecar of release 0.1 expects room for its centres' weights and for their eight sums. */
+  take(link, &sizes.link, plan->center_count, vectors / 3 * (size_t)plan->center_count);
+  take(exchange, &sizes.exchange, plan->center_count,
+       sizeof(double[8]) * TUG_MAX_DOMAINS * TUG_MAX_CENTERS);
   view->bias = take(exchange, &sizes.exchange, true, vectors);
   view->totals = take(exchange, &sizes.exchange, plan->fields & TUG_FIELD_TOTALS, vectors);
   view->positions = take(exchange, &sizes.exchange, mailbox, vectors);
@@ -32,6 +31,16 @@ tug_link_sizes tug_link_lay_out(const tug_plan *plan, int32_t atom_count, void *
   view->velocities = take(exchange, &sizes.exchange, mailbox & TUG_FIELD_VELOCITIES, vectors);
   view->images = take(exchange, &sizes.exchange, mailbox & TUG_FIELD_IMAGES, 3 * words);
   view->fixed = take(exchange, &sizes.exchange, mailbox & TUG_FIELD_FIXED, words);
+  const tug_plan_sums *sums = &plan->sums;
+  size_t partials = (size_t)sums->partial_count * (size_t)sums->domain_count;
+  view->wants_atoms = take(link, &sizes.link, sums->count, sizeof *view->wants_atoms);
+  view->sums = take(link, &sizes.link, sums->count, TUG_LINK_SUM_BYTES * (size_t)sums->count);
+  view->members =
+      take(link, &sizes.link, sums->count, TUG_LINK_MEMBER_BYTES * (size_t)sums->member_count);
+  view->listed = take(link, &sizes.link, sums->count, sizeof(int32_t) * (size_t)sums->listed_count);
+  view->factors =
+      take(exchange, &sizes.exchange, sums->count, sizeof(double) * (size_t)sums->factor_count);
+  view->partials = take(exchange, &sizes.exchange, sums->count, TUG_LINK_PARTIAL_BYTES * partials);
   sizes.snapshots = tug_frames_bytes(plan, atom_count);
   return sizes;
 }

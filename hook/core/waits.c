@@ -1,8 +1,12 @@
 #include "hook/core/waits.h"
 
 #include "hook/core/link_state.h"
+#include <stdlib.h> // TRIAL
 
 static const double SPIN_S = 2e-4, POLL_S = 2e-4;
+static const double OTHER_PROCESS_S = 0.02, OTHER_PROCESS_SPIN_S = 2e-3;
+/* Less than a GPU needs for the pair forces that the engine has just queued. */
+static const double NEAR_VERDICT_S = 30e-6;
 /* Beyond what the watchdog allows a sidecar, only a hung GPU delays a stream. */
 static const double HUNG_GPU_S = 600;
 /* An idle sidecar advances its heartbeat once a slice, and a hold allows for ten of those. */
@@ -35,6 +39,35 @@ tug_status tug_wait_for_verdict(tug_hook *hook, tug_error *error) {
     tug_bell_wait(&header->for_engine, seen, SPIN_S, TUG_WAIT_SLICE_S);
   }
   return TUG_OK;
+}
+
+static bool is_pending(const tug_attachment *attachment, uint64_t sequence) {
+  return sequence && tug_link_verdict(attachment->view.header, sequence) == TUG_PENDING;
+}
+
+void tug_wait_for_other_process(const tug_hook *hook) {
+  const tug_attachment *attachment = hook->attachment;
+  tug_bell *bell = &attachment->view.header->for_engine;
+  if (is_pending(attachment, attachment->posted - 1))
+    return;
+  for (double left_s = OTHER_PROCESS_S, end = tug_now() + left_s; left_s > 0;
+       left_s = end - tug_now()) {
+    uint32_t seen = tug_bell_read(bell);
+    if (!is_pending(attachment, attachment->posted))
+      return;
+    tug_bell_wait(bell, seen, fmin(left_s, OTHER_PROCESS_SPIN_S), left_s);
+  }
+}
+
+bool tug_wait_for_near_verdict(const tug_hook *hook) {
+  const tug_attachment *attachment = hook->attachment;
+  uint64_t sequence = attachment->event.sequence;
+  double near = getenv("X_NEAR_US") ? 1e-6 * atof(getenv("X_NEAR_US")) : NEAR_VERDICT_S; // TRIAL
+  if (hook->gpu && is_pending(attachment, sequence) &&
+      tug_link_ready(attachment->view.header->ready, hook->options.domain_count, sequence))
+    for (double since = tug_now(); is_pending(attachment, sequence) && tug_now() - since < near;)
+      continue;
+  return !is_pending(attachment, sequence);
 }
 
 /* A stream reads an event's verdict before it makes the next event ready. So a slot is free once

@@ -8,7 +8,7 @@ static tug_placement choose(uint32_t flags, kind acts, int32_t atoms) {
   tug_client client = {.request.on_host = acts == HOST_ONLY};
   client.request.lists[TUG_READ].count = acts == CENTER ? 0 : atoms;
   tug_client_list clients = {.count = 1, .steering_count = 1, .steering = {&client}};
-  tug_roster roster = {.count = atoms, .capacity = atoms, .centers.count = acts == CENTER};
+  tug_roster roster = {.count = atoms, .capacity = atoms, .sums.counts.sums = acts == CENTER};
   tug_description engine = {.space = TUG_CUDA_DEVICE, .flags = flags};
   static const tug_config config;
   tug_reasoned_plan choice;

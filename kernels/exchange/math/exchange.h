@@ -13,7 +13,18 @@ typedef struct tug_lookup {
   int32_t atom_count, capacity;
   int32_t *slot_of; /* by id; -1 for an atom of another domain */
   int32_t *ids, *slots;
+  /* The entries that a gather, a scatter or the totals take, or NULL for all. */
+  const int32_t *chosen;
+  int32_t chosen_count;
 } tug_lookup;
+
+TUG_INLINE int32_t tug_lookup_count(const tug_lookup *lookup) {
+  return lookup->chosen ? lookup->chosen_count : lookup->capacity;
+}
+
+TUG_INLINE int32_t tug_lookup_entry(const tug_lookup *lookup, int32_t i) {
+  return lookup->chosen ? lookup->chosen[i] : i;
+}
 
 typedef struct tug_locate_job {
   tug_lookup lookup;
@@ -67,8 +78,8 @@ TUG_INLINE void tug_locate_entry(const tug_locate_job *job, int32_t j) {
   tug_lookup_enter(&job->lookup, j, job->lookup.ids[j]);
 }
 
-TUG_INLINE void tug_gather_entry(const tug_gather_job *job, int32_t j) {
-  int32_t slot = job->lookup.slots[j];
+TUG_INLINE void tug_gather_entry(const tug_gather_job *job, int32_t i) {
+  int32_t j = tug_lookup_entry(&job->lookup, i), slot = job->lookup.slots[j];
   if (slot < 0)
     return;
   tug_atoms_copy(&job->atoms, slot, job->cell, job->lookup.capacity, j, job->positions,
@@ -88,8 +99,8 @@ TUG_INLINE void tug_scatter_entry(const tug_scatter_job *job, int32_t j, int32_t
     tug_lookup_enter(&job->lookup, j, job->next_roster[j]);
 }
 
-TUG_INLINE void tug_totals_entry(const tug_totals_job *job, int32_t j) {
-  int32_t slot = job->lookup.slots[j];
+TUG_INLINE void tug_totals_entry(const tug_totals_job *job, int32_t i) {
+  int32_t j = tug_lookup_entry(&job->lookup, i), slot = job->lookup.slots[j];
   if (slot < 0)
     return;
   double total[3];
