@@ -1,11 +1,15 @@
 add_library(tug_analysis STATIC
+  adaptive_profile.c
+  adaptive_samples.c
   breaks.c
   cells.c
   chart.c
   correlation.c
   course.c
   course_figure.c
+  czar.c
   figure.c
+  gradient_field.c
   histogram.c
   jarzynski.c
   jarzynski_profile.c
@@ -15,6 +19,7 @@ add_library(tug_analysis STATIC
   profile_figure.c
   profile_map.c
   protocol.c
+  reweighting.c
   springs.c
   table.c
   table_comments.c
@@ -24,4 +29,4 @@ add_library(tug_analysis STATIC
   umbrella_checks.c
   windows.c
 )
-target_link_libraries(tug_analysis PUBLIC tug_base PRIVATE tug_molecule m)
+target_link_libraries(tug_analysis PUBLIC tug_base PRIVATE tug_adaptive tug_molecule m)

@@ -1,4 +1,5 @@
 /* mdtug pmf: a free-energy profile from the files of a run. Their first line tells the method. */
+#include "hook/analysis/adaptive_profile.h"
 #include "hook/analysis/profile_figure.h"
 #include "hook/analysis/springs.h"
 #include "hook/base/error.h"
@@ -19,6 +20,8 @@ typedef struct input_kind {
 
 static const input_kind kinds[] = {
     {"mdtug table", "a table", tug_springs_profile},
+    {"mdtug bias state", "a state file", tug_adaptive_profile},
+    {"mdtug history", "a history", tug_adaptive_profile},
     {0},
 };
 
