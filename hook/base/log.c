@@ -1,8 +1,32 @@
 #include "hook/base/log.h"
 
+#include "hook/base/digest.h"
+
 #include <ctype.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
+
+enum { MOST_REMEMBERED = 1024 };
+
+static bool each_once;
+
+void tug_note_each_once(void) {
+  each_once = true;
+}
+
+static bool was_written(const char *line) {
+  static uint64_t written[MOST_REMEMBERED];
+  static int count;
+  uint64_t digest = tug_digest(TUG_DIGEST_START, line, strlen(line));
+  for (int i = 0; i < count; i++)
+    if (written[i] == digest)
+      return true;
+  if (count < MOST_REMEMBERED)
+    written[count++] = digest;
+  return false;
+}
 
 void tug_note(const char *format, ...) {
   char line[1024];
@@ -13,5 +37,6 @@ void tug_note(const char *format, ...) {
   for (char *c = line; *c; c++)
     if (iscntrl((unsigned char)*c))
       *c = '?';
-  fprintf(stderr, "mdtug: %s\n", line);
+  if (!each_once || !was_written(line))
+    fprintf(stderr, "mdtug: %s\n", line);
 }

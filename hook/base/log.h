@@ -5,4 +5,8 @@
 /* Writes "mdtug: ..." as one line on stderr, with control characters replaced. */
 void tug_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* From now on, a line that has been written is not written again: the checks of many replicas say
+ * much the same. It is only for a process with one thread. */
+void tug_note_each_once(void);
+
 #endif

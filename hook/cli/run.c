@@ -60,6 +60,7 @@ static tug_status check_replica(void *user, tug_config *config, tug_error *error
 }
 
 static tug_status check_share(plan *self, tug_error *error) {
+  tug_note_each_once();
   for (int i = 0; i < self->share.count; i++)
     TUG_TRY(tug_with_replica(self->arguments, self->share.first + i * self->share.stride,
                              check_replica, self, error));

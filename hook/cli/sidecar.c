@@ -143,6 +143,7 @@ static tug_status check(const tug_arguments *arguments, tug_config *config,
   if (!*structure)
     tug_note("with no structure, atoms and reference files are not checked; -s gives one");
   if (config->replica.total && !tug_argument(arguments, "replica")) {
+    tug_note_each_once();
     for (int i = 0; i < config->replica.total; i++)
       TUG_TRY(tug_with_replica(arguments, i, check_replica, *structure, error));
     puts("# The settings of replica 0:");

@@ -59,6 +59,13 @@ def test_a_replay_has_the_windows_energy_in_a_table_of_its_own() -> None:
     assert energies == [2 / 2 * (4 + 9), 4 / 2 * (1 + 9)]
 
 
+def test_a_check_says_each_thing_once() -> None:
+    write("{windows: {b.groups.2: [index 1, index 1, index 1 to 2]}}")
+    write_psf("s.psf", [(1, "C", 12)] * 3)
+    notes = mdtug("check", "c.yaml", "-s", "s.psf").stderr
+    assert re.findall(r"b: group 2 has (\d)", notes) == ["1", "2"]
+
+
 def test_names_outputs_and_ports() -> None:
     Path("a.b").mkdir()
     stream = "dcd: a.b/frames, xyz: /dev/null, imd: {}, publish: {port: 0}"
