@@ -1,5 +1,5 @@
-# One umbrella window on the end-to-end distance of the bundled engine's peptide. Copy it for each
-# window, with another target and table.
+# One umbrella window on the end-to-end distance of the bundled engine's peptide. For a set of
+# windows, see docs/replicas.md.
 simulation: demo
 clients:
   - type: distance
