@@ -107,6 +107,7 @@ clients:                      # at least one; their forces add up
     output_every: 1           # steps between rows
     # table: bias.dat         # a file for the rows
     # state: bias.state       # a file that carries it across a restart of the engine
+    # temperature: 300        # in K: of the run; the table states it for mdtug pmf
 
   - type: force               # a constant force on each variable
     variables: distance       # example: one name from the config's variables, or a list
@@ -192,6 +193,7 @@ clients:                      # at least one; their forces add up
     output_every: 1           # steps between rows
     # table: bias.dat         # a file for the rows
     # state: bias.state       # a file that carries it across a restart of the engine
+    # temperature: 300        # in K: of the run; the table states it for mdtug pmf
 
   - type: metadynamics        # well-tempered, on 1 to 3 variables
     variables: distance       # required: one name from the config's variables, or a list

@@ -26,7 +26,8 @@ add_library(tug_analysis STATIC
   table_names.c
   trace.c
   umbrella.c
-  umbrella_checks.c
+  umbrella_overlap.c
+  umbrella_sampling.c
   windows.c
 )
 target_link_libraries(tug_analysis PUBLIC tug_base PRIVATE tug_adaptive tug_molecule m)

@@ -38,8 +38,8 @@ static void warn_of_soft_spring(const tug_trace *trace, const tug_pull_estimates
   }
   if (greatest > found->kt / 4)
     tug_note("warning: this is the free energy against the spring's target; near %.3g %s, the "
-             "spring is soft enough for the "
-             "variable's own profile to differ by about %.1g kcal/mol, which the errors leave out",
+             "spring is soft enough for the variable's own profile to differ by about %.1g "
+             "kcal/mol, which the errors leave out",
              where, trace->unit, greatest);
 }
 

@@ -46,8 +46,7 @@ double tug_mbar_overlap(const tug_mbar *mbar, size_t k, size_t l);
 tug_status tug_mbar_profile(const tug_mbar *mbar, size_t count, double *free_energy,
                             tug_error *error);
 
-/* Given that profile: leaves out points with too few samples, sets its zero, and fills its errors.
- */
+/* Leaves out that profile's points with too few samples, sets its zero, and fills its errors. */
 tug_status tug_mbar_errors(const tug_mbar *mbar, tug_profile *profile, tug_error *error);
 
 /* Prim's tree of the least costs. Window order[i] joins it at parent[order[i]], for i from 1. */

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { HEIGHT = 320, ROW = HEIGHT + 34, TOP = 46, MOST_DRAWN = 1000 };
+enum { HEIGHT = 320, ROW = HEIGHT + 38, TOP = 46, MOST_DRAWN = 1000 };
 enum { MARGIN = TUG_PAGE_MARGIN, FULL = TUG_PAGE_WIDTH - 2 * MARGIN, HALF = (FULL - MARGIN) / 2 };
 
 static const tug_pen final_pen = {TUG_GREEN, 2.5, 1, NULL}, band_pen = {TUG_GREEN, 9, 0.25, NULL};
@@ -27,17 +27,28 @@ static tug_chart next_chart(page *self, bool wide, const char *id, const char *t
 
 static tug_legend legend_under(const tug_chart *chart) {
   return (tug_legend){chart->file, chart->left, chart->left + chart->width + MARGIN, chart->left,
-                      chart->top + HEIGHT + 8};
+                      chart->top + HEIGHT + 14};
+}
+
+/* Summing over the other variables lowers a curve by about this much. */
+static double depth_along(const tug_profile *profile, int a) {
+  ptrdiff_t index[TUG_MOST_AXES] = {-1, -1, -1};
+  double least = 0;
+  for (index[a] = 0; (size_t)index[a] < profile->axes[a].count && profile->axis_count > 1;
+       index[a]++)
+    least = fmin(least, tug_profile_marginal(profile, profile->free_energy, index));
+  return -least;
 }
 
 /* With a pen it draws, and lifts the line where there is no estimate. With none it includes. */
 static void trace_curve(tug_chart *chart, const tug_profile *profile, const double *values, int a,
                         const tug_pen *pen) {
+  double depth = depth_along(profile, a);
   const tug_profile_axis *axis = &profile->axes[a];
   ptrdiff_t index[TUG_MOST_AXES] = {-1, -1, -1};
   for (size_t i = 0; i < axis->count; i += axis->count / MOST_DRAWN + 1) {
     index[a] = (ptrdiff_t)i;
-    double value = tug_profile_marginal(profile, values, index);
+    double value = tug_profile_marginal(profile, values, index) + depth;
     if (!isnan(value))
       (pen ? tug_chart_point : tug_chart_include)(chart, axis->first + (double)i * axis->spacing,
                                                   value);

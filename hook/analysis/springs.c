@@ -46,13 +46,27 @@ static tug_status take_variable(inputs *in, int a, const char *path,
   return TUG_OK;
 }
 
+/* A table of mdtug 0.1 does not state its bias. A wall's looks like a spring's, except that its
+ * force comes and goes while the variable is away from the target. */
+static bool is_of_an_unstated_wall(const tug_table *table) {
+  int changes = 0;
+  bool was_slack = false;
+  for (const tug_row *row = table->rows; row < table->rows + table->count && !*table->bias; row++) {
+    bool slack = row->force == 0 && fabs(row->position - row->target) > 1e-6;
+    changes += row > table->rows && slack != was_slack;
+    was_slack = slack;
+  }
+  return changes > 1;
+}
+
 static tug_status take_variables(inputs *in, const char *path, const tug_table *table,
                                  tug_error *error) {
-  if (!tug_table_is_of_a_spring(table))
+  const char *bias = table->recorded ? "record" : *table->bias ? table->bias : "wall";
+  if (!tug_table_is_of_a_spring(table) || is_of_an_unstated_wall(table))
     return TUG_FAIL(error, TUG_ERROR_INPUT,
                     "this is the table of '%s'; a profile takes the tables of springs, or the "
                     "state file of an adaptive bias",
-                    table->recorded ? "record" : table->bias);
+                    bias);
   if (table->variable_count > TUG_WINDOW_AXES)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "the bias has %d variables, and windows may have %d",
                     table->variable_count, TUG_WINDOW_AXES);
@@ -70,21 +84,15 @@ static tug_status take_table(inputs *in, const char *path, tug_table *table, tug
                              tug_error *error) {
   TUG_TRY(tug_table_read(path, table, error));
   TUG_TRY(take_variables(in, path, table, error));
-  if (table->later_temperature)
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "the temperature changes from %g to %g K",
-                    table->temperature, table->later_temperature);
   tug_table_describe_faults(path, table);
   TUG_TRY(tug_trace_create(path, table, 0, trace, error));
   return tug_windows_add(&in->windows, path, table, error);
 }
 
-static tug_status load(inputs *in, const char *path, tug_trace *trace, tug_profile *profile,
-                       tug_error *error) {
+static tug_status load(inputs *in, const char *path, tug_trace *trace, tug_error *error) {
   tug_table table;
   tug_status status = take_table(in, path, &table, trace, error);
-  if (status == TUG_OK)
-    status = tug_profile_take_temperature(profile, path, table.temperature, error);
-  else
+  if (status != TUG_OK)
     tug_error_prefix(error, "%s", path);
   tug_table_free(&table);
   return status;
@@ -108,10 +116,10 @@ static tug_status account_for(const tug_trace *trace, const tug_window *first,
     tug_note("warning: %s: %zu of its %zu rows are left out, in which the target moves or the "
              "spring does not last; the first window begins at step %.0f",
              trace->name, trace->row_count - used, trace->row_count, first->first_step);
-  for (const tug_window *window = first + 1; window < end; window++)
-    tug_note("warning: %s: from step %.0f, after a change or a gap in the bias, its rows count as "
-             "another window",
-             trace->name, window->first_step);
+  if (end - first > 1)
+    tug_note("%s: it counts as %td windows, since the bias changes or has a gap; the second begins "
+             "at step %.0f",
+             trace->name, end - first, first[1].first_step);
   return TUG_OK;
 }
 
@@ -119,7 +127,8 @@ static tug_status estimate(const tug_profile_request *request, inputs *in, tug_p
                            tug_error *error) {
   size_t count = request->path_count;
   for (size_t i = 0; i < count; i++)
-    TUG_TRY(load(in, request->paths[i], &in->traces[i], profile, error));
+    TUG_TRY(load(in, request->paths[i], &in->traces[i], error));
+  TUG_TRY(tug_traces_take_temperature(in->traces, count, &profile->temperature, error));
   if (!profile->temperature)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "the tables state no temperature; give it with -T");
   if (count > 1 && tug_traces_are_pulls(in->traces, count)) {

@@ -129,6 +129,8 @@ tug_status tug_trace_create(const char *name, const tug_table *table, size_t str
   *trace = (tug_trace){.name = name,
                        .timed = true,
                        .located = has_force_curve(table),
+                       .temperature = table->temperature,
+                       .later_temperature = table->later_temperature,
                        .row_count = table->count,
                        .recorded = table->recorded,
                        .from_plumed = table->from_plumed,
@@ -169,6 +171,19 @@ bool tug_traces_are_pulls(const tug_trace *traces, size_t count) {
       together &= fabs(trace->last_target[v] - traces->last_target[v]) <= 1e-6;
   }
   return !all_rest || together;
+}
+
+tug_status tug_traces_take_temperature(const tug_trace *traces, size_t count, double *kelvin,
+                                       tug_error *error) {
+  tug_profile agreed = {.temperature = *kelvin};
+  for (const tug_trace *trace = traces; trace < traces + count; trace++) {
+    if (trace->later_temperature)
+      return TUG_FAIL(error, TUG_ERROR_INPUT, "%s: the temperature changes from %g to %g K",
+                      trace->name, trace->temperature, trace->later_temperature);
+    TUG_TRY(tug_profile_take_temperature(&agreed, trace->name, trace->temperature, error));
+  }
+  *kelvin = agreed.temperature;
+  return TUG_OK;
 }
 
 const tug_trace *tug_trace_first_located(const tug_trace *traces, size_t count) {

@@ -23,6 +23,7 @@ typedef struct tug_trace {
   bool moves, rests;     /* some target changes; none does in the last rows */
   double last_target[2]; /* of the first two variables */
   size_t row_count;
+  double temperature, later_temperature; /* as the table has them */
   bool recorded, from_plumed;
   tug_course *courses; /* one for each variable; none if there are no stretches */
   int course_count;
@@ -36,9 +37,13 @@ tug_status tug_trace_create(const char *name, const tug_table *table, size_t str
                             tug_trace *trace, tug_error *error);
 void tug_trace_destroy(tug_trace *trace);
 
-/* Whether the targets travel one path. Windows may move too, but come to rest in different places.
- */
+/* Whether the targets travel one path. Windows may move too, but come to rest apart. */
 bool tug_traces_are_pulls(const tug_trace *traces, size_t count);
+
+/* Sets `kelvin`, if it is 0, to the temperature that the tables state. Fails if any states another.
+ */
+tug_status tug_traces_take_temperature(const tug_trace *traces, size_t count, double *kelvin,
+                                       tug_error *error);
 
 /* The first trace that has a position, or NULL. */
 const tug_trace *tug_trace_first_located(const tug_trace *traces, size_t count);

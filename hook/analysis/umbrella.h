@@ -11,7 +11,7 @@ tug_status tug_umbrella_profile(const tug_windows *windows, const double *bin, t
 /* Fails if some windows do not overlap the rest, and warns if they barely do. Fills `overlaps`. */
 tug_status tug_umbrella_check_overlap(const tug_mbar *mbar, tug_profile *profile, tug_error *error);
 
-/* Warns of windows that are too short, and of those that disagree with the profile. */
+/* Warns of windows that are too short, and of those that disagree with each other or with kT. */
 void tug_umbrella_check_sampling(const tug_mbar *mbar);
 
 #endif

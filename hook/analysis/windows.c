@@ -105,3 +105,16 @@ void tug_windows_destroy(tug_windows *windows) {
       free(windows->items[w].values[a]);
   free(windows->items);
 }
+
+tug_window_text tug_windows_name(const tug_windows *windows, size_t index) {
+  const tug_window *window = &windows->items[index];
+  tug_window_text made;
+  size_t length = strlen(window->path);
+  const char *path = window->path + (length > 120 ? length - 120 : 0);
+  if (windows->axis_count == 1)
+    snprintf(made.text, sizeof made.text, "%s (target %g)", path, window->target[0] + 0);
+  else
+    snprintf(made.text, sizeof made.text, "%s (target %g, %g)", path, window->target[0] + 0,
+             window->target[1] + 0);
+  return made;
+}

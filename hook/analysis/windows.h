@@ -30,6 +30,13 @@ tug_status tug_windows_add(tug_windows *windows, const char *path, const tug_tab
                            tug_error *error);
 void tug_windows_destroy(tug_windows *windows);
 
+typedef struct tug_window_text {
+  char text[200];
+} tug_window_text;
+
+/* Its file and its target, for a message. */
+tug_window_text tug_windows_name(const tug_windows *windows, size_t index);
+
 /* `difference` within half a period; itself if the period is 0. */
 static inline double tug_nearest_image(double difference, double period) {
   return period > 0 && fabs(difference) > period / 2

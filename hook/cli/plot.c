@@ -71,7 +71,7 @@ static tug_status plot(const tug_arguments *arguments, tug_trace *traces, size_t
                        tug_error *error) {
   const char *path = tug_argument(arguments, "output");
   const char *kelvin = tug_argument(arguments, "temperature");
-  double temperature = 300;
+  double temperature = 0;
   TUG_TRY(tug_argument_temperature(arguments, &temperature, error));
   TUG_TRY(tug_result_check_picture(arguments, path, error));
   for (size_t i = 0; i < count; i++)
@@ -83,7 +83,9 @@ static tug_status plot(const tug_arguments *arguments, tug_trace *traces, size_t
   if (!kelvin && (count == 1 || !moves))
     return save(path, traces, count, NULL, error);
   tug_pull_estimates profile;
-  tug_status status = tug_jarzynski(traces, count, temperature, &profile, error);
+  tug_status status = tug_traces_take_temperature(traces, count, &temperature, error);
+  if (status == TUG_OK)
+    status = tug_jarzynski(traces, count, temperature ? temperature : 300, &profile, error);
   if (status == TUG_ERROR_INPUT && !kelvin) {
     tug_note("no free energy: %s", error->message);
     return save(path, traces, count, NULL, error);
@@ -94,8 +96,8 @@ static tug_status plot(const tug_arguments *arguments, tug_trace *traces, size_t
     return status;
   }
   TUG_TRY(save(path, traces, count, &profile, error));
-  if (!kelvin)
-    tug_note("the estimate assumes %g K; --temperature gives another", temperature);
+  if (!temperature)
+    tug_note("the estimate assumes %g K; --temperature gives another", profile.temperature);
   print_profile(&profile, count, traces->unit);
   return TUG_OK;
 }
@@ -114,7 +116,8 @@ static tug_status run(const tug_arguments *arguments, tug_error *error) {
 
 static const tug_flag flags[] = {
     {"output", 'o', "FILE", "the SVG to write", true},
-    {"temperature", 'T', "KELVIN", "of the runs, for the free energy (default 300)", false},
+    {"temperature", 'T', "KELVIN",
+     "of the runs, for the free energy (default: the tables', or 300)", false},
     {0},
 };
 

@@ -1,7 +1,6 @@
 """mdtug plot, on tables whose pictures and estimates can be worked out by hand."""
 
 import gzip
-import itertools
 import math
 import re
 import statistics
@@ -10,14 +9,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import pytest
+from pictures import SVG, charts, curves, labels, near
 from product import Done, mdtug
 
-SVG = "{http://www.w3.org/2000/svg}"
 TITLE = "# mdtug table, version 1\n"
 NAMES = "step time[ps] position[A] target[A] force[kcal/mol/A] energy[kcal/mol] work[kcal/mol]"
 GAS_CONSTANT = 8.314462618 / 4184
 Rows = list[list[float]]
-Point = tuple[float, float]
 
 
 def pull(lag: float, targets: Sequence[float] | None = None, k: float = 10, every: int = 1) -> Rows:
@@ -44,36 +42,6 @@ def plot(*tables: Rows | str, flags: Sequence[object] = (), status: int = 0) -> 
 def picture(*tables: Rows | str) -> str:
     plot(*tables)
     return Path("out.svg").read_text()
-
-
-def charts() -> dict[str, ET.Element]:
-    return {group.attrib["id"]: group for group in ET.parse("out.svg").iter(SVG + "g")}
-
-
-def curves(name: str) -> list[list[Point]]:
-    """A chart's lines, as a reader would take them from the labelled ticks."""
-    ticks: dict[str, list[Point]] = {"grid": [], "axis": []}
-    parts = list(charts()[name])
-    for line, label in itertools.pairwise(parts):
-        if label.get("class") == "tick":
-            kind, value = line.attrib["class"], str(label.text).replace("\u2212", "-")
-            ticks[kind].append((float(line.attrib["y1" if kind == "grid" else "x1"]), float(value)))
-
-    def read(place: str, kind: str) -> float:
-        (p0, v0), (p1, v1) = ticks[kind][0], ticks[kind][-1]
-        return v0 + (float(place) - p0) * (v1 - v0) / (p1 - p0)
-
-    paths = [part.attrib["d"] for part in parts if part.tag == SVG + "path"]
-    points = [
-        [p.split(",") for p in d.strip("Mz").removesuffix("h0").split()] for d in paths if "," in d
-    ]
-    return [[(read(x, "axis"), read(y, "grid")) for x, y in line] for line in points]
-
-
-def near(points: Sequence[Point], x_tolerance: float, y_tolerance: float) -> list[object]:
-    return [
-        (pytest.approx(x, abs=x_tolerance), pytest.approx(y, abs=y_tolerance)) for x, y in points
-    ]
 
 
 def estimates(done: Done) -> list[dict[str, float]]:
@@ -260,10 +228,6 @@ STATED = (
 
 def in_degrees(rows: Rows) -> str:
     return text_of(rows, NAMES.replace("A]", "deg]") + "\n" + STATED.rstrip())
-
-
-def labels() -> list[str | None]:
-    return [label.text for label in ET.parse("out.svg").iter(SVG + "text")]
 
 
 def test_a_periodic_variable_is_followed_in_its_own_unit() -> None:

@@ -16,6 +16,7 @@ typedef struct tug_bias_settings {
   tug_distance_settings distance; /* a preset's, in place of `variables` */
   tug_numbers parameters[TUG_MAX_PARAMETERS], start;
   int64_t output_every;
+  double stated_temperature; /* K, for the table alone; 0 if none is given */
   const char *table, *state, *log;
 } tug_bias_settings;
 

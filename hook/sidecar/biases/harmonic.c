@@ -11,7 +11,9 @@ enum { K = TUG_OWN, TARGET, PARAMETERS };
    .help = "the spring's constant", .example = "7"},                                               \
   {"target", TUG_KEY_NUMBERS, TUG_PARAMETER(TARGET), "auto", .least = -HUGE_VAL, .word = "auto",   \
    .unit = "" U, .help = "where it sets off; auto is the value at the first step"},                         \
-  TUG_VELOCITY_KEY("the target", U "/step"), TUG_SCHEDULE_KEYS, TUG_OUTPUT_KEYS
+  TUG_VELOCITY_KEY("the target", U "/step"), TUG_SCHEDULE_KEYS, TUG_OUTPUT_KEYS,                     \
+  {"temperature", TUG_KEY_NUMBER, TUG_BIAS_AT(stated_temperature), .least = 1e-3, .unit = "K",     \
+   .help = "of the run; the table states it for mdtug pmf", .example = "300"}
 // clang-format on
 
 static const tug_key keys[] = {TUG_VARIABLES_KEY(true), SPRING_KEYS("U"), {0}};

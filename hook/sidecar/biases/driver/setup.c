@@ -152,7 +152,9 @@ static uint64_t identify(const tug_driver *bias) {
                         sizeof(double[3]) * (size_t)bias->springs.count);
   for (const tug_key *key = schema->keys; key->name; key++) {
     int p = tug_bias_parameter_of(key);
-    if (p < 0 ? key->offset != TUG_BIAS_AT(output_every) : identifying >> p & 1)
+    bool is_for_table =
+        key->offset == TUG_BIAS_AT(output_every) || key->offset == TUG_BIAS_AT(stated_temperature);
+    if (p < 0 ? !is_for_table : identifying >> p & 1)
       digest = tug_key_digest(digest, key, bias->settings);
   }
   return digest;

@@ -47,6 +47,8 @@ static void print_parameters(const tug_driver *bias, int64_t step, FILE *to) {
   }
   if (bias->kept->origin > step)
     fprintf(to, ", start: %" PRId64, bias->kept->origin);
+  if (bias->settings->stated_temperature > 0)
+    fprintf(to, ", temperature: %.15g", bias->settings->stated_temperature);
   fputs("}\n", to);
 }
 
