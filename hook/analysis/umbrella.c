@@ -56,8 +56,7 @@ static tug_status add_histograms(const tug_windows *windows, tug_profile *profil
   for (const tug_window *window = windows->items; window < windows->items + windows->count;
        window++) {
     tug_histogram made = tug_histogram_of(window->values[0], window->count);
-    double mean = window->summary->mean;
-    made.low += tug_nearest_image(mean, windows->variables->period) - mean;
+    made.low += tug_window_shift(windows, window, 0);
     profile->histograms[profile->histogram_count++] = made;
   }
   return TUG_OK;

@@ -23,7 +23,8 @@ static tug_status add_pair(const tug_mbar *mbar, size_t k, size_t l, size_t *cap
   tug_profile_overlap pair = {.overlap = tug_mbar_overlap(mbar, k, l)};
   for (int a = 0; a < windows->axis_count; a++) {
     double period = windows->variables[a].period;
-    pair.from[a] = tug_nearest_image(windows->items[k].summary[a].mean, period);
+    pair.from[a] =
+        windows->items[k].summary[a].mean + tug_window_shift(windows, &windows->items[k], a);
     pair.to[a] =
         pair.from[a] + tug_nearest_image(windows->items[l].summary[a].mean - pair.from[a], period);
   }

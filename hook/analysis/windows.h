@@ -55,6 +55,11 @@ static inline double tug_window_energy(const tug_windows *windows, const tug_win
   return energy;
 }
 
+/* The whole periods that bring a window's target into the range that a picture shows. */
+static inline double tug_window_shift(const tug_windows *windows, const tug_window *window, int a) {
+  return tug_nearest_image(window->target[a], windows->variables[a].period) - window->target[a];
+}
+
 static inline double tug_window_independent(const tug_window *window) {
   return (double)window->count / window->inefficiency;
 }

@@ -132,3 +132,10 @@ def refusal(tables: Sequence[str], *flags: object) -> str:
     done = mdtug("pmf", *save(tables), "-o", "pmf.out", *(flags or ("-T", 300)), status=2)
     assert Path("pmf.out").read_text() == "old"
     return done.stderr
+
+
+def check_coverage(scores) -> None:
+    scores = np.abs(np.concatenate(scores))
+    one, two = np.mean(scores < 1), np.mean(scores < 2)
+    print(f"within one error {one:.1%}, within two {two:.1%}")
+    assert 0.57 < one < 0.79 and 0.86 < two < 0.995

@@ -8,16 +8,9 @@ import os
 import numpy as np
 import pytest
 import wells
-from profiles import KT, correlated, header, in_plane, pmf, rows_of, save, windows
+from profiles import KT, check_coverage, correlated, header, in_plane, pmf, rows_of, save, windows
 
 SETS = int(os.environ.get("PMF_SETS", 40))
-
-
-def check_coverage(scores) -> None:
-    scores = np.abs(np.concatenate(scores))
-    one, two = np.mean(scores < 1), np.mean(scores < 2)
-    print(f"within one error {one:.1%}, within two {two:.1%}")
-    assert 0.57 < one < 0.79 and 0.88 < two < 0.995
 
 
 @pytest.mark.parametrize(("count", "memory"), [(400, 0), (2000, 0.9)])

@@ -76,7 +76,8 @@ static int write_value(yaml_document_t *document, const tug_key *key, const void
   int node = 0;
   switch (key->kind) {
   case TUG_KEY_NUMBER:
-    return write_number(document, *(const double *)member);
+    return *(const double *)member < key->least ? 0
+                                                : write_number(document, *(const double *)member);
   case TUG_KEY_INTEGER:
     snprintf(text, sizeof text, "%" PRId64, *(const int64_t *)member);
     return (double)*(const int64_t *)member < key->least ? 0 : tug_keys_scalar(document, text);
