@@ -1,9 +1,11 @@
 add_library(tug_import STATIC
+  colvars/abf.c
   colvars/biases.c
   colvars/colvars.c
   colvars/components.c
   colvars/coordination.c
   colvars/groups.c
+  colvars/metadynamics.c
   colvars/names.c
   colvars/restraints.c
   colvars/rmsd.c

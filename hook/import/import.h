@@ -13,6 +13,7 @@ extern const char *const tug_import_units[];
 typedef struct tug_import_options {
   int units;          /* a place in tug_import_units, or -1 if it is not known */
   double temperature; /* in K, or 0 if it is not known */
+  double timestep_fs; /* likewise */
 } tug_import_options;
 
 /* Notes and refusals go to stderr. Nothing is written to `to` unless the whole file is taken. */

@@ -15,6 +15,10 @@ TWIST = block("dihedral", groups("1", "2", "3", "4"))
 D = colvar("d", ENDS)
 PHI = colvar("phi", TWIST)
 SPRING = bias("harmonic", "d", "centers 5")
+HILLS = bias("metadynamics", "d", "hillWeight 0.4184", "hillWidth 3")
+GRID = "width 0.2\nlowerBoundary 1\nupperBoundary 3.05"
+EXTENDED = colvar("d", GRID, "extendedLagrangian on", "extendedFluctuation 0.1", ENDS)
+ABF = bias("abf", "d")
 
 
 def imported(text, *flags, status=0):
@@ -65,6 +69,32 @@ def test_nanometres_and_kilojoules(first, flags):
     assert numbers(result, "point") == pytest.approx([1, 0, -20])
 
 
+def assert_numbers(text, **expected):
+    assert {key: numbers(text, key)[0] for key in expected} == pytest.approx(expected)
+
+
+def test_metadynamics_in_nanometres_with_walkers():
+    lines = "wellTempered on\nbiasTemperature 2790\nmultipleReplicas on\nreplicaUpdateFrequency 50"
+    config = inside(D, "width 0.02") + inside(HILLS, lines)
+    result = imported(config, "--units", "gromacs", "-T", 310).stdout
+    assert_numbers(result, sigma=0.3, height=0.1, pace=1000, bias_factor=10, share_every=50)
+    assert "walkers: " in result and "state: " in result
+    assert "300 K is taken" in imported(config).stderr
+
+
+def test_abf_with_colvars_defaults():
+    """They are 200 fs, 1 / ps and 200 samples. The grid ends with its tenth bin."""
+    result = imported(EXTENDED + ABF, "--units", "gromacs", "-T", 310, "--timestep", 4).stdout
+    assert_numbers(result, lower=10, upper=30, width=2, coupling=1, temperature=310)
+    assert_numbers(result, oscillation=50, damping=250, ramp=200)
+    assert "give -T and --timestep" in imported(EXTENDED + ABF, "-T", 310, status=2).stderr
+
+
+def test_mdtugs_own_limits_hold_for_the_result():
+    config = EXTENDED.replace("width 0.2", "width 1e-8") + ABF
+    assert "the grid would have" in imported(config, "-T", 300, "--timestep", 2, status=2).stderr
+
+
 def test_a_sum_in_nanometres_and_degrees_keeps_colvars_numbers():
     bend = inside(block("angle", groups("1", "2", "3")), "componentCoeff 0.5")
     config = colvar("d", inside(ENDS, "componentCoeff 3"), bend) + SPRING
@@ -92,6 +122,28 @@ def test_each_way_to_list_atoms(lines, indices):
     result = imported(colvar("d", block("distance", first, block("group2", lines)))).stdout
     selection = re.search(r"groups: \[serial 2 3, (.*)\]", result)[1]
     assert mdtug("select", "-s", "s.pdb", selection).stdout.split() == list(map(str, indices))
+
+
+def test_a_reference_whose_column_flags_the_group():
+    write_pdb()
+    lines = "refPositionsFile s.pdb\nrefPositionsCol O"
+    config = colvar("r", block("rmsd", group("atoms", "2 4 6 8"), lines))
+    assert f"file: {Path('s.pdb').resolve()}" in imported(config).stdout
+    assert "flags other atoms" in imported(config.replace("2 4", "1 4"), status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        ("", "line 1: expected the number of atoms"),
+        ("3\n\nC 0 0 0\nC 1 0 0\n", "ends after 2 of its 3 atoms"),
+        ("3\n\nC 0 0 0\n1 0 0\n", "line 4: expected an atom's name, and then x, y and z"),
+    ],
+)
+def test_a_damaged_xyz_reference(text, message):
+    Path("r.xyz").write_text(text)
+    config = colvar("r", block("rmsd", group("atoms", "1-3"), "refPositionsFile r.xyz"))
+    assert message in imported(config, status=2).stderr
 
 
 def test_files_are_found_beside_the_config_and_then_in_the_working_folder():
@@ -172,8 +224,27 @@ REFUSED = [
     PHI + "!" + bias("harmonicWalls", "phi", "upperWalls 2"),
     PHI + "!" + bias("linear", "phi", "centers 0"),
     D + "!" + bias("opes_metad", "d", "barrier 10"),
+    D + inside(HILLS, "!ebMeta on"),
+    D + "!" + inside(HILLS, "wellTempered on"),
+    D + "!" + inside(HILLS, "gaussianSigmas 1"),
+    D + "!" + ABF,
+    EXTENDED + ABF + "!" + HILLS,
+    EXTENDED + ABF + "!" + SPRING,
+    EXTENDED + ABF + "!" + ABF,
+    EXTENDED + inside(ABF, "!maxForce 10"),
+    EXTENDED + inside(ABF, "!minSamples 10"),
+    EXTENDED + inside(ABF, "!hideJacobian yes"),
+    EXTENDED + inside(ABF, "!applyBias no"),
+    EXTENDED + inside(ABF, "!inputPrefix old"),
+    inside(EXTENDED, "!extendedTemp 900") + ABF,
+    "!" + EXTENDED.replace("upperBoundary", "#") + ABF,
     D + "!scriptedColvarForces on\n",
     D + "!units furlongs\n",
+    colvar("d", block("rmsd", group("atoms", "1-3"), "!refPositions (0,0,0) (1,0,0) (0,1,0)")),
+    *(
+        with_component(block("coordNum", groups("1", "2-9")), line)
+        for line in ["!cutoff3 (1, 2, 3)", "!group2CenterOnly on", "!expNumer 5", "!forceNoPBC on"]
+    ),
 ]
 
 
@@ -181,7 +252,7 @@ REFUSED = [
 def test_it_is_refused_by_name_and_line(marked):
     before, after = marked.split("!")
     place = (str(before.count("\n") + 1), after.split()[0])
-    messages = imported(before + after, "-T", 300, status=2).stderr
+    messages = imported(before + after, "-T", 300, "--timestep", 2, status=2).stderr
     assert re.findall(r"refused: in.colvars: line (\d+): (\w+): ", messages) == [place], messages
 
 

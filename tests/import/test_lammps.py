@@ -42,11 +42,11 @@ def write_system() -> None:
     Path("atoms.ndx").write_text("[ Head ]\n1 2\n3\n[ head ]\n 7 8\n[ Tail ]\n20 17 18\n")
 
 
-def run_both(config: str, units: str = "real", fix: str = "") -> tuple[np.ndarray, np.ndarray]:
+def run_both(config: str, units: str = "real") -> tuple[np.ndarray, np.ndarray]:
     """The energies and the forces of each step, with Colvars' first and mdtug's second."""
     write_system()
     Path("in.colvars").write_text(config)
-    imported = mdtug("import", "in.colvars", "--units", units, "-T", 300).stdout
+    imported = mdtug("import", "in.colvars", "--units", units, "-T", 300, "--timestep", 2).stdout
     script = f"""
 units {units}
 atom_style molecular
@@ -58,7 +58,9 @@ bond_coeff *
 timestep {2 if units == "real" else 0.002}
 velocity all create 3000 1 loop geom
 fix move all nve
-fix colvars all colvars in.colvars output colvars {fix}
+group nobody empty
+fix bath nobody langevin 300 300 100 1 zero no
+fix colvars all colvars in.colvars output colvars tstat bath
 fix between all store/force
 {stock_lammps.load()}
 {stock_lammps.thermo("f_colvars f_mdtug")}
@@ -115,6 +117,30 @@ VARIABLES = {
     "multiple": (weighted(ENDS, -1.5), -3),
     "difference of dihedrals": (TWIST + weighted(OTHER_TWIST, -1), 179),
     "mean of dihedrals": (weighted(TWIST, 0.5) + weighted(OTHER_TWIST, 0.5), 179),
+    "gyration": (block("gyration", group("atoms", "1-20")), 2),
+    "rmsd from all atoms' file": (block("rmsd", SOME, "refPositionsFile all.xyz"), 0.5),
+    "rmsd from its own atoms' file": (block("rmsd", SOME, "refPositionsFile some.xyz"), 0.5),
+    "rmsd with its own fit": (
+        block(
+            "rmsd", block("atoms", "atomNumbersRange 3-14", *OWN_FIT), "refPositionsFile all.xyz"
+        ),
+        0.5,
+    ),
+    "rmsd after fitting other atoms": (
+        block(
+            "rmsd",
+            block("atoms", "atomNumbersRange 14-20", group("fittingGroup", "1-12"), *OWN_FIT),
+            "refPositionsFile all.xyz",
+        ),
+        0.5,
+    ),
+    "coordNum": (block("coordNum", PAIRS), 1),
+    "coordNum with its own switch": (
+        block("coordNum", PAIRS, "cutoff 5.5", "expNumer 4", "expDenom 10"),
+        1,
+    ),
+    "selfCoordNum": (block("selfCoordNum", group("group1", "15-60"), "cutoff 3"), 1),
+    "hBond": (block("hBond", "acceptor 2", "donor 6"), 0),
 }
 
 
@@ -187,3 +213,32 @@ def test_the_centre_of_a_linear_bias_only_shifts_the_energy():
     energies, forces = run_both(D + bias("linear", "d", "centers 4", "forceConstant 3"))
     assert_same(forces)
     assert_same(energies - [[0], [3 * 4 / 0.5]])
+
+
+def test_a_tolerance_becomes_a_cutoff():
+    component = block("coordNum", PAIRS, "tolerance 0.01", "pairListFrequency 1")
+    for pair in run_both(colvar("q", component) + bias("harmonic", "q", "centers 1")):
+        assert_same(pair)
+
+
+@pytest.mark.parametrize(
+    "on, lines",
+    [
+        ("d", "hillWidth 1.5"),
+        ("d phi", "gaussianSigmas 0.3 12\nwellTempered on\nbiasTemperature 900"),
+    ],
+)
+def test_metadynamics(on, lines):
+    """Colvars feels a hill at the step that adds it, and mdtug from the next."""
+    hills = bias("metadynamics", on, "hillWeight 0.8", "newHillFrequency 6", "useGrids off", lines)
+    for pair in run_both(D + PHI + hills):
+        assert_same(pair[:, np.arange(STEPS + 1) % 6 != 0], 1e-9)
+
+
+@pytest.mark.parametrize("samples, tolerance", [(1000, 1e-9), (10, 1e-9)])
+def test_abf_without_friction(samples, tolerance):
+    """With no friction there is no random force. With 1000 samples the ramp never starts."""
+    lines = "width 4\nlowerBoundary 0\nupperBoundary 32\nextendedLagrangian on"
+    dynamics = "extendedFluctuation 0.2\nextendedTimeConstant 60\nextendedLangevinDamping 0"
+    config = colvar("d", lines, dynamics, ENDS) + bias("abf", "d", f"fullSamples {samples}")
+    assert_same(run_both(config)[1], tolerance)

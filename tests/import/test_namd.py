@@ -80,6 +80,16 @@ def test_it_takes_the_colvars_config_too(lines):
     ]
 
 
+def test_abf_gets_namds_temperature_and_time_step():
+    lines = "lowerBoundary 1\nupperBoundary 9\nextendedLagrangian on\nextendedFluctuation 1"
+    config = colvar("d", lines, block("distance", groups("1", "2"))) + bias("abf", "d")
+    Path("in.colvars").write_text(config)
+    script = "set T 310\nlangevinTemp $T\ntimestep 2.5\ncolvars on\ncolvarsConfig in.colvars\n"
+    result = imported(script).stdout
+    assert "temperature: 310\n" in result and "oscillation: 80\n" in result
+    assert "give -T" in imported(script + "run 100\nlangevinTemp 400", status=2).stderr
+
+
 def test_every_keyword_that_is_left_out_is_named():
     keywords = [f"setting{i}" for i in range(99)] + ["colvarsConfig"]
     messages = imported(PULL + "".join(f"{key} in.colvars\n" for key in keywords)).stderr

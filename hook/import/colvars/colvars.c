@@ -54,9 +54,13 @@ static void read_colvar(tug_colvars *colvars, tug_entry *block) {
 /* Judges what no bias has taken from a colvar. */
 static void finish_colvar(const tug_colvar *colvar) {
   tug_entry *block = colvar->block;
-  if (colvar->extended)
+  if (colvar->extended && !colvar->under_abf)
     tug_entry_refuse(tug_entry_take(block, "extendedLagrangian"),
                      "mdtug has an extended coordinate only within abf");
+  tug_entry_pass_over(block,
+                      "extendedFluctuation extendedTimeConstant extendedTemp "
+                      "extendedLangevinDamping reflectingLowerBoundary reflectingUpperBoundary",
+                      "there is no extended coordinate");
   tug_entry_pass_over(block,
                       "lowerBoundary upperBoundary hardLowerBoundary hardUpperBoundary "
                       "expandBoundaries",
@@ -109,8 +113,7 @@ static void write_record(tug_colvars_bias *record) {
 
 void tug_colvars_finish(tug_colvars *colvars) {
   tug_colvars_bias record = {colvars, .name = "colvars"};
-  for (const tug_colvar *colvar = colvars->items; colvar < colvars->items + colvars->count;
-       colvar++) {
+  for (tug_colvar *colvar = colvars->items; colvar < colvars->items + colvars->count; colvar++) {
     finish_colvar(colvar);
     record.block = colvar->block;
     if (colvar->recorded && colvars->output_every)

@@ -8,6 +8,7 @@
 #include "hook/sidecar/config/definitions.h"
 
 #define TUG_ONLY_OUTPUT "it only affects what Colvars writes"
+#define TUG_PROFILE_BY_PMF "'mdtug pmf' gives the profile, from the state file"
 
 #define TUG_CENTERING "centerToReference centerReference"
 #define TUG_ROTATING "rotateToReference rotateReference"
@@ -23,7 +24,7 @@ typedef struct tug_colvar {
   const char *given_name, *name; /* Colvars', and mdtug's */
   tug_measure measure;
   double width; /* in mdtug's unit */
-  bool recorded, extended;
+  bool recorded, extended, under_abf;
 } tug_colvar;
 
 /* A name in use, with what it stands for. */
@@ -40,6 +41,7 @@ typedef struct tug_colvars {
   int64_t output_every;
   tug_colvar items[TUG_MAX_DEFINITIONS];
   int count;
+  tug_colvar unknown; /* stands in for a name that no colvar has */
   size_t selection_bytes;
   tug_named *variable_names, *bias_names, *named_groups;
   const char *indexes[TUG_IMPORT_FILES]; /* the text of each index file */
@@ -84,7 +86,7 @@ typedef struct tug_colvars_bias {
   tug_colvars *colvars;
   tug_entry *block;
   const char *name;
-  const tug_colvar *on[TUG_MAX_LISTED];
+  tug_colvar *on[TUG_MAX_LISTED];
   int count;
 } tug_colvars_bias;
 
@@ -92,6 +94,14 @@ typedef struct tug_colvars_bias {
 void tug_colvars_biases(tug_colvars *colvars, tug_entry *root);
 tug_section tug_colvars_client(const tug_colvars_bias *bias, const char *type);
 void tug_colvars_files(const tug_colvars_bias *bias, tug_section client, bool state);
+tug_section tug_colvars_adaptive_client(const tug_colvars_bias *bias, const char *type);
+
+/* Reads the switch that shares a bias between simulations, and the steps between exchanges. */
+void tug_colvars_walkers(tug_section client, const char *shared, const char *every);
+
+/* Refuses a bias that acts on an extended coordinate. `bypassed` is its default for not doing so.
+ */
+void tug_colvars_check_extended(const tug_colvars_bias *bias, bool bypassed);
 
 /* One value of each of the bias's variables, as mdtug measures them. */
 bool tug_colvars_values(const tug_colvars_bias *bias, tug_entry *entry, double *values);
@@ -100,6 +110,10 @@ bool tug_colvars_values(const tug_colvars_bias *bias, tug_entry *entry, double *
 void tug_colvars_harmonic(const tug_colvars_bias *bias);
 void tug_colvars_walls(const tug_colvars_bias *bias);
 void tug_colvars_linear(const tug_colvars_bias *bias);
-void tug_colvars_own_walls(tug_colvars *colvars, const tug_colvar *colvar);
+void tug_colvars_own_walls(tug_colvars *colvars, tug_colvar *colvar);
+
+/* metadynamics.c and abf.c */
+void tug_colvars_metadynamics(const tug_colvars_bias *bias);
+void tug_colvars_abf(const tug_colvars_bias *bias);
 
 #endif

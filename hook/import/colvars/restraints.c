@@ -20,16 +20,6 @@ static void write_per_width(const tug_colvars_bias *bias, tug_section client, co
   tug_section_numbers(client, key, values, bias->count);
 }
 
-/* Colvars may apply a restraint to the extended coordinate, which in mdtug belongs to abf alone. */
-static void check_extended(const tug_colvars_bias *bias, bool bypassed) {
-  if (tug_entry_switch(tug_entry_take(bias->block, "bypassExtendedLagrangian"), bypassed))
-    return;
-  for (int v = 0; v < bias->count; v++)
-    if (bias->on[v]->extended)
-      tug_entry_refuse(bias->block, "only abf can act on the extended coordinate of '%.60s'",
-                       bias->on[v]->given_name);
-}
-
 /* The number of steps that a change takes. `change` is NULL if there is none. */
 static double read_schedule(tug_entry *block, tug_entry *change) {
   tug_entry *stages = tug_entry_take(block, "targetNumStages");
@@ -51,7 +41,7 @@ void tug_colvars_harmonic(const tug_colvars_bias *bias) {
   tug_entry *block = bias->block, *moving = tug_entry_take(block, "targetCenters");
   double centers[TUG_MAX_LISTED] = {0}, velocities[TUG_MAX_LISTED] = {0};
   double steps = read_schedule(block, moving);
-  check_extended(bias, false);
+  tug_colvars_check_extended(bias, false);
   refuse_changing_constant(block);
   tug_colvars_values(bias, tug_entry_require(block, "centers"), centers);
   tug_section client = tug_colvars_client(bias, "harmonic");
@@ -72,7 +62,7 @@ void tug_colvars_linear(const tug_colvars_bias *bias) {
   tug_entry *power = tug_entry_take(block, "lambdaExponent targetForceExponent");
   double centers[TUG_MAX_LISTED] = {0}, steps = read_schedule(block, changing);
   double k = tug_entry_number(tug_entry_take(block, "forceConstant"), 1);
-  check_extended(bias, false);
+  tug_colvars_check_extended(bias, false);
   if (tug_entry_number(power, 1) != 1)
     tug_entry_refuse(power, "mdtug changes a force at a steady rate");
   tug_colvars_values(bias, given, centers);
@@ -125,7 +115,7 @@ void tug_colvars_walls(const tug_colvars_bias *bias) {
   tug_entry *block = bias->block;
   wall sides[2] = {{.key = "lower"}, {.key = "upper"}};
   double k = read_constant(tug_entry_take(block, "forceConstant"), 1);
-  check_extended(bias, true);
+  tug_colvars_check_extended(bias, true);
   refuse_changing_constant(block);
   read_schedule(block, NULL);
   for (int i = 0; i < 2; i++) {
@@ -140,7 +130,7 @@ void tug_colvars_walls(const tug_colvars_bias *bias) {
 }
 
 /* The older walls, within a colvar, have constants that are not divided by its width. */
-void tug_colvars_own_walls(tug_colvars *colvars, const tug_colvar *colvar) {
+void tug_colvars_own_walls(tug_colvars *colvars, tug_colvar *colvar) {
   static const char *const keys[2][2] = {{"lowerWall", "lowerWallConstant"},
                                          {"upperWall", "upperWallConstant"}};
   char name[TUG_MAX_NAME_BYTES + 8];

@@ -63,13 +63,29 @@ static void read_colvars_config(tug_colvars *colvars, tug_entry *entry) {
   }
 }
 
+/* The value of a keyword that stays the engine's: `absent` if there is none, and 0 if only Tcl
+ * could tell it or it changes on the way. */
+static double peek(const tug_entry *root, const char *keys, double absent) {
+  double found = -1;
+  for (const tug_entry *e = root->first; e; e = e->next) {
+    double value;
+    if (!tug_entry_is(e, keys))
+      continue;
+    if (tug_parse_number(e->value, &value, NULL) != TUG_OK || value <= 0 ||
+        (found > 0 && value != found))
+      return 0;
+    found = value;
+  }
+  return found > 0 ? found : absent;
+}
+
 static void read_colvars(tug_colvars *colvars, tug_entry *root) {
+  if (colvars->options.temperature == 0)
+    colvars->options.temperature = peek(root, "langevinTemp stochRescaleTemp", 0);
+  if (colvars->options.timestep_fs == 0)
+    colvars->options.timestep_fs = peek(root, "timestep", 1);
   const tug_entry *run = NULL;
   for (tug_entry *e = root->first; e; e = e->next) {
-    double kelvin;
-    if (tug_entry_is(e, "langevinTemp stochRescaleTemp") && colvars->options.temperature == 0 &&
-        tug_parse_number(e->value, &kelvin, NULL) == TUG_OK && kelvin > 0)
-      colvars->options.temperature = kelvin;
     if (tug_entry_is(e, "run") && strcmp(e->value, "0") != 0)
       run = e;
     if (run && tug_entry_is(e, "cv"))
