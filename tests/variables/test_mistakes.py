@@ -40,6 +40,8 @@ def test_what_check_prints_reads_back_the_same() -> None:
         (CLEAN.split("clients")[0], "", "line 2: variables: "),
         (", index 3]", "]", "line 4: phi: 'groups' takes 4 selections, and has 3"),
         ("[index 1, index 2]", "[index 1]", "line 2: d: give two groups"),
+        ("[index 1, index 2]", "[index 1, index 2], point: [0, 0, 0]", "line 2: d: 'point' takes"),
+        ("[index 1, index 2]", "index 1, point: [0, 0]", "'point' takes three numbers"),
         ("[index 1, index 2]", "[]", "line 2: "),
         ("[index 1, index 2]", "[all, all, all]", "line 2: d: 'groups' takes at most 2"),
         ("[index 1, index 2]", "[index 1, nmae CA]", "'nmae'"),
