@@ -33,7 +33,7 @@ typedef struct action {
 /* Takes the line apart, and says whether the action goes on in the next. */
 static bool read_words(char *line, bool continued, action *found) {
   char *rest = NULL;
-  line[strcspn(line, "#")] = 0;
+  *strchrnul(line, '#') = 0;
   const char *word = strtok_r(line, BLANKS, &rest);
   if (continued && word && strcmp(word, "...") == 0)
     return false;
@@ -57,7 +57,7 @@ static tug_status read_action(FILE *from, action *found, tug_error *error) {
   FILE *text = open_memstream(&found->text, &found->bytes);
   if (!text)
     return TUG_NO_MEMORY(error);
-  for (bool continued = false; getline(&line, &room, from) > 0;) {
+  for (bool continued = false; !feof(from) && !ferror(from) && getline(&line, &room, from) > 0;) {
     fprintf(text, "%.*s\n", (int)strcspn(line, "\n"), line);
     continued = read_words(line, continued, found);
     if (!continued)
