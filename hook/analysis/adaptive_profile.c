@@ -39,7 +39,8 @@ static tug_status lay_axes(job *self, const double *bin, tug_error *error) {
                       from->name, axis->spacing);
     if (!((points *= count) <= MOST_POINTS))
       return TUG_FAIL(error, TUG_ERROR_INPUT,
-                      "the profile would have more than %d points; give a larger --bin", MOST_POINTS);
+                      "the profile would have more than %d points; give a larger --bin",
+                      MOST_POINTS);
     axis->count = (size_t)count;
   }
   return TUG_OK;

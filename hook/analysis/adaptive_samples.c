@@ -3,8 +3,8 @@
  * Parrinello 2015). It is the same at all points, so an error in it costs only precision. */
 #include "hook/analysis/adaptive_samples.h"
 
-#include "hook/molecule/model/array.h"
 #include "hook/molecule/formats/lines.h"
+#include "hook/molecule/model/array.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -87,8 +87,8 @@ static tug_status see(reader *self, const tug_record *record, walker **found, tu
     for (w = 0; w < self->walker_count && self->walkers[w].number != record->walker;)
       w++;
   if (w == self->walker_count) {
-    TUG_TRY(tug_reserve((void *)&self->walkers, &self->walker_capacity, w + 1, sizeof(walker),
-                        error));
+    TUG_TRY(
+        tug_reserve((void *)&self->walkers, &self->walker_capacity, w + 1, sizeof(walker), error));
     self->walkers[self->walker_count++] = (walker){.number = record->walker};
   }
   *found = &self->walkers[self->last_walker = w];
@@ -113,8 +113,8 @@ static bool take_if_new(walker *from, const tug_record *record) {
   return true;
 }
 
-/* c = kT ln(sum of exp(gamma V / (gamma - 1) kT) / sum of exp(V / (gamma - 1) kT)), over points that
- * are a sigma apart. */
+/* c = kT ln(sum of exp(gamma V / (gamma - 1) kT) / sum of exp(V / (gamma - 1) kT)), over points
+ * that are a sigma apart. */
 static double offset_of(const tug_hill_grid *hills, const tug_history_header *header) {
   double thermal = TUG_GAS_CONSTANT * header->temperature, gamma = header->bias_factor;
   double most = 0, above = 0, below = 0, point[TUG_ADAPTIVE_AXES], slopes[TUG_ADAPTIVE_AXES];
@@ -154,8 +154,8 @@ static tug_status weigh_hill(reader *self, const tug_record *hill, tug_adaptive_
 static tug_status take(const tug_record *record, void *context, bool *stop, tug_error *error) {
   reader *self = context;
   const tug_history_header *header = &self->history.header;
-  tug_adaptive_sample sample = {.progress = (float)(((double)self->index + 0.5) /
-                                                    (double)self->history.count * (1 - 1e-7))};
+  tug_adaptive_sample sample = {
+      .progress = (float)(((double)self->index + 0.5) / (double)self->history.count * (1 - 1e-7))};
   for (uint32_t a = 0; a < header->axis_count; a++) {
     const tug_history_axis *axis = &header->axes[a];
     sample.position[a] = (float)fmax(fmin(record->values[a], 1e30), -1e30);

@@ -1,5 +1,6 @@
 /* Each pair of neighbouring bins gives a difference. The function is their weighted least-squares
- * fit, by conjugate gradients. It starts from their sums along a tree, which on a line is the fit. */
+ * fit, by conjugate gradients. It starts from their sums along a tree, which on a line is the fit.
+ */
 #include "hook/analysis/gradient_field.h"
 
 #include "hook/analysis/adaptive_samples.h"
@@ -94,8 +95,9 @@ static void list_pairs(field *self) {
     for (int a = 0; a < self->profile->axis_count; a++) {
       size_t from = self->members[m], to = neighbour(self, from, a, true);
       if (to != self->profile->count)
-        self->pairs[self->pair_count++] = (pair){from, to, difference_up(self, from, to, a),
-                                                 1 / (1 / self->counts[from] + 1 / self->counts[to])};
+        self->pairs[self->pair_count++] =
+            (pair){from, to, difference_up(self, from, to, a),
+                   1 / (1 / self->counts[from] + 1 / self->counts[to])};
     }
 }
 

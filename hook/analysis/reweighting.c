@@ -6,8 +6,8 @@
  *
  *   F(x) = F0(x) - kT ln sum of w exp(F0(q) / kT) K(x - q)
  *
- * K is a triangle. It smooths only the correction, which is nearly flat. Unlike F0 this is a sum over
- * the run, so parts of the run can be compared for its error. */
+ * K is a triangle. It smooths only the correction, which is nearly flat. Unlike F0 this is a sum
+ * over the run, so parts of the run can be compared for its error. */
 #include "hook/analysis/adaptive_samples.h"
 
 #include <math.h>
@@ -39,7 +39,8 @@ static double first_estimate(const tug_adaptive_samples *samples, const double *
   return -gamma / (gamma - 1) * tug_hill_grid_read(&samples->hills, point, slopes);
 }
 
-/* Puts exp(F0 / kT) into the weights, and scales them so that those of the last hills are near 1. */
+/* Puts exp(F0 / kT) into the weights, and scales them so that those of the last hills are near 1.
+ */
 static void prepare(tug_adaptive_samples *samples) {
   double thermal = TUG_GAS_CONSTANT * samples->header.temperature, last = 0;
   for (size_t i = samples->count; i-- > 0;) {
@@ -51,7 +52,8 @@ static void prepare(tug_adaptive_samples *samples) {
   }
 }
 
-/* Adds a sample's weight to the points that its kernel reaches, along axis `a` and the later ones. */
+/* Adds a sample's weight to the points that its kernel reaches, along axis `a` and the later ones.
+ */
 static void spread(const tug_adaptive_samples *samples, const tug_profile *profile,
                    const float *position, int a, size_t point, double weight, double *sums) {
   if (a == profile->axis_count || a == TUG_MOST_AXES) {

@@ -7,16 +7,6 @@
 /* A thread meets its pairs one after another, and each part's results cross the bus. */
 enum { ROWS_IN_A_PART = 4 };
 
-tug_switch tug_switch_make(double r0, int n, int m, double cutoff) {
-  tug_switch s = {n, m, 1 / (r0 * r0), cutoff * cutoff, .stretch = 1};
-  double value = 0, slope;
-  if (isfinite(cutoff))
-    tug_switch_each(&s, 1, &s.cutoff_squared, &value, &slope);
-  s.at_cutoff = value;
-  s.stretch = 1 / (1 - value);
-  return s;
-}
-
 void tug_sum_divide(tug_sum *sum, tug_sum_counts *counts) {
   int64_t parts = (tug_sum_columns(sum) - 1) / TUG_PART_THREADS + 1;
   int rows = getenv("X_ROWS") ? atoi(getenv("X_ROWS")) : ROWS_IN_A_PART; // TRIAL

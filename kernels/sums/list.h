@@ -86,9 +86,6 @@ TUG_INLINE int32_t tug_sum_columns(const tug_sum *sum) {
   return sum->member_count - sum->row_count;
 }
 
-/* `cutoff` may be infinite. */
-tug_switch tug_switch_make(double r0, int n, int m, double cutoff);
-
 /* Sets the sum's part_count, and adds its lengths to `counts`. */
 void tug_sum_divide(tug_sum *sum, tug_sum_counts *counts);
 

@@ -16,7 +16,7 @@ tug_add_test(steering LABEL core GPU SOURCES test_steering.c allocations.c LIBRA
 tug_add_test(restraints LABEL clients GPU SOURCES test_restraints.c allocations.c
              LIBRARIES tug_harness)
 tug_add_test(restraint_work LABEL clients GPU SOURCES test_restraint_work.c LIBRARIES tug_harness)
-tug_add_test(condensed LABEL core GPU SOURCES test_condensed.c LIBRARIES tug_harness)
+tug_add_test(summed LABEL core GPU SOURCES test_summed.c LIBRARIES tug_harness)
 tug_add_test(loss LABEL faults GPU SOURCES test_loss.c LIBRARIES tug_harness)
 tug_add_test(missed_steps LABEL core GPU SOURCES test_missed_steps.c LIBRARIES tug_harness)
 tug_add_test(cuda_rules LABEL faults GPU SOURCES test_cuda_rules.c LIBRARIES tug_harness)

@@ -85,7 +85,7 @@ typedef struct tug_sums {
   tug_moment_sums **moments;
   tug_pair_sums **pairs;
   int center_set_count, moment_set_count, pair_set_count;
-  bool gives_slopes;      /* it gives forces or slopes for those three */
+  bool gives_slopes;        /* it gives forces or slopes for those three */
   tug_spring_sums *springs; /* a client that has these has nothing else */
 } tug_sums;
 

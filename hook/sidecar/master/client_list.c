@@ -113,13 +113,13 @@ tug_status tug_client_list_fields(const tug_client_list *clients, uint32_t offer
   *fields = TUG_FIELD_POSITIONS | (offered & TUG_FIELD_FIXED);
   for (int i = 0; i < clients->steering_count; i++) {
     const tug_client *client = clients->steering[i];
-    uint32_t needed = (client->request.wants & TUG_WANT_VELOCITIES ? TUG_FIELD_VELOCITIES : 0) |
-                      (client->request.wants & TUG_WANT_IMAGES ? offered & TUG_FIELD_IMAGES : 0) |
-                      (uses(client, TUG_TOTAL) ? TUG_FIELD_TOTALS : 0) |
-                      (uses(client, TUG_PUSH) || client->request.sums.gives_slopes ||
-                               client->request.sums.springs
-                           ? TUG_FIELD_BIAS
-                           : 0);
+    uint32_t needed =
+        (client->request.wants & TUG_WANT_VELOCITIES ? TUG_FIELD_VELOCITIES : 0) |
+        (client->request.wants & TUG_WANT_IMAGES ? offered & TUG_FIELD_IMAGES : 0) |
+        (uses(client, TUG_TOTAL) ? TUG_FIELD_TOTALS : 0) |
+        (uses(client, TUG_PUSH) || client->request.sums.gives_slopes || client->request.sums.springs
+             ? TUG_FIELD_BIAS
+             : 0);
     uint32_t lacking = needed & ~offered;
     if (lacking)
       return TUG_FAIL(error, TUG_ERROR_INPUT, "%s needs %s, which this run does not give",

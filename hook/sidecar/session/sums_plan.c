@@ -14,13 +14,14 @@ static bool is_worthwhile(const tug_config *config, const tug_description *engin
   bool many = roster->count - roster->listed_count >= LEAST_ATOMS;
   size_t bytes = sizeof(tug_partial) * (size_t)table->counts.partials;
   if (engine->flags & TUG_ENGINE_WAITING)
-    return engine->plan.sums.count;
+    return engine->plan.sums.count && !(pairs && engine->domain_count > 1);
   /* Thousands of small groups have more totals than atoms. */
   if (!pairs && bytes > NEGLIGIBLE_BYTES && bytes > BYTES_PER_ATOM * (size_t)roster->count)
     return false;
-  /* Each domain sums its own atoms, so the last digits then depend on where the atoms are. */
+  /* Each domain sums its own atoms, so the last digits then depend on where the atoms are. Only
+   * centres, which are cheap beside the copy of their atoms, are worth that. */
   if (engine->domain_count > 1)
-    return many;
+    return many && table->kind_counts[TUG_CENTER_SUM] == table->counts.sums;
   if (config->placement == TUG_MAILBOX)
     return true;
   if (engine->space != TUG_HOST)
@@ -32,9 +33,8 @@ static bool is_worthwhile(const tug_config *config, const tug_description *engin
 void tug_sums_plan_make(const tug_config *config, const tug_description *engine,
                         const tug_client_list *clients, const tug_roster *roster, tug_plan *plan) {
   const tug_sum_counts *counts = &roster->sums.counts;
-  /* A new roster would renumber the list's entries, and a pair may span two domains. */
+  /* A new roster would renumber the list's entries. */
   if (!counts->sums || !(engine->flags & TUG_ENGINE_SUMS) || plan->relists ||
-      (roster->sums.kind_counts[TUG_PAIRS_SUM] && engine->domain_count > 1) ||
       !is_worthwhile(config, engine, roster))
     return;
   plan->sums = (tug_plan_sums){counts->sums,    counts->members,      counts->partials,

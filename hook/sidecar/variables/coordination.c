@@ -2,7 +2,6 @@
  * kernels/sums/math/pairs.h has the formula. */
 #include "hook/molecule/select/select.h"
 #include "hook/sidecar/variables/variable.h"
-#include "kernels/sums/list.h"
 
 /* With no cutoff every pair is visited at every step, and this many take seconds on a CPU. */
 static const double MOST_UNCUT_PAIRS = 2e9;

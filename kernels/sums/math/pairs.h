@@ -79,6 +79,17 @@ TUG_ALWAYS_INLINE void tug_switch_each(const tug_switch *s, int count, const dou
     slope[i] = t[i] > 0 ? slope[i] / (2 * t[i]) : 0;
 }
 
+/* `cutoff` may be infinite. */
+TUG_INLINE tug_switch tug_switch_make(double r0, int n, int m, double cutoff) {
+  tug_switch s = {n, m, 1 / (r0 * r0), cutoff * cutoff, 0, 1};
+  double value = 0, slope;
+  if (isfinite(cutoff))
+    tug_switch_each(&s, 1, &s.cutoff_squared, &value, &slope);
+  s.at_cutoff = value;
+  s.stretch = 1 / (1 - value);
+  return s;
+}
+
 /* The vector from a to b in the parallelepiped around the origin, and its squared length. */
 TUG_ALWAYS_INLINE double tug_pair_vector(const tug_lattice *lattice, const double a[3],
                                          const double b[3], double d[3]) {
