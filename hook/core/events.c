@@ -18,7 +18,6 @@
 #include "hook/core/summing.h"
 #include "hook/core/waits.h"
 
-#include <stdlib.h> // TRIAL
 #include <string.h>
 
 void tug_events_describe(tug_hook *hook, const tug_step *step) {
@@ -106,8 +105,6 @@ tug_status tug_events_post(tug_hook *hook, tug_error *error) {
   }
   event->sequence = attachment->posted;
   pthread_mutex_unlock(&hook->mutex);
-  if (getenv("X_WAIT_AT_POST") && hook->gpu && tug_attachment_lends_arrays(attachment))
-    tug_wait_for_other_process(hook); // TRIAL
   return status;
 }
 
@@ -149,8 +146,7 @@ tug_status tug_events_collect(tug_hook *hook, tug_bias *bias, tug_error *error) 
   tug_attachment *attachment = hook->attachment;
   if (!hook->gpu)
     TUG_TRY(tug_wait_for_verdict(hook, error));
-  else if (tug_attachment_lends_arrays(attachment) && !hook->domains[0].gpu.mps &&
-           !getenv("X_STREAM_WAIT")) // TRIAL
+  else if (tug_attachment_lends_arrays(attachment) && !hook->domains[0].gpu.mps)
     tug_wait_for_other_process(hook);
   TUG_TRY(tug_hook_each_domain(hook, collect_domain, NULL, error));
   if (hook->gpu && !bias)

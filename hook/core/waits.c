@@ -1,7 +1,6 @@
 #include "hook/core/waits.h"
 
 #include "hook/core/link_state.h"
-#include <stdlib.h> // TRIAL
 
 static const double SPIN_S = 2e-4, POLL_S = 2e-4;
 static const double OTHER_PROCESS_S = 0.02, OTHER_PROCESS_SPIN_S = 2e-3;
@@ -62,10 +61,10 @@ void tug_wait_for_other_process(const tug_hook *hook) {
 bool tug_wait_for_near_verdict(const tug_hook *hook) {
   const tug_attachment *attachment = hook->attachment;
   uint64_t sequence = attachment->event.sequence;
-  double near = getenv("X_NEAR_US") ? 1e-6 * atof(getenv("X_NEAR_US")) : NEAR_VERDICT_S; // TRIAL
   if (hook->gpu && is_pending(attachment, sequence) &&
       tug_link_ready(attachment->view.header->ready, hook->options.domain_count, sequence))
-    for (double since = tug_now(); is_pending(attachment, sequence) && tug_now() - since < near;)
+    for (double since = tug_now();
+         is_pending(attachment, sequence) && tug_now() - since < NEAR_VERDICT_S;)
       continue;
   return !is_pending(attachment, sequence);
 }

@@ -1,7 +1,6 @@
 #include "kernels/sums/pairs.cuh"
 
 #include <algorithm>
-#include <cstdlib>
 #include <initializer_list>
 
 using namespace tug_parts;
@@ -104,7 +103,6 @@ tug_status create(tug_summer *summer, tug_error *error) {
         load(sums_kernel<SingleAtom>), load(list_kernel), load(binned_kernel), load(forces_kernel)})
     TUG_TRY(tug_cuda_check(result, "loading the kernels of the sums", error));
   summer->can_overlap = attributes.ptxVersion >= 90;
-  summer->can_overlap &= !getenv("X_PLAIN"); // TRIAL
   return TUG_OK;
 }
 

@@ -2,18 +2,16 @@
 
 #include "kernels/sums/math/wide.h"
 
-#include <stdlib.h>
-
 /* A thread meets its rows one after another, so a small sum of pairs is spread over about as many
  * parts as a GPU runs side by side. More would not help, and each one's results cross the bus. */
 enum { PARTS_SIDE_BY_SIDE = 120, MOST_ROWS_IN_A_PART = 8 };
 
 void tug_sum_divide(tug_sum *sum, tug_sum_counts *counts) {
   int64_t parts = (tug_sum_columns(sum) - 1) / TUG_PART_THREADS + 1;
-  int side = getenv("X_PARTS") ? atoi(getenv("X_PARTS")) : PARTS_SIDE_BY_SIDE; // TRIAL
-  int64_t rows = (parts * tug_sum_rows(sum) - 1) / side + 1;
+  int64_t rows = (parts * tug_sum_rows(sum) - 1) / PARTS_SIDE_BY_SIDE + 1;
   if (sum->kind == TUG_PAIRS_SUM)
-    parts *= (tug_sum_rows(sum) - 1) / (rows < MOST_ROWS_IN_A_PART ? rows : MOST_ROWS_IN_A_PART) + 1;
+    parts *=
+        (tug_sum_rows(sum) - 1) / (rows < MOST_ROWS_IN_A_PART ? rows : MOST_ROWS_IN_A_PART) + 1;
   sum->part_count = parts < TUG_MOST_PARTS ? (int32_t)parts : TUG_MOST_PARTS;
   counts->sums++;
   counts->members += sum->member_count;

@@ -154,7 +154,8 @@ TUG_API tug_status tug_hook_post(tug_hook *hook, const tug_step *step, tug_error
 
 /* After a post: nonzero if the reply has come, and nothing needs the engine's total forces. An
  * engine that only ever adds to its force arrays may then collect before all its own forces are
- * queued, where its other streams hide the cost. It is advice, and can be ignored. */
+ * queued, where its other streams hide the cost. It is advice, and can be ignored. If the
+ * sidecar is already at work on the step, it waits up to 30 us for the reply. */
 TUG_API int tug_hook_has_reply(const tug_hook *hook);
 
 /* Adds the sidecar's forces, in stream order. Call it once the engine's own forces are queued.
