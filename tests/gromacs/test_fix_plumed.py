@@ -28,7 +28,8 @@ def test_a_spring_matches_fix_spring() -> None:
     (ours,) = lammps.steer(THROUGH_PLUMED, f"clients: [{client}]\n")
     # fix plumed asks for the bias before it has it computed, and so reports the last step's.
     assert theirs[:, 1].max() > 0.1 and ours[1:, 1] == pytest.approx(theirs[:-1, 1], abs=1e-8)
-    assert ours[:, 2] - ours[:, 1] == pytest.approx(theirs[:, 2] - theirs[:, 1], abs=1e-7)
+    # LAMMPS looks up Coulomb's energy in single precision, so a position's last bit can show in it.
+    assert ours[:, 2] - ours[:, 1] == pytest.approx(theirs[:, 2] - theirs[:, 1], abs=1e-5)
 
 
 def test_two_ranks_are_refused() -> None:
