@@ -55,7 +55,7 @@ ENDLESS["clients"] = ENDLESS
         (spring(k={1, 2}), None, "config['clients'][0]['k'] is a set"),
         (spring(table="a\0b"), None, "NUL"),
         (spring(table="s.psf"), None, "give the output its own name"),
-        ({}, None, "clients"),
+        ({}, None, "has no client"),
         (ENDLESS, None, "16 levels"),
         (spring() | {"replicas": {"count": 2}}, None, "it has 2 replicas"),
         (spring(), 0, "no 'replicas:'"),
