@@ -135,9 +135,11 @@ void tug_history_close(tug_history *history) {
 
 static bool is_sound_record(const tug_history_header *header, const tug_record *record) {
   bool sound = record->imported <= 1 && fabs((double)record->step) <= 0x1p62;
-  for (size_t i = 0; i < value_count(header); i++)
-    sound &= fabs(record->values[i]) < LARGEST;
-  return sound && (header->method == TUG_ABF || record->values[header->axis_count] >= 0);
+  for (size_t i = 0; i < value_count(header) && i < sizeof record->values / sizeof(double); i++) {
+    bool is_height = header->method == TUG_METADYNAMICS && i == header->axis_count;
+    sound &= fabs(record->values[i]) < LARGEST && !(is_height && record->values[i] < 0);
+  }
+  return sound;
 }
 
 tug_status tug_history_visit(const tug_history *history, int64_t first, int64_t end,

@@ -37,7 +37,8 @@ static tug_status lay_axes(job *self, const double *bin, tug_error *error) {
       return TUG_FAIL(error, TUG_ERROR_INPUT,
                       "the run covers fewer than 2 points along %s; give a smaller --bin than %g",
                       from->name, axis->spacing);
-    if (!((points *= count) <= MOST_POINTS))
+    points *= count;
+    if (!(points <= MOST_POINTS))
       return TUG_FAIL(error, TUG_ERROR_INPUT,
                       "the profile would have more than %d points; give a larger --bin",
                       MOST_POINTS);

@@ -27,6 +27,8 @@ static int character_length(const unsigned char *text) {
   static const unsigned least[] = {0, 0x20, 0xa0, 0x800, 0x10000};
   int length = *text < 0x80 ? 1 : *text < 0xc0 ? 0 : *text < 0xe0 ? 2 : *text < 0xf0 ? 3 : 4;
   unsigned code = length > 1 ? *text & (0xffu >> length) : *text;
+  if (strnlen((const char *)text, (size_t)length) < (size_t)length)
+    return 0;
   for (int i = 1; i < length; i++) {
     if ((text[i] & 0xc0) != 0x80)
       return 0;
@@ -37,7 +39,7 @@ static int character_length(const unsigned char *text) {
 }
 
 static void print_text(FILE *file, const char *text) {
-  while (*text) {
+  for (const char *end = text + strlen(text); text < end;) {
     int length = character_length((const unsigned char *)text);
     if (!length)
       fputs("\ufffd", file);

@@ -7,7 +7,7 @@ enum { MOST_BATCHES = 1024, SETTLING_BATCHES = 64 };
 /* Fills `means` with at most `most` means of equal batches, less `origin`. Returns the batch. */
 static size_t batch_means(const double *values, size_t count, double origin, size_t most,
                           double *means) {
-  size_t batch = (count + most - 1) / most;
+  size_t batch = count > most ? (count - 1) / most + 1 : 1;
   for (size_t b = 0; b < count / batch; b++) {
     double sum = 0;
     for (size_t i = b * batch; i < (b + 1) * batch; i++)

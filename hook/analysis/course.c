@@ -27,9 +27,9 @@ tug_status tug_course_create(const tug_table *table, int variable, size_t stretc
                              tug_course *course, tug_error *error) {
   size_t count = table->count;
   *course = (tug_course){.variable = table->variables[variable].quantity,
-                         .points = calloc(2 * stretches, sizeof *course->points),
+                         .points = malloc(2 * stretches * sizeof *course->points),
                          .thinned = count > 2 * stretches};
-  double *values = course->points ? calloc(count, sizeof *values) : NULL;
+  double *values = course->points ? calloc(count * sizeof *values, 1) : NULL;
   if (!values)
     return TUG_NO_MEMORY(error);
   for (size_t i = 0; i < count; i++) {

@@ -85,7 +85,8 @@ double tug_course_figure_draw(FILE *file, const tug_course_figure *figure, doubl
   for (const tug_trace *trace = figure->traces; trace < figure->traces + figure->count; trace++)
     for (int v = 0; v < trace->course_count; v++) {
       const tug_quantity *variable = &trace->courses[v].variable;
-      bool is_new = find(trace, variable) == &trace->courses[v] && (figure->all || *variable->name);
+      const tug_course *first = find(trace, variable);
+      bool is_new = first && first - trace->courses == v && (figure->all || *variable->name);
       for (const tug_trace *earlier = figure->traces; earlier < trace && is_new; earlier++)
         is_new = !find(earlier, variable);
       if (is_new && file)

@@ -28,9 +28,9 @@ typedef struct field {
 /* The next point along an axis, up or down, or the profile's count if it has no samples. */
 static size_t neighbour(const field *self, size_t point, int a, bool up) {
   const tug_profile *profile = self->profile;
-  size_t stride = 1, count = profile->axes[a].count, none = profile->count;
-  for (int later = a + 1; later < profile->axis_count; later++)
-    stride *= profile->axes[later].count;
+  size_t count = profile->axes[a].count, none = profile->count, stride = profile->count / count;
+  for (int earlier = 0; earlier < a; earlier++)
+    stride /= profile->axes[earlier].count;
   size_t place = point / stride % count, next = (place + (up ? 1 : count - 1)) % count;
   if (place == (up ? count - 1 : 0) && !tug_axis_is_closed(&profile->axes[a]))
     return none;
@@ -58,9 +58,10 @@ static double flood(field *self, size_t start) {
   for (size_t m = 0; m < self->member_count; m++) {
     size_t point = self->members[m];
     samples += self->counts[point];
-    for (int side = 0; side < 2 * self->profile->axis_count; side++) {
+    for (int side = 0; side < 2 * TUG_MOST_AXES && side / 2 < self->profile->axis_count; side++) {
       size_t next = neighbour(self, point, side / 2, side % 2);
-      if (next == self->profile->count || !isnan(self->values[next]))
+      if (next == self->profile->count || !isnan(self->values[next]) ||
+          self->member_count >= self->profile->count)
         continue;
       double rise = side % 2 ? difference_up(self, point, next, side / 2)
                              : -difference_up(self, next, point, side / 2);
@@ -92,7 +93,7 @@ static void choose_set(field *self) {
 
 static void list_pairs(field *self) {
   for (size_t m = 0; m < self->member_count; m++)
-    for (int a = 0; a < self->profile->axis_count; a++) {
+    for (int a = 0; a < TUG_MOST_AXES && a < self->profile->axis_count; a++) {
       size_t from = self->members[m], to = neighbour(self, from, a, true);
       if (to != self->profile->count)
         self->pairs[self->pair_count++] =
@@ -150,8 +151,8 @@ tug_status tug_gradient_field_integrate(const tug_profile *profile, const double
                 counts,
                 gradients,
                 values,
-                .members = calloc(profile->count, sizeof(size_t)),
-                .pairs = calloc(profile->count * (size_t)profile->axis_count, sizeof(pair)),
+                .members = calloc(profile->count * sizeof(size_t), 1),
+                .pairs = calloc(profile->count * (size_t)profile->axis_count + 1, sizeof(pair)),
                 .work = calloc(3 * profile->count, sizeof(double))};
   bool allocated = self.members && self.pairs && self.work;
   if (allocated) {

@@ -175,7 +175,6 @@ static void draw_part(page *self, bool wide, const char *id, const char *title,
 }
 
 static void draw_parts(page *self) {
-  static const char *const ids[] = {"convergence", "convergence-2", "convergence-3"};
   const tug_profile *profile = self->profile;
   bool line = profile->axis_count == 1;
   if (line)
@@ -184,7 +183,9 @@ static void draw_parts(page *self) {
   else
     draw_maps(self);
   for (int a = 0; a < profile->axis_count && (profile->stage_count || !line); a++) {
-    tug_chart chart = next_chart(self, line && self->place == 2, ids[a],
+    char id[32];
+    snprintf(id, sizeof id, a ? "convergence-%d" : "convergence", a + 1);
+    tug_chart chart = next_chart(self, line && self->place == 2, id,
                                  line ? "Convergence" : "Convergence along one variable");
     if (self->file)
       draw_stages(chart, profile, a);

@@ -82,7 +82,7 @@ static tug_status estimate(const tug_adaptive_samples *samples, const tug_run_pa
     sums[p] = 0;
   for (const tug_adaptive_sample *s = samples->items; s < samples->items + samples->count; s++)
     if (tug_is_in_part(s, part))
-      spread(samples, profile, s->position, 0, 0, exp(s->log_weight), sums);
+      spread(samples, profile, s->position, 0, 0, exp((double)s->log_weight), sums);
   for (size_t p = 0; p < profile->count; p++) {
     double point[TUG_ADAPTIVE_AXES] = {0};
     for (int a = 0; sums[p] > 0 && a < profile->axis_count; a++)

@@ -130,7 +130,8 @@ static void reap(queue *self) {
 }
 
 static void take_signals(queue *self, double limit_s) {
-  for (int number; (number = tug_signals_wait(&self->signals, limit_s)); limit_s = 0)
+  for (int number = tug_signals_wait(&self->signals, limit_s); number;
+       number = tug_signals_wait(&self->signals, 0))
     if (!self->stopped_by) {
       self->stopped_by = number;
       tug_note("got signal %d (%s); no more replicas start", number, strsignal(number));

@@ -49,10 +49,10 @@ void tug_wait_for_other_process(const tug_hook *hook) {
   tug_bell *bell = &attachment->view.header->for_engine;
   if (is_pending(attachment, attachment->posted - 1))
     return;
-  for (double left_s = OTHER_PROCESS_S, end = tug_now() + left_s; left_s > 0;
-       left_s = end - tug_now()) {
+  for (double end = tug_now() + OTHER_PROCESS_S;;) {
     uint32_t seen = tug_bell_read(bell);
-    if (!is_pending(attachment, attachment->posted))
+    double left_s = end - tug_now();
+    if (left_s <= 0 || !is_pending(attachment, attachment->posted))
       return;
     tug_bell_wait(bell, seen, fmin(left_s, OTHER_PROCESS_SPIN_S), left_s);
   }

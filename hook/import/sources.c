@@ -1,11 +1,13 @@
 #include "hook/import/sources.h"
 
+#include "hook/base/error.h"
 #include "hook/molecule/formats/lines.h"
-#include "hook/molecule/formats/reference.h"
-#include "hook/molecule/model/array.h"
+#include "hook/molecule/formats/positions.h"
 
 #include <errno.h>
 #include <limits.h>
+#include <stdlib.h>
+#include <string.h>
 
 void tug_sources_fail(tug_sources *sources, tug_status status, const char *message) {
   if (sources->status == TUG_OK)
@@ -38,25 +40,31 @@ tug_entry *tug_sources_add(tug_sources *sources, tug_entry *block, const tug_ent
 }
 
 static tug_status read_bytes(FILE *file, size_t most, char **text, tug_error *error) {
-  enum { CHUNK = 1 << 16 };
-  size_t size = 0, capacity = 0;
-  do {
-    TUG_TRY(tug_reserve(text, &capacity, size + CHUNK + 1, 1, error));
-    size += fread(*text + size, 1, CHUNK, file);
-    if (ferror(file))
-      return TUG_FAIL(error, TUG_ERROR_INPUT, "cannot read: %s", strerror(errno));
-    if (size > most)
-      return TUG_FAIL(error, TUG_ERROR_INPUT, "larger than %zu MiB", most >> 20);
-  } while (!feof(file));
-  (*text)[size] = 0;
+  char chunk[1 << 14];
+  size_t size = 0;
+  FILE *copy = open_memstream(text, &size);
+  if (!copy)
+    return TUG_NO_MEMORY(error);
+  for (size_t total = 0; total <= most && !feof(file) && !ferror(file) && !ferror(copy);)
+    total += fwrite(chunk, 1, fread(chunk, 1, sizeof chunk, file), copy);
+  int cause = errno;
+  bool copied = !ferror(copy);
+  if (fclose(copy) != 0 || !copied)
+    return TUG_NO_MEMORY(error);
+  if (ferror(file))
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "cannot read: %s", strerror(cause));
+  if (size > most)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "larger than %zu MiB", most >> 20);
   if (tug_encoding_fault(*text))
     return TUG_FAIL(error, TUG_ERROR_INPUT, "%s", tug_encoding_fault(*text));
   if (strlen(*text) < size)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "it is not text");
-  for (const char *at = *text; (at = strchr(at, '\r'));)
-    if (*(at += strspn(at, "\r \t")) && *at != '\n')
+  for (const char *at = *text; (at = strchr(at, '\r'));) {
+    at += strspn(at, "\r \t");
+    if (*at && *at != '\n')
       return TUG_FAIL(error, TUG_ERROR_INPUT,
                       "lines end with CR alone: save the file with LF or CRLF");
+  }
   return TUG_OK;
 }
 
@@ -106,7 +114,7 @@ tug_structure *tug_sources_structure(tug_sources *sources, tug_entry *entry) {
   const char *path = tug_sources_path(sources, entry);
   tug_structure *structure = NULL;
   tug_error error;
-  if (path && tug_reference_read(path, &structure, &error) != TUG_OK)
+  if (path && tug_positions_read(path, &structure, &error) != TUG_OK)
     tug_entry_refuse(entry, "%s", error.message);
   return structure;
 }

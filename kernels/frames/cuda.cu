@@ -13,7 +13,7 @@ constexpr int most_blocks = 1024;
 
 // The last block sets the ready word, which saves the stream a second operation for each frame.
 __global__ void snapshot_kernel(const __grid_constant__ tug_snapshot_job job) {
-  for (int64_t slot = element(); slot < job.slot_count; slot += gridDim.x * threads)
+  for (int64_t slot = element(); slot < job.slot_count; slot += int64_t{gridDim.x} * threads)
     tug_snapshot_slot(&job, static_cast<int32_t>(slot));
   __syncthreads();
   if (threadIdx.x != 0)

@@ -57,7 +57,7 @@ VECTORISED static void meet_some(batch *pairs, tug_pair_atom row, const tug_pair
       d[c][i] = one[c];
   }
   /* Whether a pair is near is hard to predict, so the near ones are listed with no branch. */
-  int near[TUG_PAIR_BATCH], near_count = 0;
+  int near[TUG_PAIR_BATCH] = {0}, near_count = 0;
   bool within = !pairs->sum->row_count;
   for (int i = 0; i < count; i++) {
     near[near_count] = i;

@@ -60,10 +60,13 @@ typedef struct tug_sum_counts {
 } tug_sum_counts;
 
 TUG_INLINE int tug_total_count(int32_t kind) {
-  return kind == TUG_MOMENTS_SUM   ? (int)TUG_MOMENTS_TOTALS
-         : kind == TUG_SPRINGS_SUM ? (int)TUG_SPRINGS_TOTALS
-         : kind == TUG_PAIRS_SUM   ? (int)TUG_PAIRS_TOTALS
-                                   : (int)TUG_CENTER_TOTALS;
+  if (kind == TUG_MOMENTS_SUM)
+    return TUG_MOMENTS_TOTALS;
+  if (kind == TUG_SPRINGS_SUM)
+    return TUG_SPRINGS_TOTALS;
+  if (kind == TUG_PAIRS_SUM)
+    return TUG_PAIRS_TOTALS;
+  return TUG_CENTER_TOTALS;
 }
 
 /* A reply has this many numbers for a sum, from which its members' forces follow: the force on a

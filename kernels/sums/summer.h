@@ -17,7 +17,7 @@ bool tug_sum_counts_are_valid(const tug_sum_counts *counts);
 
 /* For lists of these lengths, over a roster of this capacity. Destroy it even if this fails. */
 tug_status tug_summer_create(tug_space space, const tug_sum_counts *counts, int32_t capacity,
-                             tug_summer **summer, tug_error *error);
+                             tug_summer **created, tug_error *error);
 void tug_summer_destroy(tug_summer *summer);
 
 /* Takes a copy of a list, and checks that copy, so the list may lie in shared memory. The members

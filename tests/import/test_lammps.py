@@ -38,6 +38,7 @@ def write_system() -> None:
     Path("chain.data").write_text("\n".join(lines) + "\n")
     reference = (x + random.normal(size=x.shape))[:, [1, 2, 0]]
     write_xyz("all.xyz", reference)
+    write_xyz("shifted.xyz", np.roll(reference, 1, axis=0))
     write_xyz("some.xyz", reference[[1, 3, 4, 8, 11, 17]])
     Path("atoms.ndx").write_text("[ Head ]\n1 2\n3\n[ head ]\n 7 8\n[ Tail ]\n20 17 18\n")
 
@@ -47,6 +48,8 @@ def run_both(config: str, units: str = "real") -> tuple[np.ndarray, np.ndarray]:
     write_system()
     Path("in.colvars").write_text(config)
     imported = mdtug("import", "in.colvars", "--units", units, "-T", 300, "--timestep", 2).stdout
+    # In LAMMPS, Colvars takes the line after each atom's own from a file of all atoms.
+    Path("in.colvars").write_text(config.replace("all.xyz", "shifted.xyz"))
     script = f"""
 units {units}
 atom_style molecular
@@ -229,16 +232,21 @@ def test_a_tolerance_becomes_a_cutoff():
     ],
 )
 def test_metadynamics(on, lines):
-    """Colvars feels a hill at the step that adds it, and mdtug from the next."""
+    """Colvars feels a hill at the step that adds it, and mdtug from the next. mdtug's hills are
+    lowered by 0.2% of their height, to end at 0."""
     hills = bias("metadynamics", on, "hillWeight 0.8", "newHillFrequency 6", "useGrids off", lines)
     for pair in run_both(D + PHI + hills):
-        assert_same(pair[:, np.arange(STEPS + 1) % 6 != 0], 1e-9)
+        assert_same(pair[:, np.arange(STEPS + 1) % 6 != 0], 5e-3)
 
 
-@pytest.mark.parametrize("samples, tolerance", [(1000, 1e-9), (10, 1e-9)])
-def test_abf_without_friction(samples, tolerance):
-    """With no friction there is no random force. With 1000 samples the ramp never starts."""
+def test_abf_without_friction():
+    """With no friction there is no random force. With 1000 samples the ramp never starts, and only
+    the gas constants differ. With 10, one sample more or less is a tenth of the adaptive force."""
     lines = "width 4\nlowerBoundary 0\nupperBoundary 32\nextendedLagrangian on"
     dynamics = "extendedFluctuation 0.2\nextendedTimeConstant 60\nextendedLangevinDamping 0"
-    config = colvar("d", lines, dynamics, ENDS) + bias("abf", "d", f"fullSamples {samples}")
-    assert_same(run_both(config)[1], tolerance)
+    extended = colvar("d", lines, dynamics, ENDS)
+    spring = run_both(extended + bias("abf", "d", "fullSamples 1000"))[1]
+    assert_same(spring, 1e-5)
+    for path in Path().glob("mdtug.*"):
+        path.unlink()
+    assert_same(run_both(extended + bias("abf", "d", "fullSamples 10"))[1] - spring, 0.15)

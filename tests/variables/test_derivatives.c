@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Each group is a sixth of the atoms. In a mailbox, the engine itself sums the larger groups. */
@@ -139,7 +140,8 @@ static double references[MANY][3];
 /* The first positions, turned about a diagonal and shaken. */
 static void write_references(void) {
   FILE *file = fopen(test_path("reference.pdb"), "w");
-  assert_non_null(file);
+  if (!file)
+    abort();
   for (int32_t id = 0; id < engine.count; id++) {
     double *r = references[id];
     for (int c = 0; c < 3; c++)

@@ -57,6 +57,13 @@ def test_a_reference_may_have_just_the_selected_atoms():
     assert_recorded("fit", [rmsd(x, reference, TAIL, TAIL) for x in chain])
 
 
+def test_a_reference_may_be_an_xyz_file():
+    chain, _ = write_tumbling_chain(0)
+    np.savetxt("ref.xyz", chain[30], "C %.6f %.6f %.6f", header="20\ntitle", comments="")
+    record(fit="rmsd, select: all, file: ref.xyz")
+    assert_recorded("fit", [rmsd(x, chain[30], ALL, ALL) for x in chain])
+
+
 def test_a_reference_that_is_split_over_its_boundary():
     chain, _ = write_tumbling_chain(0)
     wrapped = chain[0] @ np.linalg.inv(cell_vectors()) % 1 @ cell_vectors()

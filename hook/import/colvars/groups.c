@@ -196,13 +196,16 @@ static void add_atoms(group *g, tug_entry *block) {
   for (e = block->first; (e = tug_entry_next(e, "atomNumbersRange")); e = e->next)
     if (read_range(e, e->value, &numbers))
       add_range(g, e, numbers.first, numbers.last);
-  if ((e = tug_entry_take(block, "indexGroup")))
+  e = tug_entry_take(block, "indexGroup");
+  if (e)
     add_index_group(g, e);
-  if ((e = tug_entry_take(block, "atomsFile")))
+  e = tug_entry_take(block, "atomsFile");
+  if (e)
     add_flagged(g, block, e);
   write_ranges(g);
   add_residue_ranges(g, block);
-  if ((e = tug_entry_take(block, "atomsOfGroup")))
+  e = tug_entry_take(block, "atomsOfGroup");
+  if (e)
     add_named_group(g, e);
 }
 
@@ -222,7 +225,8 @@ const char *tug_colvars_open_group(tug_colvars *colvars, tug_entry *block) {
   free(g.ranges);
   if (g.text && fclose(g.text) != 0)
     tug_entry_refuse(block, "out of memory");
-  if ((colvars->selection_bytes += size) > TUG_IMPORT_CONFIG_BYTES)
+  colvars->selection_bytes += size;
+  if (colvars->selection_bytes > TUG_IMPORT_CONFIG_BYTES)
     tug_sources_fail(colvars->sources, TUG_ERROR_INPUT, "its lists of atoms take more than 4 MiB");
   const char *selection = tug_sources_keep(colvars->sources, text) && size ? text + 4 : "none";
 

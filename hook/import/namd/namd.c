@@ -17,9 +17,11 @@
 static void read_smd(tug_colvars *colvars, tug_entry *root, tug_entry *smd) {
   static const char *const required[] = {"SMDFile", "SMDk", "SMDVel", "SMDDir"};
   tug_entry *given[4];
-  for (int i = 0; i < 4; i++)
-    if (!(given[i] = tug_entry_take(root, required[i])))
+  for (int i = 0; i < 4; i++) {
+    given[i] = tug_entry_take(root, required[i]);
+    if (!given[i])
       tug_entry_refuse(smd, "it needs '%s'", required[i]);
+  }
   tug_entry *across = tug_entry_take(root, "SMDk2");
   const char *path = tug_sources_path(colvars->sources, given[0]);
   double k = tug_entry_number(given[1], 0), k2 = tug_entry_number(across, 0), direction[3] = {0};

@@ -176,10 +176,13 @@ static void run(script *s, const char *at, const char *end, place where) {
       if (count)
         run_command(s, words, count, where);
       count = 0;
-      where.line += at < end && *at++ == '\n';
+      where.line += at < end && *at == '\n';
+      at += at < end;
     } else if (*at == '\\' && (at[1] == '\n' || at[1] == '\r')) {
       at += 1 + strspn(at + 1, "\r");
-      where.line += at < end && *at == '\n' && at++;
+      bool continued = at < end && *at == '\n';
+      where.line += continued;
+      at += continued;
     } else if (strchr(TUG_BLANKS, *at)) {
       at++;
     } else if (*at == '#') {

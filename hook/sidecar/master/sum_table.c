@@ -74,7 +74,7 @@ static void list_uses(const tug_client_list *clients, tug_sum_table *table) {
 }
 
 static tug_status find_or_add(tug_sum_table *table, tug_sum_use *use, tug_error *error) {
-  for (use->sum = 0; use->sum < table->counts.sums; use->sum++)
+  for (use->sum = 0; table->rows[use->sum].use; use->sum++)
     if (can_share(table->rows[use->sum].use, use))
       return TUG_OK;
   runs members = members_of(use);
@@ -87,7 +87,8 @@ static tug_status find_or_add(tug_sum_table *table, tug_sum_use *use, tug_error 
   if (use->kind == TUG_PAIRS_SUM)
     sum->switching = use->pairs->switching;
   tug_sum_divide(sum, &table->counts);
-  table->kind_counts[use->kind]++;
+  for (int kind = 0; kind < TUG_SUM_KINDS; kind++)
+    table->kind_counts[kind] += kind == sum->kind;
   return TUG_OK;
 }
 
@@ -124,14 +125,16 @@ void tug_sum_table_destroy(tug_sum_table *table) {
 int64_t tug_sum_table_list_atoms(const tug_sum_table *table, int32_t *ids) {
   int64_t count = 0;
   for (const tug_sum_use *use = table->uses; use < table->uses + table->use_count; use++) {
-    const tug_groups *groups = use->kind == TUG_CENTER_SUM    ? &use->centers->groups
-                               : use->kind == TUG_MOMENTS_SUM ? &use->moments->whole
-                                                              : NULL;
-    for (int32_t j = 0; groups && !use->set && j < groups->atom_count; j++, count++)
-      if (ids)
-        ids[count] = groups->atoms[j].id;
+    if (use->kind == TUG_CENTER_SUM || use->kind == TUG_MOMENTS_SUM) {
+      const tug_groups *groups =
+          use->kind == TUG_CENTER_SUM ? &use->centers->groups : &use->moments->whole;
+      for (int32_t j = 0; !use->set && j < groups->atom_count; j++, count++)
+        if (ids)
+          ids[count] = groups->atoms[j].id;
+      continue;
+    }
     runs members = members_of(use);
-    for (int r = 0; !groups && r < 2; count += members.counts[r++])
+    for (int r = 0; r < 2; count += members.counts[r++])
       if (ids && members.counts[r])
         memcpy(&ids[count], members.ids[r], sizeof *ids * (size_t)members.counts[r]);
   }

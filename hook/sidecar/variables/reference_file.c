@@ -3,7 +3,7 @@
 #include "hook/base/error.h"
 #include "hook/base/integers.h"
 #include "hook/base/log.h"
-#include "hook/molecule/formats/formats.h"
+#include "hook/molecule/formats/positions.h"
 #include "kernels/common/images.h"
 
 #include <stdlib.h>
@@ -140,7 +140,7 @@ static tug_status take(reading *r, tug_moment_sums *moments, tug_error *error) {
 tug_status tug_reference_file_read(const char *path, const tug_structure *system, const char *label,
                                    tug_moment_sums *moments, tug_error *error) {
   reading r = {path, label, system, .atoms = moments->whole.items};
-  TUG_TRY(tug_structure_read(path, &r.file, error));
+  TUG_TRY(tug_positions_read(path, &r.file, error));
   tug_status status = take(&r, moments, error);
   tug_structure_destroy(r.file);
   return status;

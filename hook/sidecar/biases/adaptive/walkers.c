@@ -58,7 +58,8 @@ static tug_status check_folder(const tug_walkers *self, DIR *folder, tug_error *
     tug_history other;
     bool readable = tug_history_open(&other, file_of(self, number).text, NULL) == TUG_OK;
     tug_history_close(&other);
-    if (readable && (status = check_same_bias(self, &other, error)) == TUG_OK)
+    status = readable ? check_same_bias(self, &other, error) : status;
+    if (readable && status == TUG_OK)
       return TUG_OK;
   }
   if (status != TUG_OK)

@@ -38,7 +38,7 @@ tug_status tug_stream_find_needed(tug_structure *structure, const int32_t *ids, 
     tug_sets_number(sets, all);
     for (int32_t j = 0; j < count; j++)
       wanted[sets[ids[j]]] = true;
-    for (int32_t j = 0; j < wrapping->center_count; j++)
+    for (int32_t j = 0; wrapping->center_selection && j < wrapping->center_count; j++)
       wanted[sets[wrapping->center_selection[j]]] = true;
     for (int32_t id = 0; id < all; id++)
       if (wanted[sets[id]])

@@ -1,4 +1,4 @@
-#include "hook/molecule/formats/reference.h"
+#include "hook/molecule/formats/positions.h"
 
 #include "hook/base/error.h"
 #include "hook/molecule/formats/formats.h"
@@ -32,7 +32,7 @@ static tug_status read_xyz(tug_lines *lines, tug_builder *builder, tug_error *er
   return tug_structure_index(builder->structure, error);
 }
 
-tug_status tug_reference_read(const char *path, tug_structure **structure, tug_error *error) {
+tug_status tug_positions_read(const char *path, tug_structure **structure, tug_error *error) {
   if (tug_format_named(path) != &tug_xyz_format)
     return tug_structure_read(path, structure, error);
   tug_builder builder = {0};
