@@ -1,8 +1,8 @@
 #include "hook/import/sources.h"
 
 #include "hook/base/error.h"
+#include "hook/molecule/formats/formats.h"
 #include "hook/molecule/formats/lines.h"
-#include "hook/molecule/formats/positions.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -114,7 +114,7 @@ tug_structure *tug_sources_structure(tug_sources *sources, tug_entry *entry) {
   const char *path = tug_sources_path(sources, entry);
   tug_structure *structure = NULL;
   tug_error error;
-  if (path && tug_positions_read(path, &structure, &error) != TUG_OK)
+  if (path && tug_structure_read(path, &structure, &error) != TUG_OK)
     tug_entry_refuse(entry, "%s", error.message);
   return structure;
 }

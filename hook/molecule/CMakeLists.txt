@@ -10,7 +10,6 @@ add_library(tug_molecule STATIC
   model/residues.c
   model/roles.c
   model/structure.c
-  model/superpose.c
   select/evaluate.c
   select/keywords.c
   select/match.c

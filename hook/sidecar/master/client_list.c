@@ -8,20 +8,14 @@ bool tug_client_has_lists(const tug_client *client) {
   return uses(client, TUG_READ) || uses(client, TUG_TOTAL) || uses(client, TUG_PUSH);
 }
 
+/* Springs act on the atoms of the client's own lists, which only the master's kernel looks at. */
 static tug_status create(tug_client *client, const tug_run *run, tug_error *error) {
   TUG_TRY(client->type->create(client, run, error));
-  tug_client_entry *entry = tug_entry_of(client);
-  const tug_sums *sums = &client->request.sums;
-  for (int s = 0; s < sums->moment_set_count; s++) {
-    int32_t count = sums->moments[s]->whole.items[0].count;
-    if (count > TUG_MAX_ATOMS - entry->whole_count)
-      return TUG_FAIL(error, TUG_ERROR_INPUT, "the groups hold more than %d atoms", TUG_MAX_ATOMS);
-    entry->whole_count += count;
-  }
-  if (entry->whole_count) {
-    entry->whole = calloc(1, tug_whole_bytes(entry));
-    if (!entry->whole)
-      return TUG_NO_MEMORY(error);
+  tug_request *request = &client->request;
+  if (request->sums.springs) {
+    request->lists[TUG_READ] = request->lists[TUG_PUSH] =
+        (tug_list){request->sums.springs->ids, request->sums.springs->count, 0};
+    request->wants = TUG_WANT_POSITIONS;
   }
   if (client->request.wants & TUG_WANT_MASSES)
     TUG_TRY(tug_structure_need_masses(run->structure, error));
@@ -58,8 +52,7 @@ tug_status tug_client_list_add(tug_client_list *clients, const tug_config *confi
     TUG_TRY(tug_client_blame(client, create(client, run, error), error));
     if (client->type->observer.observe)
       clients->observers[clients->observer_count++] = client;
-    if (tug_client_has_lists(client) || tug_sums_come_first(&client->request.sums) ||
-        client->request.sums.springs)
+    if (tug_client_has_lists(client) || client->request.sums.center_set_count)
       clients->steering[clients->steering_count++] = client;
   }
   return TUG_OK;
@@ -79,7 +72,6 @@ void tug_client_list_remove(tug_client_list *clients, tug_client *client) {
   strike(clients->observers, &clients->observer_count, client);
   if (client->type->destroy)
     client->type->destroy(client);
-  free(tug_entry_of(client)->whole);
   free(client);
 }
 
@@ -117,9 +109,7 @@ tug_status tug_client_list_fields(const tug_client_list *clients, uint32_t offer
         (client->request.wants & TUG_WANT_VELOCITIES ? TUG_FIELD_VELOCITIES : 0) |
         (client->request.wants & TUG_WANT_IMAGES ? offered & TUG_FIELD_IMAGES : 0) |
         (uses(client, TUG_TOTAL) ? TUG_FIELD_TOTALS : 0) |
-        (uses(client, TUG_PUSH) || client->request.sums.gives_slopes || client->request.sums.springs
-             ? TUG_FIELD_BIAS
-             : 0);
+        (uses(client, TUG_PUSH) || client->request.sums.pushes_centers ? TUG_FIELD_BIAS : 0);
     uint32_t lacking = needed & ~offered;
     if (lacking)
       return TUG_FAIL(error, TUG_ERROR_INPUT, "%s needs %s, which this run does not give",

@@ -51,9 +51,6 @@ static tug_status create(tug_client *client, const tug_run *run, tug_error *erro
   client->observing.pacing.paces[OWN_PACE] = (tug_pace){self->every, has_files(s)};
   client->observing.fields = fields_to_send(s) & run->fields;
   TUG_TRY(tug_stream_view_create(&self->view, s, run->structure, error));
-  client->observing.ids = self->view.needed;
-  client->observing.count = self->view.needed_count;
-  client->observing.wraps = self->view.wraps;
   if (!self->view.changing)
     tug_note("%s: %d atoms", client->label, self->view.count);
   if (!s->imd.forces || !run->run_control)
