@@ -15,9 +15,9 @@ pytest.importorskip("openmm_adapter")
 
 PAGE = (ROOT / "docs" / "tutorial.md").read_text()
 STEPS = 5000
-# In kcal/mol, from the run without mdtug that the page describes.
-BASIN_DIFFERENCE = REFB
-PROFILE = REFP
+# In kcal/mol, from PLUMED's metadynamics, as docs/validation.md describes it.
+BASIN_DIFFERENCE = 1.81
+PROFILE = {-150: 0.7, -110: 1.7, -80: 0, -40: 4.1, 0: 9.1, 30: 5.7, 60: 1.3, 90: 6.9, 160: 8.8}
 
 
 def blocks(language: str) -> list[str]:
