@@ -30,7 +30,7 @@ def save(name, x_label):
 
 
 def deca_alanine(inputs):
-    files = {"Umbrella": "window-*.dat", "ABF": "abf.state", "Metadynamics": "metadynamics.state"}
+    files = {"Umbrella": "window-*.dat", "ABF": "abf.state", "Metadynamics": "metadynamics-*.state"}
     curves = {}
     for name, pattern in files.items():
         table = pmf(pattern, "--bin", "0.2")

@@ -1,3 +1,4 @@
+replicas: {count: 3}
 variables:
   ends: {type: distance, groups: [serial 10, serial 92]}
 clients:
