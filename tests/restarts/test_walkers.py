@@ -14,7 +14,7 @@ from walk import START, rows, walking
 CONFIG = """variables:
   d: {type: distance, groups: [index 0 1, index 10 11]}
 clients:
-  - {type: %s, variables: d, pace: 10, temperature: 300, walkers: ../shared, share_every: 20,
+  - {type: %s, variables: d, pace: 10, temperature: 300, walkers: ../common, share_every: 20,
      table: t, state: s}
 """
 META = CONFIG % "metadynamics, sigma: 0.1, height: 0.05, bias_factor: 5"
@@ -77,7 +77,7 @@ def test_each_gets_every_record_once_through_kills_deaths_and_late_starts(stack,
         second.run(until)
         first.replace_sidecar()
     second.walk.kill()
-    with next(Path("shared").iterdir()).open("ab") as torn:
+    with next(Path("common").iterdir()).open("ab") as torn:
         torn.write(b"\0" * 13)
     late = Walker(stack, 3, config)
     late.run(1)
@@ -111,7 +111,7 @@ def test_a_walker_goes_back_to_a_checkpoint_with_no_need_of_the_folder(stack):
         first = Walker(inner, 1)
         first.run(100)
     expected = rows("1/t")
-    shutil.move("shared", "lost")
+    shutil.move("common", "lost")
     again = Walker(stack, 1, positions=first.walk.checkpoints[45], step=45)
     again.run(100)
     assert np.array_equal(rows("1/t"), expected, equal_nan=True)
@@ -133,8 +133,8 @@ def test_a_folder_of_another_bias_is_refused_and_a_stray_file_is_named(stack):
     first.run(15)
     other = Walker(stack, 2, META.replace("sigma: 0.1", "sigma: 0.2"), status=2)
     assert "a folder of its own" in other.said()
-    Path("shared/walker-00000001.history").write_bytes(b"x" * 1000)
-    Path("shared/notes.txt").write_text("mine")
+    Path("common/walker-00000001.history").write_bytes(b"x" * 1000)
+    Path("common/notes.txt").write_text("mine")
     first.run(65)
     assert first.said().count("a walker is left out") == 1 and len(first.records()) == 6
 
@@ -142,9 +142,9 @@ def test_a_folder_of_another_bias_is_refused_and_a_stray_file_is_named(stack):
 def test_a_walker_goes_on_alone_when_the_folder_goes(stack):
     first = Walker(stack, 1)
     first.run(5)
-    Path("shared").rmdir()
+    Path("common").rmdir()
     first.run(45)
     assert first.said().count("warning") == 2 and len(first.records()) == 4
-    Path("shared").mkdir()
+    Path("common").mkdir()
     first.run(65)
-    assert records(next(Path("shared").iterdir()))["step"].tolist() == [50, 60]
+    assert records(next(Path("common").iterdir()))["step"].tolist() == [50, 60]
