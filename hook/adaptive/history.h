@@ -50,6 +50,12 @@ typedef struct tug_history {
   int64_t count; /* of whole records */
 } tug_history;
 
+/* Of ABF's spring along axis `a`, in kcal/mol/U^2. */
+static inline double tug_spring_constant(const tug_history_header *header, uint32_t a) {
+  double coupling = header->axes[a].coupling;
+  return TUG_GAS_CONSTANT * header->temperature / (coupling * coupling);
+}
+
 /* Zeroed, but for these. */
 tug_history_header tug_history_header_make(tug_adaptive_method method, int axis_count);
 

@@ -3,6 +3,7 @@
  * Parrinello 2015). It is the same at all points, so an error in it costs only precision. */
 #include "hook/analysis/adaptive_samples.h"
 
+#include "hook/analysis/windows.h"
 #include "hook/molecule/formats/lines.h"
 #include "hook/molecule/model/array.h"
 
@@ -157,13 +158,12 @@ static tug_status take(const tug_record *record, void *context, bool *stop, tug_
   tug_adaptive_sample sample = {
       .progress = (float)(((double)self->index + 0.5) / (double)self->history.count * (1 - 1e-7))};
   for (uint32_t a = 0; a < header->axis_count; a++) {
-    const tug_history_axis *axis = &header->axes[a];
     sample.position[a] = (float)fmax(fmin(record->values[a], 1e30), -1e30);
     if (header->method != TUG_ABF)
       continue;
     double stretch = record->values[header->axis_count + a] - record->values[a];
-    sample.force[a] = (float)((axis->period ? remainder(stretch, axis->period) : stretch) *
-                              TUG_GAS_CONSTANT * header->temperature / pow(axis->coupling, 2));
+    sample.force[a] = (float)(tug_spring_constant(header, a) *
+                              tug_nearest_image(stretch, header->axes[a].period));
   }
   if (header->method == TUG_METADYNAMICS)
     TUG_TRY(weigh_hill(self, record, &sample, error));

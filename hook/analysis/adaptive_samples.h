@@ -52,11 +52,4 @@ typedef struct tug_adaptive_estimator {
 
 extern const tug_adaptive_estimator tug_reweighting, tug_czar;
 
-/* Whether an axis goes all the way round. */
-static inline bool tug_axis_is_closed(const tug_profile_axis *axis) {
-  return axis->variable.period &&
-         ((double)axis->count - 1e-6) * axis->spacing < axis->variable.period &&
-         ((double)axis->count + 1e-6) * axis->spacing > axis->variable.period;
-}
-
 #endif

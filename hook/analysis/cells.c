@@ -42,7 +42,7 @@ static void cover_samples(const tug_windows *windows, int a, tug_profile_axis *a
 /* Gives in `parts` the number of cells across a bin. */
 static tug_status choose_axes(const tug_windows *windows, const double *bin, tug_profile *profile,
                               uint64_t *parts, tug_error *error) {
-  double bins = 1, kt = TUG_BOLTZMANN * profile->temperature;
+  double bins = 1, kt = TUG_GAS_CONSTANT * profile->temperature;
   profile->axis_count = windows->axis_count;
   for (int a = 0; a < windows->axis_count; a++) {
     double narrowest = HUGE_VAL, usual = 0, count;

@@ -3,7 +3,7 @@
  */
 #include "hook/analysis/gradient_field.h"
 
-#include "hook/analysis/adaptive_samples.h"
+#include "hook/base/error.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -144,7 +144,7 @@ void tug_jarzynski_describe(const tug_pull_estimates *profile, size_t count, con
 
 tug_status tug_jarzynski(const tug_trace *traces, size_t count, double temperature,
                          tug_pull_estimates *profile, tug_error *error) {
-  *profile = (tug_pull_estimates){.temperature = temperature, .kt = TUG_BOLTZMANN * temperature};
+  *profile = (tug_pull_estimates){.temperature = temperature, .kt = TUG_GAS_CONSTANT * temperature};
   if (count < 2)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "it takes the tables of several pulls");
   TUG_TRY(check_repeats(traces, count, error));

@@ -2,6 +2,7 @@
 #ifndef TUG_ANALYSIS_PROFILE_H
 #define TUG_ANALYSIS_PROFILE_H
 
+#include "hook/adaptive/history.h"
 #include "hook/analysis/histogram.h"
 
 #include <mdtug/base.h>
@@ -9,7 +10,6 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#define TUG_BOLTZMANN 0.0019872043 /* kcal/mol/K */
 #define TUG_WEAK_OVERLAP 0.03
 
 enum { TUG_MOST_AXES = 3, TUG_MOST_STAGES = 4, TUG_MOST_POINTS = 1 << 24 };
@@ -27,6 +27,13 @@ typedef struct tug_profile_axis {
   double first, spacing;
   size_t count;
 } tug_profile_axis;
+
+/* Whether an axis goes all the way round. */
+static inline bool tug_axis_is_closed(const tug_profile_axis *axis) {
+  return axis->variable.period &&
+         ((double)axis->count - 1e-6) * axis->spacing < axis->variable.period &&
+         ((double)axis->count + 1e-6) * axis->spacing > axis->variable.period;
+}
 
 /* The estimate as it stood earlier in the run. */
 typedef struct tug_profile_stage {

@@ -13,7 +13,7 @@ double tug_profile_marginal(const tug_profile *profile, const double *values,
     first[a] = fixed ? (size_t)index[a] : 0;
     end[a] = fixed ? first[a] + 1 : count[a];
   }
-  double kt = TUG_BOLTZMANN * profile->temperature, sum = NAN;
+  double kt = TUG_GAS_CONSTANT * profile->temperature, sum = NAN;
   for (size_t i = first[0]; i < end[0]; i++)
     for (size_t j = first[1]; j < end[1]; j++)
       for (size_t k = first[2]; k < end[2]; k++) {

@@ -81,7 +81,7 @@ static tug_status estimate(const tug_windows *windows, const tug_cells *cells, t
                            tug_profile *profile, tug_error *error) {
   bool converged;
   TUG_TRY(tug_profile_allocate(profile, error));
-  TUG_TRY(tug_mbar_create(windows, cells, TUG_BOLTZMANN * profile->temperature, mbar, error));
+  TUG_TRY(tug_mbar_create(windows, cells, TUG_GAS_CONSTANT * profile->temperature, mbar, error));
   TUG_TRY(tug_mbar_solve(mbar, 1, &converged, error));
   TUG_TRY(tug_umbrella_check_overlap(mbar, profile, error));
   if (!converged)

@@ -110,7 +110,7 @@ static void check_temperature(const tug_mbar *mbar) {
   if (information < 1) /* the springs are all alike */
     return;
   double change = score / information, noise = sqrt(inefficiency / rows / information);
-  double kelvin = mbar->kt / TUG_BOLTZMANN;
+  double kelvin = mbar->kt / TUG_GAS_CONSTANT;
   if (fabs(change) > fmax(LEAST_MISFIT, DISAGREEMENT * noise))
     tug_note("warning: the windows overlap as they would at about %.0f K, and not at %g K: the "
              "temperature is wrong, temperatures are mixed, or a slow motion is not sampled",

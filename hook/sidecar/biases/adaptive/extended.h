@@ -17,12 +17,6 @@ typedef struct tug_extended_dynamics {
   uint64_t seed;
 } tug_extended_dynamics;
 
-/* In kcal/mol/U^2. */
-static inline double tug_spring_constant(const tug_history_header *header, uint32_t a) {
-  double coupling = header->axes[a].coupling;
-  return TUG_GAS_CONSTANT * header->temperature / (coupling * coupling);
-}
-
 /* Whether the grid goes all the way round a periodic variable. */
 static inline bool tug_is_closed(const tug_history_axis *axis) {
   return axis->period && axis->upper - axis->lower >= axis->period;
