@@ -153,7 +153,9 @@ OPEN = REAL + load(wait=0)
 def test_refusals(script: str, words: str) -> None:
     with started(script, 2) as lammps:
         assert lammps.wait(200) == 1
-    assert output().count("ERROR") == 1 and words in output()
+    # Only LAMMPS's own lines count: Open MPI may add a "PMIX ERROR" while the ranks exit.
+    (error,) = re.findall(r"^ERROR.*", output(), re.MULTILINE)
+    assert words in error
 
 
 def test_changed_ids_are_an_error() -> None:
