@@ -10,6 +10,7 @@
 version: 1                    # of this format
 # simulation: dhfr            # the name that the engine registered; attach needs it
 # structure: dhfr.psf         # names, masses and bonds, if the engine hands over none
+# index: index.ndx            # GROMACS's groups, for 'group NAME' in selections
 placement: auto               # auto | in-place | mailbox: where the sidecar reads the atoms
 signal: auto                  # auto | zmq | doorbell: how it learns of each step
 on_loss: auto                 # auto | wait | continue | stop: what the run does if it loses the
@@ -70,9 +71,16 @@ clients:                      # at least one; their forces add up
       center: 0, 0, 0         # of the cell: a point in A, such as [0, 0, 10], or a selection
       cell: parallelepiped    # parallelepiped | brick | compact: the shape that is filled
       to_origin: false        # move the centre to the origin
-    # dcd: wrapped.dcd        # a trajectory; at least one of dcd, xyz, imd and publish is needed
+    # fit: backbone           # after wrapping, each frame is turned and moved so that these atoms
+                              # lie on the first's
+    # reference: crystal.pdb  # to fit to instead
+    # dcd: wrapped.dcd        # a trajectory; at least one, or imd or publish, is needed
+    # xtc: wrapped.xtc        # a trajectory, rounded to 0.01 A
+    # trr: wrapped.trr        # a trajectory, with velocities and forces as 'send' says
+    # gro: wrapped.gro        # a trajectory, as text
+    # models: models.pdb      # a PDB with a model for each frame
     # xyz: wrapped.xyz        # extended XYZ, which also takes a selection that changes
-    # psf: wrapped.psf        # the selected atoms; by default it is named after the DCD
+    # psf: wrapped.psf        # the selected atoms; by default it is named after the trajectory
     # pdb: wrapped.pdb        # the selected atoms at the first frame
     imd:                      # optional: serves VMD or MDAnalysis
       port: 8888              # 0 takes any free port
@@ -87,7 +95,8 @@ clients:                      # at least one; their forces add up
     publish:                  # optional: frames and step events on a ZeroMQ PUB socket
       port: 8890              # 0 takes any free port
       host: 127.0.0.1         # the address to listen on
-    send:                     # optional: what imd and publish add, where the run has it
+      wait: false             # hold the run until there is a subscriber, and drop no frame
+    send:                     # optional: what imd, publish and trr add, where the run has it
       energies: true          # those that the engine reports
       velocities: true        # of the selected atoms
       forces: true            # on the selected atoms

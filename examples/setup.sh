@@ -27,7 +27,7 @@ need_packages() {
 }
 
 # shellcheck disable=SC2034
-build_packages=(build-essential cmake pkg-config libzmq3-dev libyaml-dev)
+build_packages=(build-essential cmake pkg-config libzmq3-dev libyaml-dev zlib1g-dev)
 
 # Builds the given targets into build/. TUG_PYTHON names the Python that has OpenMM, and TUG_LAMMPS
 # the LAMMPS program.

@@ -18,8 +18,8 @@ environment python python=3.12 openmm=8.6.1 mdanalysis mdanalysistests pyzmq pip
 environment gromacs 'gromacs=2026.*=nompi_h*'
 environment lammps 'lammps=2025.07.22=cpu*mpi_openmpi*'
 environment plumed 'plumed=2.9.2=nompi*'
-environment vmd vmd chemfiles-lib # VMD needs an older Python than the rest.
+environment vmd vmd # VMD needs an older Python than the rest.
 
 export TUG_PYTHON=$tools/python/bin/python TUG_GMX=$tools/gromacs/bin/gmx
-export TUG_VMD=$tools/vmd/bin/vmd TUG_CHEMFILES=$tools/vmd/lib/libchemfiles.so
+export TUG_VMD=$tools/vmd/bin/vmd
 export TUG_LAMMPS=$tools/lammps/bin/lmp PLUMED_KERNEL=$tools/plumed/lib/libplumedKernel.so

@@ -24,6 +24,7 @@ MAY_INCLUDE = {
     "hook/molecule/model": MODEL,
     "hook/molecule/select": MODEL,
     "hook/molecule/formats": MODEL,
+    "hook/molecule/fit": [*MODEL, "hook/molecule/formats", "hook/molecule/select"],
     "hook/adaptive": BASE,
     "hook/analysis": [*BASE, "hook/adaptive", "hook/molecule"],
     "hook/sidecar/variables": CLIENT,

@@ -5,12 +5,11 @@ add_library(tug_commands STATIC
   doctor.c
   doctor_engines.c
   doctor_gpu.c
+  frame_flags.c
   import.c
   job.c
   keygen.c
   launcher.c
-  pbc.c
-  pipeline.c
   placeholders.c
   plot.c
   pmf.c
@@ -19,11 +18,15 @@ add_library(tug_commands STATIC
   queue.c
   reservation.c
   results.c
-  rewrite.c
+  rewrite/moving.c
+  rewrite/pipeline.c
+  rewrite/rewrite.c
+  rewrite/subset_files.c
   run.c
   select.c
   sidecar.c
   signals.c
+  trajectories.c
 )
 target_compile_definitions(tug_commands PUBLIC TUG_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(doctor_engines.c PROPERTIES COMPILE_DEFINITIONS

@@ -37,10 +37,22 @@ static tug_status check_complete(const tug_arguments *arguments, tug_error *erro
   return TUG_OK;
 }
 
+static bool takes_files(const tug_flag *flag) {
+  return flag->value && strcmp(flag->value, "FILE...") == 0;
+}
+
 static tug_status keep_value(tug_arguments *arguments, int index, const char *value,
                              tug_error *error) {
   const tug_flag *flag = &arguments->command->flags[index];
   bool repeats = flag->value && strstr(flag->value, "...");
+  if (takes_files(flag)) {
+    if (arguments->file_count == TUG_MAX_FILES)
+      return TUG_FAIL(error, TUG_ERROR_INPUT, "--%s has more than %d files", flag->name,
+                      TUG_MAX_FILES);
+    arguments->files[arguments->file_count++] = value;
+    arguments->values[index] = arguments->files[0];
+    return TUG_OK;
+  }
   if (arguments->values[index] && !repeats)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "--%s is given twice", flag->name);
   if (repeats && arguments->repeat_count == TUG_MAX_REPEATS)
@@ -95,8 +107,13 @@ tug_status tug_arguments_parse(const tug_command *command, int argc, char **argv
     if (code == '?')
       return TUG_FAIL(error, TUG_ERROR_INPUT, "unknown flag %s", argv[optind - 1]);
     for (int i = 0; command->flags[i].name; i++)
-      if (code == flag_code(command, i))
+      if (code == flag_code(command, i)) {
         TUG_TRY(keep_value(arguments, i, optarg, error));
+        /* With operands, further words could be either, so the flag is given again instead. */
+        while (takes_files(&command->flags[i]) && !command->operand && optind < argc &&
+               *argv[optind] != '-')
+          TUG_TRY(keep_value(arguments, i, argv[optind++], error));
+      }
   }
   arguments->operands = argv + optind;
   arguments->operand_count = argc - optind;

@@ -15,7 +15,7 @@ typedef struct tug_flag {
   bool required;
 } tug_flag;
 
-enum { TUG_MAX_FLAGS = 24, TUG_MAX_REPEATS = 256 };
+enum { TUG_MAX_FLAGS = 32, TUG_MAX_REPEATS = 256, TUG_MAX_FILES = 4096 };
 
 typedef struct tug_command tug_command;
 
@@ -29,6 +29,8 @@ typedef struct tug_arguments {
   const char *values[TUG_MAX_FLAGS];    /* in the order of the command's flags */
   const char *repeats[TUG_MAX_REPEATS]; /* each value of the command's one repeatable flag */
   int repeat_count;
+  const char *files[TUG_MAX_FILES]; /* of its one flag that takes "FILE...": the words after it */
+  int file_count;
 } tug_arguments;
 
 struct tug_command {

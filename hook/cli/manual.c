@@ -43,7 +43,7 @@ static void write_page(FILE *to) {
         "simulation's "
         "name, and the seconds that it waits for a sidecar.\n"
         ".TP\n.B PLUMED_KERNEL\nThe library that the plumed client loads.\n"
-        ".TP\n.B TUG_CHEMFILES\nThe chemfiles library, which reads TPR, XTC and TRR files.\n"
+        ".TP\n.B TMPDIR\nWhere an input that gzip compressed is unpacked; /tmp by default.\n"
         ".SH EXIT STATUS\n0 for success, 1 for a failure at run time, 2 for bad usage or input.\n"
         "mdtug run gives the engine's, unless the fault is mdtug's.\n"
         ".SH SEE ALSO\nThe manual in share/doc/mdtug/docs, and every key of a config in "
@@ -56,7 +56,8 @@ typedef enum flag_kind { ANY, TAKES_FILE, TAKES_OTHER } flag_kind;
 static void write_flags(FILE *to, const char *name, const tug_command *command, flag_kind kind) {
   fprintf(to, " %s='", name);
   for (const tug_flag *flag = command->flags; flag->name; flag++) {
-    if (kind != ANY && (!flag->value || (strcmp(flag->value, "FILE") == 0) != (kind == TAKES_FILE)))
+    if (kind != ANY &&
+        (!flag->value || (strncmp(flag->value, "FILE", 4) == 0) != (kind == TAKES_FILE)))
       continue;
     fprintf(to, " --%s", flag->name);
     if (flag->letter && kind != ANY)

@@ -1,9 +1,10 @@
 /* mdtug select: prints the indices that a selection gives. */
 #include "hook/molecule/select/select.h"
 #include "hook/base/error.h"
-#include "hook/cli/command.h"
+#include "hook/cli/frame_flags.h"
 #include "hook/molecule/formats/coordinates.h"
 #include "hook/molecule/formats/formats.h"
+#include "hook/molecule/formats/gromacs/index.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +18,8 @@ static tug_status print_selection(const tug_arguments *arguments, tug_structure 
     TUG_TRY(tug_structure_load_frame(structure, coordinates, frame, error));
   else if (frame > 0)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "--frame needs a trajectory: give it with -f");
+  if (tug_argument(arguments, "index"))
+    TUG_TRY(tug_structure_read_index(structure, tug_argument(arguments, "index"), error));
   int32_t *ids, count;
   TUG_TRY(tug_select(arguments->operand, structure, NULL, NULL, &ids, &count, error));
   for (int32_t i = 0; i < count; i++)
@@ -34,8 +37,9 @@ static tug_status run(const tug_arguments *arguments, tug_error *error) {
 }
 
 static const tug_flag flags[] = {
-    {"structure", 's', "FILE", "PSF, PDB, GRO or TPR", true},
-    {"trajectory", 'f', "FILE", "coordinates: DCD, PDB, GRO, XTC or TRR", false},
+    TUG_STRUCTURE_FLAG,
+    TUG_INDEX_FLAG,
+    {"trajectory", 'f', "FILE", "coordinates, in place of the structure's", false},
     {"frame", 0, "N", "the frame to use, from 0 (default 0)", false},
     {0},
 };

@@ -3,6 +3,7 @@
 
 #include "hook/base/log.h"
 #include "hook/base/text.h"
+#include "hook/cli/frame_flags.h"
 #include "hook/cli/placeholders.h"
 #include "hook/cli/preload.h"
 #include "hook/molecule/formats/formats.h"
@@ -44,11 +45,14 @@ static tug_status read_config(const tug_arguments *arguments, tug_replica_choice
                              false};
   TUG_TRY(
       tug_config_read_overridden(arguments->operand, &overrides, tug_client_types, config, error));
-  const char *structure = tug_argument(arguments, "structure");
-  if (!structure)
-    return TUG_OK;
-  config->structure = structure;
-  return tug_config_protect(config, structure, error);
+  const char *const flags[] = {"structure", "index"},
+                    **keys[] = {&config->structure, &config->index};
+  for (int i = 0; i < 2; i++)
+    if (tug_argument(arguments, flags[i])) {
+      *keys[i] = tug_argument(arguments, flags[i]);
+      TUG_TRY(tug_config_protect(config, *keys[i], error));
+    }
+  return TUG_OK;
 }
 
 tug_status tug_with_replica(const tug_arguments *arguments, int replica, tug_replica_work *work,
@@ -102,15 +106,25 @@ static tug_status attach(const tug_arguments *arguments, tug_config *config,
 
 static tug_status replay(const tug_arguments *arguments, tug_config *config,
                          tug_structure **structure, tug_error *error) {
-  int64_t first_step = 0, stride = 1;
-  TUG_TRY(tug_argument_integer(arguments, "first-step", 0, &first_step, error));
-  TUG_TRY(tug_argument_integer(arguments, "stride", 1, &stride, error));
+  tug_replaying request = {.file_steps = tug_argument(arguments, "file-steps"), .stride = 1};
+  bool numbered = tug_argument(arguments, "first-step") || tug_argument(arguments, "stride");
+  request.by_default = !request.file_steps && !numbered;
+  if (request.file_steps && numbered)
+    return TUG_FAIL(error, TUG_ERROR_INPUT,
+                    "give either --file-steps, or --first-step and --stride");
+  TUG_TRY(tug_argument_integer(arguments, "first-step", 0, &request.first_step, error));
+  TUG_TRY(tug_argument_integer(arguments, "stride", 1, &request.stride, error));
+  TUG_TRY(tug_argument_frames(arguments, &request.frames, error));
+  const char *rate = tug_argument(arguments, "rate");
+  if (rate && (tug_parse_number(rate, &request.frames_per_second, NULL) != TUG_OK ||
+               !(request.frames_per_second > 0)))
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "--rate: '%s' is not a number of frames a second",
+                    rate);
   if (!*structure)
     return TUG_FAIL(error, TUG_ERROR_INPUT,
                     "a replay needs -s STRUCTURE, or 'structure' in the config");
   catch_signals();
-  return tug_replay(config, *structure, tug_argument(arguments, "trajectory"), first_step, stride,
-                    &interrupted, error);
+  return tug_replay(config, *structure, &request, &interrupted, error);
 }
 
 tug_status tug_check_clients(const tug_config *config, tug_error *error) {
@@ -176,11 +190,15 @@ static const tug_flag attach_flags[] = {
 static const tug_flag replay_flags[] = {
     STRUCTURE_FLAG,
     TUG_OVERRIDE_FLAGS,
-    {"trajectory", 'f', "FILE", "the frames", true},
+    {"trajectory", 'f', "FILE...", "the frames; give it again for each of a run's segments", true},
+    {"file-steps", 0, NULL, "take each frame's step and time from its file", false},
     {"first-step", 0, "N", "the step of the first frame (default 0)", false},
     {"stride", 0, "N", "the steps from one frame to the next (default 1)", false},
+    {"rate", 0, "FPS", "play at most this many frames a second, for viewers", false},
+    TUG_INDEX_FLAG,
+    TUG_FRAME_FLAGS,
     {0}};
-static const tug_flag check_flags[] = {STRUCTURE_FLAG, TUG_OVERRIDE_FLAGS, {0}};
+static const tug_flag check_flags[] = {STRUCTURE_FLAG, TUG_INDEX_FLAG, TUG_OVERRIDE_FLAGS, {0}};
 
 const tug_command tug_attach_command = {"attach", "Steer and stream a running simulation.",
                                         "CONF.yaml", attach_flags, run_attach};

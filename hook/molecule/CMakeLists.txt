@@ -1,4 +1,4 @@
-file(GLOB formats CONFIGURE_DEPENDS formats/*.c)
+file(GLOB_RECURSE formats CONFIGURE_DEPENDS formats/*.c)
 add_library(tug_molecule STATIC
   ${formats}
   model/bonds.c
@@ -10,7 +10,9 @@ add_library(tug_molecule STATIC
   model/residues.c
   model/roles.c
   model/structure.c
+  model/superpose.c
   select/evaluate.c
+  select/index_group.c
   select/keywords.c
   select/match.c
   select/numbers.c
@@ -18,7 +20,7 @@ add_library(tug_molecule STATIC
   select/scan.c
   select/values.c
 )
-target_link_libraries(tug_molecule PUBLIC tug_base PRIVATE tug_binning ${CMAKE_DL_LIBS})
+target_link_libraries(tug_molecule PUBLIC tug_base PRIVATE tug_binning ZLIB::ZLIB)
 
-add_library(tug_wrapping STATIC model/wrapping.c)
+add_library(tug_wrapping STATIC fit/fit.c fit/reference.c model/center_links.c model/wrapping.c)
 target_link_libraries(tug_wrapping PUBLIC tug_molecule tug_pbc)

@@ -2,6 +2,7 @@
  * tenth of ATOMS and at all of them. Files lie in memory, and DCD is timed beside plain read() and
  * write() of the same bytes. */
 #include "hook/base/clock.h"
+#include "hook/molecule/formats/charmm/dcd_writer.h"
 #include "hook/molecule/formats/formats.h"
 #include "hook/molecule/formats/trajectory.h"
 #include "hook/molecule/select/select.h"

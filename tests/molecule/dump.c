@@ -1,6 +1,8 @@
 /* For the oracle tests: `dump structure FILE` prints what was read as text, with derived masses and
- * bonds; `dump frames FILE OUT.dcd` copies a trajectory and prints its steps. */
+ * bonds, and `dump given FILE` without them; `dump frames FILE OUT.dcd` copies a trajectory and
+ * prints its steps. */
 #include "hook/base/error.h"
+#include "hook/molecule/formats/charmm/dcd_writer.h"
 #include "hook/molecule/formats/formats.h"
 #include "hook/molecule/formats/trajectory.h"
 #include "hook/molecule/model/structure.h"
@@ -10,9 +12,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static tug_status print_structure(tug_structure *structure, tug_error *error) {
-  TUG_TRY(tug_structure_need_masses(structure, error));
-  if (structure->positions)
+static tug_status print_structure(tug_structure *structure, bool derives, tug_error *error) {
+  if (derives)
+    TUG_TRY(tug_structure_need_masses(structure, error));
+  if (derives && structure->positions)
     TUG_TRY(tug_structure_need_bonds(structure, NULL, NULL, error));
   for (int32_t i = 0; i < structure->atom_count; i++) {
     const tug_atom *atom = &structure->atoms[i];
@@ -58,7 +61,7 @@ static tug_status copy_trajectory(const char *from, const char *to, tug_error *e
 }
 
 int main(int argc, char **argv) {
-  tug_error error = {"usage: dump structure FILE | dump frames FILE OUT.dcd"};
+  tug_error error = {"usage: dump structure|given FILE | dump frames FILE OUT.dcd"};
   tug_status status = TUG_ERROR_INPUT;
   tug_structure *structure = NULL;
   if (argc == 4 && strcmp(argv[1], "frames") == 0)
@@ -66,7 +69,7 @@ int main(int argc, char **argv) {
   else if (argc == 3)
     status = tug_structure_read(argv[2], &structure, &error);
   if (status == TUG_OK && structure)
-    status = print_structure(structure, &error);
+    status = print_structure(structure, strcmp(argv[1], "given") != 0, &error);
   tug_structure_destroy(structure);
   if (status != TUG_OK)
     fprintf(stderr, "%s\n", error.message);

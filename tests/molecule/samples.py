@@ -31,14 +31,12 @@ def sample(name: str, folder: Path) -> Path:
 def dump(*arguments: Path | str) -> Done:
     program = BUILD / "bin" / "test_molecule_dump"
     done = subprocess.run([program, *arguments], capture_output=True, text=True, timeout=60)
-    if "need chemfiles" in done.stderr:
-        pytest.skip("chemfiles is not installed")
     assert done.returncode == 0, done.stderr
     return done
 
 
-def read_structure(path: Path) -> SimpleNamespace:
-    rows = [line.split("\t") for line in dump("structure", path).stdout.splitlines()]
+def read_structure(path: Path, mode: str = "structure") -> SimpleNamespace:
+    rows = [line.split("\t") for line in dump(mode, path).stdout.splitlines()]
     columns = list(zip(*(row[1:] for row in rows if row[0] == "atom"), strict=True))
     labels = ["names", "types", "resnames", "segids"]
     numbers = ["resids", "masses", "charges", "residues", "fragments", "occupancies", "betas"]

@@ -1,6 +1,5 @@
 """`mdtug select`, as a user runs it."""
 
-import os
 from pathlib import Path
 
 import pytest
@@ -46,9 +45,3 @@ def test_atom_counts_must_agree(tmp_path: Path) -> None:
     (tmp_path / "one.pdb").write_text(MODEL.format(1).split("\n", 1)[1])
     done = mdtug("select", "-s", "a.psf", "-f", "one.pdb", "all", status=2)
     assert "one.pdb has 1 atoms, but the structure has 2" in done.stderr
-
-
-def test_missing_chemfiles_says_how_to_get_it(tmp_path: Path) -> None:
-    (tmp_path / "a.tpr").write_bytes(bytes(100))
-    missing = {**os.environ, "TUG_CHEMFILES": str(tmp_path / "absent.so")}
-    assert "conda install" in mdtug("select", "-s", "a.tpr", "all", status=1, env=missing).stderr

@@ -1,4 +1,5 @@
 /* DCD dialects, built here byte by byte, and the writer's promises. */
+#include "hook/molecule/formats/charmm/dcd_writer.h"
 #include "hook/molecule/formats/trajectory.h"
 #include "tests/support/support.h"
 

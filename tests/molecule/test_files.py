@@ -119,7 +119,6 @@ def frames_of(path: Path) -> tuple[list[Any], Any]:
         "adk_gbis_tmd-fast1_NAMD.dcd",
         "SiN_tric_namd.dcd",
         "watdyn.dcd",
-        "lammps/ifabp_apo_100mM.dcd",
         "coordinates/test.dcd",
         "coordinates/test.xtc",  # too few atoms to be packed
         "coordinates/test.trr",
@@ -141,6 +140,13 @@ def test_copy_opens_as_the_original_does(name: str, tmp_path: Path) -> None:
             assert our.dimensions == pytest.approx(their.dimensions, rel=1e-5)
     if len(ours) > 1 and not name.endswith("pdb"):
         assert copy.dt == pytest.approx(original.dt, rel=1e-5)
+
+
+def test_lammps_s_dcd_has_its_time_step_in_the_run_s_unit(tmp_path: Path) -> None:
+    path = DATA / "lammps/ifabp_apo_100mM.dcd"
+    assert "taken as 2 fs" in dump("frames", path, tmp_path / "copy.dcd").stderr
+    theirs = mda.coordinates.core.reader(str(path), format="LAMMPS")
+    assert frames_of(tmp_path / "copy.dcd")[1].dt == pytest.approx(theirs.dt)
 
 
 def test_charmm_s_turned_cell_keeps_its_packing(tmp_path: Path) -> None:

@@ -64,7 +64,8 @@ static void bad_psf_is_named(void **state) {
       {"PSF\n1 !NATOM\n1 A 1 X C1 C 0,5 12,011 0\n", "line 3: '0,5'"},
       {"PSF\n1 !NATOM\n1 A 1 X C1 C 0 nan 0\n", "'nan'"},
       {"PSF\r1 !NATOM\r1 A 1 X C1 C 0 12 0\r", "CR alone"},
-      {"\x1f\x8b\x08", "compressed"},
+      {"\x1f\x8b\x08", "gzip data are truncated"},
+      {"BZh9", "compressed with bzip2"},
       {"", "empty"}};
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
     assert_fails(load("bad.psf", cases[i][0]), TUG_ERROR_INPUT, cases[i][1]);

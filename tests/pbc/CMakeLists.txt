@@ -1,3 +1,6 @@
 tug_add_pytest(pbc_commands LABEL pbc GPU FILE test_commands.py)
 tug_add_pytest(pbc_mdanalysis LABEL pbc FILE test_mdanalysis.py)
 tug_add_pytest(pbc_gromacs LABEL pbc FILE test_gromacs.py)
+tug_add_pytest(pbc_convert LABEL pbc FILE test_convert.py)
+tug_add_pytest(pbc_intact LABEL pbc FILE test_intact.py)
+tug_add_pytest(pbc_peers LABEL pbc FILE test_peers.py)

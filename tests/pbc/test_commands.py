@@ -43,8 +43,8 @@ def test_the_suffix_chooses_the_writer(toy: Toy) -> None:
     assert 'Lattice="10 0 0 0 10 0 0 0 10"' in lines[1]
     assert " step=100 " in lines[1] and " step=110 " in lines[5]
     assert [line.split()[:2] for line in lines[6:]] == [["C", "4.0000"], ["C", "3.0000"]]
-    toy.output = toy.folder / "o.pdb"
-    assert "not a PDB file" in toy.refusal("wrap")
+    toy.output = toy.folder / "o.tpr"
+    assert "not a TPR file" in toy.refusal("wrap")
 
 
 def test_unwrapping_follows_a_flip_of_the_cell(toy: Toy) -> None:

@@ -266,8 +266,10 @@ def test_tables_that_cannot_be_drawn_are_named() -> None:
     assert "no column holds a variable" in plot(text_of([[0, 0]], "step time[ps]"), status=2).stderr
     assert "line 24: a gap needs" in plot(CLEAN + "# gap: {first: 3}\n", status=2).stderr
     Path("a.dat.gz").write_bytes(gzip.compress(CLEAN.encode()))
+    mdtug("plot", "a.dat.gz", "-o", "out.svg")
+    Path("a.dat.gz").write_bytes(gzip.compress(CLEAN.encode())[:-20])
     message = mdtug("plot", "a.dat.gz", "-o", "out.svg", status=2).stderr
-    assert "a.dat.gz: the file is compressed with gzip" in message
+    assert "a.dat.gz: its gzip data are truncated" in message
 
 
 def lines_of(rows: Rows) -> str:

@@ -98,8 +98,8 @@ def streaming(flags: str, *streams: str, more: str = "") -> Iterator[Run]:
 
 
 class Viewer:
-    def __init__(self, port: int, *first: tuple[int, int]) -> None:
-        """Connects, and sends go and the `first` requests in one piece."""
+    def __init__(self, port: int, *first: tuple[int, int], opening: Any = ((GO, 0),)) -> None:
+        """Connects, and sends `opening` and the `first` requests in one piece."""
         self.socket = socket.socket()
         self.socket.settimeout(120)
         self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 16)
@@ -107,7 +107,7 @@ class Viewer:
         self.version = struct.unpack("=4xi", self.read(8))[0]
         flags = self.read(15)[8:] if self.version == 3 else bytes(7)
         self.last = FORCES if flags[6] else VELOCITIES if flags[5] else COORDINATES
-        self.socket.sendall(b"".join(struct.pack("!ii", *one) for one in [(GO, 0), *first]))
+        self.socket.sendall(b"".join(struct.pack("!ii", *one) for one in [*opening, *first]))
 
     def read(self, size: int) -> bytes:
         data = b""

@@ -59,7 +59,7 @@ def replay(structure: str, trajectory: str, stream: str, status: int = 0) -> str
     ],
 )
 def test_a_subset_opens_with_its_structure(structure: str, trajectory: str, selection: str) -> None:
-    assert "opens no port" in replay(
+    assert "serves IMD" in replay(
         structure, trajectory, f"select: {selection}, dcd: a.dcd, imd: {{port: 0, forces: true}}"
     )
     source = mda.Universe(structure, trajectory)

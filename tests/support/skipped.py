@@ -24,7 +24,6 @@ WANTS = [
     ("OpenMM", "openmm", ENGINES),
     ("MDAnalysis", "mdanalysis|imdclient", ENGINES),
     ("VMD", "vmd", ENGINES),
-    ("chemfiles", "chemfiles", ENGINES),
     ("PyTorch", "torch", ENGINES),
     ("JAX", "jax", ENGINES),
     ("pymbar", "pymbar", ENGINES),

@@ -61,7 +61,10 @@ TUG_API tug_status tug_sidecar_add(tug_sidecar *sidecar, const tug_sidecar_clien
  * returns. A sidecar attaches or replays once. */
 TUG_API tug_status tug_sidecar_attach(tug_sidecar *sidecar, double wait_s, tug_error *error);
 
-/* Frame i of the file is step first_step + i * stride. */
+enum { TUG_FILE_STEPS = -1 };
+
+/* Frame i of the file is step first_step + i * stride. With a stride of TUG_FILE_STEPS, each frame
+ * has the step and the time that the file gives it. */
 TUG_API tug_status tug_sidecar_replay(tug_sidecar *sidecar, const char *trajectory,
                                       int64_t first_step, int64_t stride, tug_error *error);
 

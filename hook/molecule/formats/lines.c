@@ -3,7 +3,9 @@
 #include "hook/molecule/model/array.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <math.h>
+#include <unistd.h>
 
 static bool is_blank(char c) {
   return c == ' ' || c == '\t' || c == '\r' || c == '\n';
@@ -14,6 +16,7 @@ const char *tug_encoding_fault(const char *head) {
       {"\x1f\x8b", "the file is compressed with gzip: decompress it first"},
       {"BZh", "the file is compressed with bzip2: decompress it first"},
       {"\3757zXZ", "the file is compressed with xz: decompress it first"},
+      {"\x89HDF", "the file is HDF5, as NetCDF-4 and H5MD are: convert it to NetCDF-3, XTC or DCD"},
       {"\xff\xfe", "the file is UTF-16 text: save it as ASCII or UTF-8"},
       {"\xfe\xff", "the file is UTF-16 text: save it as ASCII or UTF-8"}};
   for (size_t i = 0; i < TUG_LENGTH(faults); i++)
@@ -23,9 +26,24 @@ const char *tug_encoding_fault(const char *head) {
 }
 
 tug_status tug_lines_open(const char *path, tug_lines **lines, tug_error *error) {
-  FILE *file = fopen(path, "re");
-  if (!file)
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "cannot open: %s", strerror(errno));
+  tug_input input;
+  tug_status status = tug_input_open(&input, path, error);
+  if (status == TUG_OK)
+    status = tug_lines_of(&input, lines, error);
+  tug_input_close(&input);
+  return status;
+}
+
+tug_status tug_lines_of(const tug_input *input, tug_lines **lines, tug_error *error) {
+  int copy = fcntl(input->fd, F_DUPFD_CLOEXEC, 0);
+  FILE *file = copy < 0 ? NULL : fdopen(copy, "r");
+  if (!file) {
+    tug_error_format(error, "cannot open: %s", strerror(errno));
+    if (copy >= 0)
+      close(copy);
+    return TUG_ERROR_INPUT;
+  }
+  rewind(file); // NOLINT(bugprone-unsafe-functions): it fails only on a pipe, which needs none
   *lines = calloc(1, sizeof **lines);
   if (!*lines) {
     fclose(file);
@@ -49,6 +67,7 @@ tug_status tug_lines_next(tug_lines *lines, tug_error *error) {
   char *text = fgets_unlocked(lines->buffer, sizeof lines->buffer, lines->file);
   lines->text = NULL;
   lines->length = 0;
+  lines->start = lines->end;
   if (!text)
     return ferror(lines->file)
                ? TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot read: %s", strerror(errno))
@@ -58,6 +77,7 @@ tug_status tug_lines_next(tug_lines *lines, tug_error *error) {
   if (++lines->number == 1 && strncmp(text, "\xef\xbb\xbf", 3) == 0)
     text += 3;
   size_t length = strlen(text);
+  lines->end += text - lines->buffer + (int64_t)length;
   lines->ended = length > 0 && text[length - 1] == '\n';
   while (length > 0 && is_blank(text[length - 1]))
     length--;
@@ -89,6 +109,15 @@ tug_field tug_field_next(const char **cursor) {
     end++;
   *cursor = end;
   return (tug_field){start, (int)(end - start)};
+}
+
+int tug_lines_words(const tug_lines *lines, tug_field *words, int room) {
+  const char *cursor = lines->text ? lines->text : "";
+  int count = 0;
+  for (tug_field word; (word = tug_field_next(&cursor)).length; count++)
+    if (count < room)
+      words[count] = word;
+  return count;
 }
 
 /* Reads [sign]digits[.digits] of at most 15 digits, which a double holds exactly. `*decimals` is -1

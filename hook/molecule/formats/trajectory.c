@@ -3,6 +3,7 @@
 #include "hook/base/error.h"
 #include "hook/molecule/formats/formats.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -11,9 +12,11 @@
 
 struct tug_trajectory {
   char *path;
+  tug_input input;
+  const tug_format *format;
   const tug_frame_reader *reader;
   void *state;
-  int64_t frame_count;
+  tug_trajectory_info info;
   struct stat identity;
   tug_trajectory *next;
 };
@@ -34,22 +37,22 @@ bool tug_trajectory_is_open(const char *path) {
   return at != NULL;
 }
 
-static tug_status start(tug_trajectory *trajectory, const char *path, tug_trajectory_info *info,
-                        tug_error *error) {
+static tug_status start(tug_trajectory *trajectory, const char *path, tug_error *error) {
   const tug_format *format;
-  TUG_TRY(tug_format_of(path, &format, error));
-  if (!format->reader)
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "a %s file holds no frames: give a %s file",
-                    format->name, tug_formats_for(TUG_READ_FRAMES).text);
+  trajectory->input.fd = -1;
   trajectory->path = strdup(path);
   if (!trajectory->path)
     return TUG_NO_MEMORY(error);
+  TUG_TRY(tug_format_open(trajectory->path, &trajectory->input, &format, error));
+  if (!format->reader)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "a %s file holds no frames: give a %s file",
+                    format->name, tug_formats_for(TUG_READ_FRAMES).text);
+  posix_fadvise(trajectory->input.fd, 0, 0, POSIX_FADV_SEQUENTIAL);
+  trajectory->format = format;
   trajectory->reader = format->reader;
-  *info = (tug_trajectory_info){.stride = 1};
-  TUG_TRY(format->reader->open(path, &trajectory->state, info, error));
-  trajectory->frame_count = info->frame_count;
+  trajectory->info.stride = 1;
   stat(path, &trajectory->identity);
-  return TUG_OK;
+  return format->reader->open(&trajectory->input, &trajectory->state, &trajectory->info, error);
 }
 
 tug_status tug_trajectory_open(const char *path, tug_trajectory **trajectory,
@@ -57,7 +60,7 @@ tug_status tug_trajectory_open(const char *path, tug_trajectory **trajectory,
   tug_trajectory *made = calloc(1, sizeof *made);
   if (!made)
     return TUG_NO_MEMORY(error);
-  tug_status status = start(made, path, info, error);
+  tug_status status = start(made, path, error);
   if (status != TUG_OK) {
     tug_error_prefix(error, "%s", path);
     tug_trajectory_close(made);
@@ -68,6 +71,7 @@ tug_status tug_trajectory_open(const char *path, tug_trajectory **trajectory,
   open_list = made;
   pthread_mutex_unlock(&open_lock);
   *trajectory = made;
+  *info = made->info;
   return TUG_OK;
 }
 
@@ -83,17 +87,82 @@ void tug_trajectory_close(tug_trajectory *trajectory) {
   pthread_mutex_unlock(&open_lock);
   if (trajectory->state)
     trajectory->reader->close(trajectory->state);
+  tug_input_close(&trajectory->input);
   free(trajectory->path);
   free(trajectory);
 }
 
-tug_status tug_trajectory_read(tug_trajectory *trajectory, int64_t frame, float *xyz,
-                               double cell[9], tug_error *error) {
-  tug_status status = frame >= 0 && frame < trajectory->frame_count
-                          ? trajectory->reader->read(trajectory->state, frame, xyz, cell, error)
-                          : TUG_FAIL(error, TUG_ERROR_INPUT, "the file has %" PRId64 " frames",
-                                     trajectory->frame_count);
+const char *tug_trajectory_path(const tug_trajectory *trajectory) {
+  return trajectory->path;
+}
+
+int32_t tug_trajectory_atom_count(const tug_trajectory *trajectory) {
+  return trajectory->info.atom_count;
+}
+
+const tug_format *tug_trajectory_format(const tug_trajectory *trajectory) {
+  return trajectory->format;
+}
+
+static tug_status blame(const tug_trajectory *trajectory, int64_t number, tug_status status,
+                        tug_error *error) {
   if (status != TUG_OK)
-    tug_error_prefix(error, "%s: frame %" PRId64, trajectory->path, frame);
+    tug_error_prefix(error, "%s: frame %" PRId64, trajectory->path, number);
   return status;
+}
+
+tug_status tug_trajectory_locate(tug_trajectory *trajectory, int64_t number, tug_frame_place *place,
+                                 tug_error *error) {
+  const tug_trajectory_info *info = &trajectory->info;
+  if (number < 0 || number >= info->frame_count)
+    return blame(
+        trajectory, number,
+        TUG_FAIL(error, TUG_ERROR_INPUT, "the file has %" PRId64 " frames", info->frame_count),
+        error);
+  /* Unsigned, since a damaged header may give any stride. */
+  int64_t step = (int64_t)((uint64_t)info->first_step + (uint64_t)number * (uint64_t)info->stride);
+  *place = (tug_frame_place){.number = number, .step = step, .time = (double)step * info->dt};
+  if (trajectory->reader->locate)
+    TUG_TRY(blame(trajectory, number, trajectory->reader->locate(trajectory->state, place, error),
+                  error));
+  if (!(fabs((double)place->step) < 0x1p61) || !(fabs(place->time) < 1e30))
+    return blame(trajectory, number,
+                 TUG_FAIL(error, TUG_ERROR_INPUT, "its step or its time is damaged"), error);
+  return TUG_OK;
+}
+
+tug_status tug_trajectory_load(tug_trajectory *trajectory, const tug_frame_place *place,
+                               tug_frame *frame, tug_error *error) {
+  frame->atom_count = trajectory->info.atom_count;
+  frame->step = place->step;
+  frame->time = place->time;
+  if (!trajectory->info.has_velocities)
+    frame->velocities = NULL;
+  if (!trajectory->info.has_forces)
+    frame->forces = NULL;
+  return blame(trajectory, place->number,
+               trajectory->reader->read(trajectory->state, place, frame, error), error);
+}
+
+tug_status tug_trajectory_read(tug_trajectory *trajectory, int64_t number, float *xyz,
+                               double cell[9], tug_error *error) {
+  tug_frame_place place;
+  tug_frame frame = {.xyz = xyz};
+  TUG_TRY(tug_trajectory_locate(trajectory, number, &place, error));
+  TUG_TRY(tug_trajectory_load(trajectory, &place, &frame, error));
+  memcpy(cell, frame.cell, sizeof frame.cell);
+  return TUG_OK;
+}
+
+void tug_trajectory_set_spacing(tug_trajectory_info *info, const tug_frame_place *first,
+                                const tug_frame_place *second, const tug_frame_place *last) {
+  double steps = (double)last->step - (double)first->step;
+  double gap = (double)second->step - (double)first->step;
+  info->first_step = first->step;
+  info->stride = gap > 0 && gap < 0x1p61 ? second->step - first->step : 1;
+  /* Times are often floats, so the longest span gives the most digits. */
+  double dt = info->frame_count == 1 ? first->time / (double)first->step
+              : steps > 0            ? (last->time - first->time) / steps
+                                     : (second->time - first->time) / (double)info->stride;
+  info->dt = dt > 0 && isfinite(dt) ? dt : 0;
 }

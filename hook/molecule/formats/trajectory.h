@@ -1,70 +1,49 @@
-/* Reading trajectories, and writing DCD. */
+/* Reading a trajectory in any format. */
 #ifndef TUG_MOLECULE_FORMATS_TRAJECTORY_H
 #define TUG_MOLECULE_FORMATS_TRAJECTORY_H
 
-#include <mdtug/base.h>
+#include "hook/molecule/formats/frame.h"
 
-#include <stdbool.h>
+#include <mdtug/base.h>
 
 typedef struct tug_trajectory_info {
   int32_t atom_count;
   int64_t frame_count;        /* whole frames; when writing, ignored */
-  int64_t first_step, stride; /* frame i is step first_step + i * stride */
+  int64_t first_step, stride; /* evenly spaced, frame i is step first_step + i * stride */
   double dt;                  /* ps per step; 0 if unknown */
+  /* Whether the file gives them. If not, steps count the frames, and times are 0. */
+  bool has_steps, has_times;
+  bool has_velocities, has_forces; /* in some frames */
+  int decimals;                    /* of a nanometre, to which positions are rounded; or 0 */
+  bool concurrent;                 /* several threads may load frames, while one locates them */
 } tug_trajectory_info;
 
 typedef struct tug_trajectory tug_trajectory;
 
-/* Opens any supported format. A truncated last frame is named in a note and left out. */
+/* A truncated last frame is named in a note and left out. */
 tug_status tug_trajectory_open(const char *path, tug_trajectory **trajectory,
                                tug_trajectory_info *info, tug_error *error);
 void tug_trajectory_close(tug_trajectory *trajectory);
 
-/* Reads a frame as planar floats: component c of atom j is xyz[j + c * atom_count]. */
-tug_status tug_trajectory_read(tug_trajectory *trajectory, int64_t frame, float *xyz,
+const char *tug_trajectory_path(const tug_trajectory *trajectory);
+int32_t tug_trajectory_atom_count(const tug_trajectory *trajectory);
+const struct tug_format *tug_trajectory_format(const tug_trajectory *trajectory);
+
+/* Going forwards is cheap. Going back may start again from the first frame. */
+tug_status tug_trajectory_locate(tug_trajectory *trajectory, int64_t number, tug_frame_place *place,
+                                 tug_error *error);
+
+/* Fills the frame's arrays, and sets to NULL those that the file has nothing for. */
+tug_status tug_trajectory_load(tug_trajectory *trajectory, const tug_frame_place *place,
+                               tug_frame *frame, tug_error *error);
+
+/* Both at once, for the positions and the cell. */
+tug_status tug_trajectory_read(tug_trajectory *trajectory, int64_t number, float *xyz,
                                double cell[9], tug_error *error);
 
-/* What is added to a DCD's name for the list of its gaps, which a stream writes. */
-#define TUG_DCD_GAPS ".gaps"
-
-typedef struct tug_dcd_writer tug_dcd_writer;
-
-typedef enum tug_dcd_mode {
-  TUG_DCD_WHOLE,   /* the file appears, or replaces an old one, only at tug_dcd_finish */
-  TUG_DCD_CONTINUE /* the file is valid after every frame; an existing one is continued */
-} tug_dcd_mode;
-
-/* To be continued, a file must have info's atom count and stride. Refuses a file that this process
- * has open as a trajectory, so open inputs first. */
-tug_status tug_dcd_create(const char *path, tug_dcd_mode mode, const tug_trajectory_info *info,
-                          tug_dcd_writer **writer, tug_error *error);
-
-/* What the file holds now. */
-tug_trajectory_info tug_dcd_info(const tug_dcd_writer *writer);
-
-/* Sets the first step and the time step of a file that has no frame yet. */
-void tug_dcd_set_origin(tug_dcd_writer *writer, int64_t first_step, double dt);
-
-/* Appends a frame of planar floats. DCD implies a along x and b in the xy plane: a frame with any
- * other cell is rotated to match, with a note. */
-tug_status tug_dcd_write(tug_dcd_writer *writer, const float *xyz, const double cell[9],
-                         tug_error *error);
-
-/* Whether mdtug wrote the file's header. */
-bool tug_dcd_is_ours(const tug_dcd_writer *writer);
-
-/* Whether the last frame has the very bytes that tug_dcd_write would add. */
-tug_status tug_dcd_ends_with(tug_dcd_writer *writer, const float *xyz, const double cell[9],
-                             bool *same, tug_error *error);
-
-/* Writes the frames from `frame` on to the empty file `to`, as a DCD that starts at `step`. */
-tug_status tug_dcd_copy_tail(const tug_dcd_writer *writer, int64_t frame, int64_t step, int to,
-                             tug_error *error);
-tug_status tug_dcd_shorten(tug_dcd_writer *writer, int64_t frame_count, tug_error *error);
-
-tug_status tug_dcd_finish(tug_dcd_writer *writer, tug_error *error);
-
-/* Removes an unfinished TUG_DCD_WHOLE file, and a new TUG_DCD_CONTINUE file with no frame. */
-void tug_dcd_destroy(tug_dcd_writer *writer);
+/* For a reader whose frames each state their step and time: sets the spacing from the first frame,
+ * the second and the last. */
+void tug_trajectory_set_spacing(tug_trajectory_info *info, const tug_frame_place *first,
+                                const tug_frame_place *second, const tug_frame_place *last);
 
 #endif

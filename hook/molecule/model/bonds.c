@@ -105,6 +105,38 @@ static tug_status find_bonds(guesser *guess, const double *positions, const doub
   return TUG_OK;
 }
 
+/* Beads lie too far apart for any distance to bond them. A residue of which no two atoms were
+ * bonded is taken for beads, if most are like it, and each is bonded to the one before it. `marks`
+ * says which atoms could have had a bond. */
+static tug_status chain_beads(guesser *guess, tug_error *error) {
+  enum { SEVERAL = 1, BONDED = 2 };
+  tug_structure *structure = guess->builder.structure;
+  const int32_t *residue = structure->residue;
+  uint8_t *kinds = calloc((size_t)structure->residue_count + 1, 1);
+  if (!kinds)
+    return TUG_NO_MEMORY(error);
+  for (int32_t i = 1; i < structure->atom_count; i++)
+    kinds[residue[i]] |= residue[i] == residue[i - 1] && guess->marks[i] && guess->marks[i - 1] &&
+                         strcmp(structure->atoms[i].name, structure->atoms[i - 1].name) != 0;
+  for (int64_t i = 0; i < 2 * structure->bond_count; i++)
+    kinds[residue[structure->bonds[i]]] |= BONDED;
+  int64_t loose = 0, all = 0;
+  for (int32_t r = 0; r < structure->residue_count; r++) {
+    loose += kinds[r] == SEVERAL;
+    all += kinds[r] & SEVERAL;
+  }
+  tug_status status = TUG_OK;
+  for (int32_t i = 1; 2 * loose > all && i < structure->atom_count && status == TUG_OK; i++)
+    if (residue[i] == residue[i - 1] && kinds[residue[i]] == SEVERAL)
+      status = tug_builder_add_bond(&guess->builder, i - 1, i, error);
+  if (2 * loose > all)
+    tug_note("warning: the structure looks coarse-grained, and distances cannot bond beads. Each "
+             "residue is taken for a molecule, as by --compound residue, and masses from names "
+             "are wrong: give a PSF or TPR");
+  free(kinds);
+  return status;
+}
+
 tug_status tug_structure_need_bonds(tug_structure *structure, const double *positions,
                                     const double cell[9], tug_error *error) {
   if ((structure->has | structure->derived) & TUG_HAS_BONDS)
@@ -122,6 +154,8 @@ tug_status tug_structure_need_bonds(tug_structure *structure, const double *posi
   int64_t given = structure->bond_count;
   guesser guess = {.builder = {.structure = structure, .bond_capacity = (size_t)given}};
   tug_status status = find_bonds(&guess, positions, cell, error);
+  if (status == TUG_OK)
+    status = chain_beads(&guess, error);
   tug_neighbours_destroy(guess.search);
   free(guess.atoms);
   free(guess.marks);

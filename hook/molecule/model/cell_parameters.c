@@ -83,3 +83,16 @@ bool tug_cell_to_cosines(const double cell[9], double lengths[3], double cosines
       rotation[i][j] = to[0][i] * from[0][j] + to[1][i] * from[1][j] + to[2][i] * from[2][j];
   return true;
 }
+
+tug_upright tug_cell_upright(const double cell[9]) {
+  tug_upright upright = {0};
+  upright.turned = tug_cell_to_cosines(cell, upright.lengths, upright.cosines, upright.rotation);
+  double normal[3];
+  tug_cross(cell, cell + 3, normal);
+  if (upright.turned || tug_dot(normal, cell + 6) < 0)
+    implied_cell(upright.lengths, upright.cosines, upright.cell);
+  else
+    memcpy(upright.cell, cell, sizeof upright.cell);
+  upright.cell[1] = upright.cell[2] = upright.cell[5] = 0;
+  return upright;
+}

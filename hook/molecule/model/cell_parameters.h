@@ -14,4 +14,14 @@ bool tug_cell_from_degrees(const double lengths[3], const double degrees[3], dou
 bool tug_cell_to_cosines(const double cell[9], double lengths[3], double cosines[3],
                          double rotation[3][3]);
 
+/* A cell as GROMACS, PDB and DCD imply it, and the rotation that takes a frame there if `turned`.
+ */
+typedef struct tug_upright {
+  double cell[9], rotation[3][3];
+  double lengths[3], cosines[3];
+  bool turned;
+} tug_upright;
+
+tug_upright tug_cell_upright(const double cell[9]);
+
 #endif

@@ -45,11 +45,39 @@ const tug_element *tug_element_find(const char *symbol, size_t length) {
   return NULL;
 }
 
+const tug_element *tug_element_numbered(int number) {
+  static const char symbols[] =
+      "H HeLiBeB C N O F NeNaMgAlSiP S ClArK CaScTiV CrMnFeCoNiCuZnGaGeAsSeBrKrRbSrY ZrNbMoTcRuRhPd"
+      "AgCdInSnSbTeI XeCsBaLaCePrNdPmSmEuGdTbDyHoErTmYbLuHfTaW "
+      "ReOsIrPtAuHgTlPbBiPoAtRnFrRaAcThPaU ";
+  if (number < 1 || (size_t)number > sizeof symbols / 2)
+    return NULL;
+  const char *symbol = symbols + 2 * (size_t)(number - 1);
+  return tug_element_find(symbol, symbol[1] == ' ' ? 1 : 2);
+}
+
+void tug_element_set(tug_atom *atom, const tug_element *element) {
+  if (element)
+    memcpy(atom->element, element->symbol, sizeof element->symbol);
+}
+
 static size_t letters_in(const char *name) {
   size_t count = 0;
   while (isalpha((unsigned char)name[count]))
     count++;
   return count;
+}
+
+/* For its virtual hydrogens, GROMACS puts two dummy masses before a group's heavy atom, and names
+ * them after it: MN1, MN2 and then N. */
+static bool is_dummy_mass(const tug_structure *structure, int32_t id) {
+  const char *name = structure->atoms[id].name;
+  size_t length = strlen(name);
+  if (name[0] != 'M' || length < 3 || !strchr("CN", name[1]) || !strchr("12", name[length - 1]))
+    return false;
+  int32_t host = id + (name[length - 1] == '1' ? 2 : 1);
+  return host < structure->atom_count && structure->residue[host] == structure->residue[id] &&
+         strncmp(structure->atoms[host].name, name + 1, length - 2) == 0;
 }
 
 bool tug_is_site(const tug_structure *structure, int32_t id) {
@@ -59,8 +87,8 @@ bool tug_is_site(const tug_structure *structure, int32_t id) {
   if (atom->element[0])
     return false;
   const char *name = atom->name;
-  if (!strncmp(name, "LP", 2) || !strncmp(name, "EP", 2) || !strncmp(name, "MCH", 3) ||
-      !strncmp(name, "MNH", 3))
+  if (!strncmp(name, "LP", 2) || !strncmp(name, "EP", 2) || !strncmp(name, "MW", 2) ||
+      !strncmp(name, "MCH", 3) || !strncmp(name, "MNH", 3) || is_dummy_mass(structure, id))
     return true;
   return tug_is_water(atom->resname) && (name[0] == 'M' || name[0] == 'D' || !strcmp(name, "OM"));
 }
@@ -80,6 +108,8 @@ static const tug_element *element_by_name(const tug_structure *structure, int32_
   const tug_atom *atom = &structure->atoms[id];
   const char *name = atom->name + strspn(atom->name, "0123456789");
   const tug_element *element = NULL;
+  if (strcmp(name, "W") == 0 && strcmp(atom->resname, "W") == 0)
+    return NULL; /* Martini's water bead, which is far commoner than tungsten */
   /* A file of alpha carbons alone also has residues of one atom named CA, and those are not
    * calcium. */
   if (tug_stands_alone(structure, id) &&
@@ -133,8 +163,7 @@ tug_status tug_structure_need_elements(tug_structure *structure, tug_error *erro
     tug_atom *atom = &structure->atoms[i];
     given += atom->element[0] != 0;
     const tug_element *element = atom->element[0] ? NULL : tug_element_of(structure, i);
-    if (element)
-      memcpy(atom->element, element->symbol, sizeof element->symbol);
+    tug_element_set(atom, element);
     derived += element != NULL;
   }
   if (!given && !(structure->has & (TUG_HAS_NAMES | TUG_HAS_MASSES)))

@@ -3,7 +3,7 @@
 #include "hook/molecule/model/neighbours.h"
 
 #include "hook/base/error.h"
-#include "kernels/common/inline.h"
+#include "kernels/common/cell.h"
 
 #include <mdtug/binning.h>
 
@@ -72,6 +72,43 @@ static void bound(const tug_neighbours *search, int32_t count, double low[3], do
   }
 }
 
+/* Bins divide a periodic axis evenly, so a droplet in a large cell would lie in just a few. An axis
+ * that has an empty slab as wide as the cutoff is cut open there: no pair crosses the slab, and the
+ * bins then cover only the points. `cuts` gets the slab's place, as a fraction of the axis. */
+static void cut_open(const tug_neighbours *search, int32_t count, const tug_cell *cell,
+                     double cutoff, double open[9], double cuts[3]) {
+  enum { SLABS = 4096 };
+  for (size_t k = 0; k < 3; k++) {
+    const double *axis = cell->reciprocal[k];
+    double share = cutoff * sqrt(tug_dot(axis, axis));
+    int slabs = share > 0 ? (int)fmin(1 / share, SLABS) : 0, filled = 0;
+    bool used[SLABS] = {0};
+    for (int32_t i = 0; i < count && filled < slabs; i++) {
+      double fraction = tug_dot(axis, search->points[i]);
+      bool *slab = &used[(int)fmin((fraction - floor(fraction)) * slabs, slabs - 1)];
+      filled += !*slab;
+      *slab = true;
+    }
+    int longest = 0;
+    for (int i = 0, length = 0; i < 2 * slabs; i++)
+      if ((length = used[i % slabs] ? 0 : length + 1) > longest) {
+        longest = length;
+        cuts[k] = (i + 1 - length / 2.0) / slabs;
+      }
+    if (longest > 1) /* one slab to spare, against rounding */
+      memset(open + 3 * k, 0, sizeof(double[3]));
+    else
+      cuts[k] = NAN;
+  }
+}
+
+static void load_point(const double *x, const tug_cell *cell, const double cuts[3], double to[3]) {
+  memcpy(to, x, sizeof(double[3]));
+  for (int k = 0; k < 3; k++)
+    for (int c = 0; c < 3 && !isnan(cuts[k]); c++)
+      to[c] -= floor(tug_dot(cell->reciprocal[k], x) - cuts[k]) * cell->vector[k][c];
+}
+
 /* Sorts the first `count` listed atoms, of which the last `ghosts` are looked for. */
 static tug_status sort(tug_neighbours *search, const double *positions, const double cell[9],
                        double cutoff, int32_t count, int32_t ghosts, tug_error *error) {
@@ -82,7 +119,14 @@ static tug_status sort(tug_neighbours *search, const double *positions, const do
                       search->listed[i]);
     memcpy(search->points[i], x, sizeof *search->points);
   }
-  double low[3], high[3], *first = search->points[0];
+  double low[3], high[3], *first = search->points[0], open[9], cuts[3] = {NAN, NAN, NAN};
+  tug_cell periodic = {0};
+  if (cell && tug_cell_make(cell, &periodic)) {
+    cut_open(search, count, &periodic, cutoff, memcpy(open, cell, sizeof open), cuts);
+    cell = open;
+  }
+  for (int32_t i = 0; i < count && !isnan(fmax(fmax(cuts[0], cuts[1]), cuts[2])); i++)
+    load_point(positions + 3 * (size_t)search->listed[i], &periodic, cuts, search->points[i]);
   bound(search, count, low, high);
   TUG_TRY(tug_grid_make(cell, low, high, cutoff, count / 4 + 1, &search->grid, error));
   tug_points points = {.size = sizeof points,
@@ -93,7 +137,7 @@ static tug_status sort(tug_neighbours *search, const double *positions, const do
   TUG_TRY(tug_binner_sort(search->binner, &search->grid, &points, &search->bins, error));
   for (int32_t i = 0; i < count; i++) {
     search->ids[i] = search->listed[search->bins->order[i]];
-    memcpy(search->points[i], positions + 3 * (size_t)search->ids[i], sizeof *search->points);
+    load_point(positions + 3 * (size_t)search->ids[i], &periodic, cuts, search->points[i]);
     if (cell)
       tug_grid_wrap(&search->grid, search->bins->bin[i], search->points[i]);
   }

@@ -33,8 +33,68 @@ static bool starts_residue(const tug_structure *structure, const tug_atom *atom,
           tug_is_ion(atom->resname));
 }
 
+static int compare_labels(const tug_atom *a, const tug_atom *b) {
+  if (a->resid != b->resid)
+    return a->resid < b->resid ? -1 : 1;
+  int order = a->insertion - b->insertion;
+  order = order ? order : strcmp(a->chain, b->chain);
+  order = order ? order : strcmp(a->segname, b->segname);
+  return order ? order : strcmp(a->resname, b->resname);
+}
+
+/* Adjacent atoms of one residue. */
+typedef struct run {
+  const tug_atom *first;
+  int32_t count;
+} run;
+
+static int compare_runs(const void *left, const void *right) {
+  const run *a = left, *b = right;
+  int order = compare_labels(a->first, b->first);
+  return order ? order : (a->first > b->first) - (a->first < b->first);
+}
+
+static bool share_a_name(const run *a, const run *b) {
+  for (const tug_atom *x = a->first; x < a->first + a->count; x++)
+    for (const tug_atom *y = b->first; y < b->first + b->count; y++)
+      if (strcmp(x->name, y->name) == 0)
+        return true;
+  return false;
+}
+
+/* Tools that add hydrogens may list them after all the heavy atoms. Such a run belongs to the
+ * earlier residue of its label. A run that repeats a name is another residue, whose number has come
+ * round again, or whose chain has no name. */
+static tug_status join_late_runs(tug_structure *structure, tug_error *error) {
+  enum { LONGEST_RUN = 512 }; /* since names are compared in pairs */
+  int32_t *parent = structure->residue;
+  run *runs = NULL;
+  size_t count = 0, capacity = 0;
+  for (int32_t i = 0, end = 0; i < structure->atom_count; i = end) {
+    while (++end < structure->atom_count && parent[end] == i)
+      continue;
+    if (end - i > LONGEST_RUN || (end - i > 2 && tug_is_water(structure->atoms[i].resname)))
+      continue;
+    if (tug_reserve(&runs, &capacity, count + 1, sizeof *runs, error) != TUG_OK) {
+      free(runs);
+      return TUG_ERROR_RUNTIME;
+    }
+    runs[count++] = (run){&structure->atoms[i], end - i};
+  }
+  if (runs)
+    qsort(runs, count, sizeof *runs, compare_runs);
+  for (size_t i = 1, head = 0; i < count; i++)
+    if (compare_labels(runs[head].first, runs[i].first) != 0 || share_a_name(&runs[head], &runs[i]))
+      head = i;
+    else
+      tug_sets_unite(parent, (int32_t)(runs[head].first - structure->atoms),
+                     (int32_t)(runs[i].first - structure->atoms));
+  free(runs);
+  return TUG_OK;
+}
+
 /* Atoms with one label are one residue if they are adjacent in the file, or bonded. */
-static void number_residues(tug_structure *structure) {
+static tug_status number_residues(tug_structure *structure, tug_error *error) {
   const tug_atom *atoms = structure->atoms;
   int32_t *parent = structure->residue;
   tug_sets_separate(parent, structure->atom_count);
@@ -42,6 +102,8 @@ static void number_residues(tug_structure *structure) {
     for (int32_t i = 1; i < structure->atom_count; i++)
       if (!starts_residue(structure, &atoms[i], &atoms[parent[i - 1]]))
         parent[i] = parent[i - 1];
+    if (!(structure->has & TUG_HAS_BONDS))
+      TUG_TRY(join_late_runs(structure, error));
     for (int64_t i = 0; i < structure->bond_count; i++) {
       const int32_t *bond = structure->bonds + 2 * i;
       if (parent[bond[0]] != parent[bond[1]] &&
@@ -50,9 +112,11 @@ static void number_residues(tug_structure *structure) {
     }
   }
   structure->residue_count = tug_sets_number(parent, structure->atom_count);
+  return TUG_OK;
 }
 
-/* Bonds each loose site to the last atom before it in its residue that is no hydrogen. */
+/* Bonds each loose site to the last atom before it in its residue that is no hydrogen, or, if the
+ * residue starts with sites, to the first atom after them. */
 static tug_status attach_sites(tug_structure *structure, int32_t *bonded, tug_error *error) {
   memset(bonded, 0, (size_t)structure->atom_count * sizeof *bonded);
   for (int64_t i = 0; i < 2 * structure->bond_count; i++)
@@ -60,10 +124,16 @@ static tug_status attach_sites(tug_structure *structure, int32_t *bonded, tug_er
   tug_builder builder = {.structure = structure, .bond_capacity = (size_t)structure->bond_count};
   for (int32_t i = 0, host = -1; i < structure->atom_count; i++) {
     bool hosted = host >= 0 && structure->residue[host] == structure->residue[i];
-    if (!tug_is_site(structure, i))
-      host = hosted && structure->atoms[i].name[0] == 'H' ? host : i;
-    else if (hosted && !bonded[i])
-      TUG_TRY(tug_builder_add_bond(&builder, host, i, error));
+    if (tug_is_site(structure, i)) {
+      if (hosted && !bonded[i])
+        TUG_TRY(tug_builder_add_bond(&builder, host, i, error));
+      continue;
+    }
+    for (int32_t site = i - 1;
+         !hosted && site >= 0 && structure->residue[site] == structure->residue[i]; site--)
+      if (!bonded[site])
+        TUG_TRY(tug_builder_add_bond(&builder, site, i, error));
+    host = hosted && structure->atoms[i].name[0] == 'H' ? host : i;
   }
   return TUG_OK;
 }
@@ -82,7 +152,7 @@ tug_status tug_structure_index(tug_structure *structure, tug_error *error) {
   if (!structure->residue || !structure->fragment)
     return TUG_NO_MEMORY(error);
   structure->revision = ++revisions;
-  number_residues(structure);
+  TUG_TRY(number_residues(structure, error));
   if ((structure->has | structure->derived) & TUG_HAS_BONDS)
     TUG_TRY(attach_sites(structure, structure->fragment, error));
   tug_sets_separate(structure->fragment, count);

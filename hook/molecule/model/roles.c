@@ -14,7 +14,7 @@ static bool among(const char *name, const char *names) {
 
 bool tug_is_water(const char *resname) {
   return among(resname, "TIP3 SOL HOH WAT H2O HH0 OHH OH2 TIP TIP2 TIP4 SPC "
-                        "TIP5 SPCE SWM4 SWM6 OPC T3P T4P");
+                        "TIP5 SPCE SWM4 SWM6 OPC T3P T4P T5P HO4 HO5");
 }
 
 bool tug_is_ion(const char *resname) {

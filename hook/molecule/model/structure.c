@@ -19,9 +19,16 @@ tug_status tug_structure_create(int32_t atom_count, tug_structure **structure, t
   return TUG_OK;
 }
 
+void tug_index_free(tug_index *index) {
+  for (size_t i = 0; i < index->count; i++)
+    free(index->groups[i].ids);
+  free(index->groups);
+}
+
 void tug_structure_destroy(tug_structure *structure) {
   if (!structure)
     return;
+  tug_index_free(&structure->index);
   free(structure->atoms);
   free(structure->bonds);
   free(structure->positions);

@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-enum { TUG_LABEL_SIZE = 16 };
+enum { TUG_LABEL_SIZE = 16, TUG_GROUP_NAME_SIZE = 256 };
 
 typedef struct tug_atom {
   char name[TUG_LABEL_SIZE], type[TUG_LABEL_SIZE], element[TUG_LABEL_SIZE];
@@ -27,6 +27,20 @@ enum {
   TUG_HAS_ELEMENTS = 32
 };
 
+/* A named group of a GROMACS index file. Its ids may be in any order, and out of range. */
+typedef struct tug_index_group {
+  char name[TUG_GROUP_NAME_SIZE];
+  int32_t *ids;
+  size_t count;
+} tug_index_group;
+
+typedef struct tug_index {
+  tug_index_group *groups;
+  size_t count;
+} tug_index;
+
+void tug_index_free(tug_index *index);
+
 typedef struct tug_structure {
   int32_t atom_count;
   unsigned has;
@@ -35,6 +49,8 @@ typedef struct tug_structure {
   int64_t bond_count;
   double *positions; /* x y z of each atom in turn, or NULL */
   double cell[9];    /* zero where the source has none */
+  tug_index index;
+  int64_t bad_beta_line; /* if not 0, the file has no TUG_HAS_BETA because of this line */
   /* Set by tug_structure_index: each atom's residue and bonded fragment, numbered from 0. */
   int32_t *residue, *fragment;
   int32_t residue_count, fragment_count;

@@ -32,4 +32,23 @@ tug_status tug_wrapping_plan(const tug_wrapping *wrapping, tug_structure *struct
                              const double *positions, const double cell[9], tug_space space,
                              tug_pbc **plan, tug_error *error);
 
+/* The same for `count` plans, since each serves one thread at a time. `plans` start as NULL, and
+ * are to be destroyed even if this fails. */
+tug_status tug_wrapping_plans(const tug_wrapping *wrapping, tug_structure *structure,
+                              const double *positions, const double cell[9], tug_space space,
+                              int count, tug_pbc **plans, tug_error *error);
+
+/* Derives the masses and bonds that a plan will need. */
+tug_status tug_wrapping_prepare(const tug_wrapping *wrapping, tug_structure *structure,
+                                const double *positions, const double cell[9], tug_error *error);
+
+/* For planar floats, in the plan's space. */
+tug_status tug_wrapping_apply(tug_pbc *plan, float *xyz, int32_t atom_count, const double cell[9],
+                              void *stream, tug_error *error);
+
+/* Moves the first `shifted` atoms of a planar frame on the host by `sign` times the middle of the
+ * box that has a corner at the origin, as GROMACS's has. */
+void tug_wrapping_shift(tug_pbc_shape shape, int sign, float *xyz, int32_t atom_count,
+                        int32_t shifted, const double cell[9]);
+
 #endif

@@ -34,6 +34,10 @@ static tug_status satisfy(unsigned needs, tug_structure *structure, const double
                      : missing & TUG_HAS_CHARGES ? "charges"
                      : missing & TUG_HAS_BETA    ? "beta or occupancy"
                                                  : NULL;
+  if (missing & TUG_HAS_BETA && structure->bad_beta_line)
+    return TUG_FAIL(error, TUG_ERROR_INPUT,
+                    "the occupancy or beta on line %lld of the structure is not a number",
+                    (long long)structure->bad_beta_line);
   if (lack)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "the structure has no %s: give a %s file", lack,
                     missing & TUG_HAS_NAMES     ? "PSF or PDB"
@@ -185,6 +189,8 @@ static tug_status mark(tug_select_scratch *scratch, tug_node *node, uint8_t *mar
   case TUG_NODE_LIST:
     tug_mark_listed(node, view, marks);
     return TUG_OK;
+  case TUG_NODE_GROUP:
+    return tug_mark_group(node, view->structure, marks, error);
   case TUG_NODE_COMPARE:
     tug_mark_compared(node, view, marks);
     return TUG_OK;

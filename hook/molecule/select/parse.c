@@ -4,6 +4,7 @@
  *   all-of    = term { "and" term }
  *   term      = "not" term | "(" selection ")" | comparison | keyword values | word [selection]
  *             | "within" number "of" selection | "same" keyword "as" selection
+ *             | "group" name
  *
  * As in VMD, the forms that end in a selection take all that follows them. */
 #include "hook/molecule/model/array.h"
@@ -103,6 +104,8 @@ static tug_status parse_term(tug_parser *parser, tug_node **node) {
       return parse_within(parser, withins[i], node);
   if (tug_parser_accept(parser, "same"))
     return parse_same(parser, node);
+  if (tug_parser_accept(parser, "group"))
+    return tug_parse_group(parser, node);
   if (tug_parser_accept(parser, "all"))
     return parse_word(parser, NULL, node);
   size_t length = tug_word_length(parser->at);
@@ -171,6 +174,7 @@ void tug_selection_destroy(tug_selection *selection) {
         free(node->values[i].pattern);
       }
     older = node->older;
+    free(node->group);
     free(node->values);
     free(node);
   }

@@ -46,4 +46,7 @@ tug_status tug_parse_comparison(tug_parser *parser, tug_node **node);
 /* What follows a keyword that has values: a list, or a comparison of text. */
 tug_status tug_parse_values(tug_parser *parser, const tug_keyword *keyword, tug_node **node);
 
+/* What follows `group`. */
+tug_status tug_parse_group(tug_parser *parser, tug_node **node);
+
 #endif

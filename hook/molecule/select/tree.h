@@ -67,6 +67,7 @@ typedef enum tug_node_kind {
   TUG_NODE_OR,
   TUG_NODE_WITHIN,
   TUG_NODE_SAME,
+  TUG_NODE_GROUP,
   /* These give numbers. */
   TUG_NODE_CONSTANT,
   TUG_NODE_PROPERTY,
@@ -91,6 +92,7 @@ struct tug_node {
   double (*function)(double);
   tug_value *values;
   size_t value_count, value_capacity;
+  char *group;    /* the name or number of an index group */
   bool numeric;   /* the values are ranges of numbers, ascending and apart */
   uint8_t *cache; /* the marks of a static node under a dynamic one */
 };
@@ -115,6 +117,10 @@ void tug_selection_forget(tug_selection *selection);
 /* Marks the atoms whose value is in a TUG_NODE_LIST, or for which a TUG_NODE_COMPARE holds. */
 void tug_mark_listed(const tug_node *node, const tug_atom_view *view, uint8_t *marks);
 void tug_mark_compared(const tug_node *node, const tug_atom_view *view, uint8_t *marks);
+
+/* Marks the atoms of a TUG_NODE_GROUP. */
+tug_status tug_mark_group(const tug_node *node, const tug_structure *structure, uint8_t *marks,
+                          tug_error *error);
 
 /* Also marks the atoms that share a marked one's value. `table` has tug_same_table_size items. */
 size_t tug_same_table_size(int32_t atom_count);

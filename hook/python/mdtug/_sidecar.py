@@ -18,6 +18,8 @@ from ._native import Error, InputError, PathLike, call, encode, integers, librar
 _F = TypeVar("_F", bound=Function)
 Reading = Literal["masses", "charges", "velocities", "total_forces"]
 
+_FILE_STEPS = -1  # TUG_FILE_STEPS
+
 
 class _Handle:
     """A tug_sidecar, which is destroyed once no view of its buffers is left."""
@@ -149,9 +151,22 @@ class Sidecar:
         """
         self._run(simulation, "tug_sidecar_attach", ctypes.c_double(wait))
 
-    def replay(self, trajectory: PathLike, *, first_step: int = 0, stride: int = 1) -> None:
-        """Runs the clients over a file, whose frame i is step first_step + i * stride."""
+    def replay(
+        self,
+        trajectory: PathLike,
+        *,
+        first_step: int = 0,
+        stride: int = 1,
+        file_steps: bool = False,
+    ) -> None:
+        """Runs the clients over a file, whose frame i is step first_step + i * stride.
+
+        With `file_steps`, each frame has the step and the time that the file gives it.
+        """
         steps = whole(first_step, "first_step", 0), whole(stride, "stride", 1)
+        if file_steps and steps != (0, 1):
+            raise InputError("give either file_steps, or first_step and stride")
+        steps = (0, _FILE_STEPS) if file_steps else steps
         self._run(None, "tug_sidecar_replay", encode(trajectory), *map(ctypes.c_int64, steps))
 
     def detach(self) -> None:

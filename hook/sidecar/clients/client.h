@@ -27,6 +27,7 @@ typedef struct tug_run {
   int64_t replay_interval;         /* the steps between a replay's frames; 0 for a live run */
   uint32_t fields;                 /* the TUG_FIELD_ bits that the run can give */
   tug_run_control *run_control;    /* NULL unless the run is live; it outlives the clients */
+  tug_run_control *playback;       /* in its place in a replay, for viewers alone */
   const char *simulation;          /* its name; NULL if a replay's or a check's config gives none */
   const char *suffix;              /* a replica's, for files that no key names; empty or NULL */
   const char *state_prefix;        /* if not NULL, a bias with no `state` keeps PREFIX.N.state */

@@ -14,6 +14,7 @@ typedef struct tug_run_control {
   int holds;
   bool killed;
   _Atomic bool leaving;
+  const _Atomic bool *interrupted; /* in a replay, this means leaving too; or NULL */
 } tug_run_control;
 
 /* A snapshot is taken at each multiple of `every`; 0 takes none, and costs nothing. If the client
@@ -53,6 +54,15 @@ void tug_run_control_kill(tug_run_control *run_control);
  * clients are being changed. It is not set when the run merely ends with frames still to deliver.
  */
 bool tug_run_control_is_leaving(tug_run_control *run_control);
+
+/* For a replay, which has no link to tell. */
+typedef struct tug_run_wishes {
+  bool held, killed;
+} tug_run_wishes;
+tug_run_wishes tug_run_control_wishes(tug_run_control *run_control);
+
+/* Bit p is set if the step is a multiple of pace p. */
+unsigned tug_run_control_due(tug_run_control *run_control, const tug_pacing *pacing, int64_t step);
 
 /* For the session. A NULL header ends the use of the last one, and leaves it paused if it was. */
 void tug_run_control_connect(tug_run_control *run_control, struct tug_link_header *header);

@@ -17,7 +17,7 @@ typedef struct tug_client_config {
 
 typedef struct tug_config {
   int64_t version;
-  const char *simulation, *structure;
+  const char *simulation, *structure, *index;
   int placement, signal, on_loss; /* a tug_placement, a tug_signal and a tug_on_loss */
   double timeout_s;
   bool keeps_state;   /* a bias with no `state` gets a default file; `mdtug run` sets this */

@@ -1,5 +1,7 @@
 #include "hook/sidecar/master/client_list.h"
 
+#include "hook/molecule/formats/gromacs/index.h"
+
 static bool uses(const tug_client *client, int list) {
   return client->request.lists[list].count || client->request.lists[list].capacity;
 }
@@ -38,6 +40,8 @@ tug_status tug_client_list_check_room(const tug_client_list *clients, const tug_
 tug_status tug_client_list_add(tug_client_list *clients, const tug_config *config,
                                const tug_run *run, tug_error *error) {
   TUG_TRY(tug_client_list_check_room(clients, config, error));
+  if (config->index)
+    TUG_TRY(tug_structure_read_index(run->structure, config->index, error));
   for (const tug_client_config *given = config->clients;
        given < config->clients + config->client_count; given++) {
     tug_client_entry *entry = calloc(1, sizeof *entry);
@@ -88,6 +92,15 @@ tug_status tug_client_list_start(tug_client_list *clients, int first, const tug_
       TUG_TRY(tug_client_blame(client, client->type->start(client, run, error), error));
   }
   return TUG_OK;
+}
+
+void tug_client_list_commit(const tug_client_list *clients, int64_t step, double time,
+                            double energy, const double net_force[3]) {
+  for (int s = 0; s < clients->observer_count; s++) {
+    tug_client *client = clients->observers[s];
+    if (client->type->observer.step_committed)
+      client->type->observer.step_committed(client, step, time, energy, net_force);
+  }
 }
 
 tug_status tug_client_list_stop(tug_client_list *clients, tug_error *error) {

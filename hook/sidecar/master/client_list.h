@@ -52,4 +52,8 @@ const tug_client *tug_client_list_on_device(const tug_client_list *clients);
 /* Whether atoms are copied to the client or from it, as opposed to centres of mass alone. */
 bool tug_client_has_lists(const tug_client *client);
 
+/* Tells the observers of a new step's energy and net force. */
+void tug_client_list_commit(const tug_client_list *clients, int64_t step, double time,
+                            double energy, const double net_force[3]);
+
 #endif

@@ -198,13 +198,19 @@ tug_status tug_sidecar_replay(tug_sidecar *sidecar, const char *trajectory, int6
                               int64_t stride, tug_error *error) {
   if (!sidecar->structure || !trajectory)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "a replay needs a structure and a trajectory");
-  if (first_step < 0 || first_step > INT64_MAX / 2 || stride < 1)
+  if (first_step < 0 || first_step > INT64_MAX / 2 || (stride < 1 && stride != TUG_FILE_STEPS))
     return TUG_FAIL(error, TUG_ERROR_INPUT,
                     "a replay needs a first step from 0 to 2^62, and a stride of at least 1");
   TUG_TRY(use(sidecar, error));
   locale_t previous = tug_numeric_locale_enter();
-  tug_status status = tug_replay(&sidecar->config, sidecar->structure, trajectory, first_step,
-                                 stride, &sidecar->interrupted, error);
+  const tug_replaying request = {tug_all_frames(&trajectory, 1),
+                                 stride == TUG_FILE_STEPS,
+                                 first_step,
+                                 stride,
+                                 first_step == 0 && stride == 1,
+                                 0};
+  tug_status status =
+      tug_replay(&sidecar->config, sidecar->structure, &request, &sidecar->interrupted, error);
   tug_numeric_locale_leave(previous);
   return status;
 }

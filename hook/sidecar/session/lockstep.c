@@ -165,13 +165,8 @@ static tug_status answer(tug_lockstep *self, const tug_event *shared, tug_error 
   else
     tug_link_commit(view->header, reply.sequence);
   self->busy_s += tug_now() - since;
-  bool is_new = tug_is_new_step(&tug_entry_of(self->clients->steering[0])->evaluation);
-  for (int s = 0; is_new && s < self->clients->observer_count; s++) {
-    tug_client *client = self->clients->observers[s];
-    if (client->type->observer.step_committed)
-      client->type->observer.step_committed(client, event.step, event.time, reply.energy,
-                                            reply.net_force);
-  }
+  if (tug_is_new_step(&tug_entry_of(self->clients->steering[0])->evaluation))
+    tug_client_list_commit(self->clients, event.step, event.time, reply.energy, reply.net_force);
   for (int i = 0; i < self->clients->steering_count; i++) {
     tug_client *client = self->clients->steering[i];
     if (client->type->steering.replied)

@@ -1,16 +1,20 @@
 #include "hook/sidecar/session/replay.h"
 
-#include "hook/molecule/formats/trajectory.h"
+#include "hook/base/clock.h"
+#include "hook/base/log.h"
 #include "hook/sidecar/master/master.h"
 #include "kernels/common/images.h"
 
 #include <inttypes.h>
 
 enum { FIELDS = TUG_FIELD_POSITIONS | TUG_FIELD_IMAGES | TUG_FIELD_BIAS };
+static const double POLL_S = 0.002; /* between looks at what viewers want */
 
 typedef struct replay {
-  tug_trajectory *trajectory;
+  const tug_replaying *request;
+  tug_sequence *input;
   tug_trajectory_info info;
+  tug_run_control playback;
   tug_client_list clients;
   tug_roster roster;
   tug_master *master;
@@ -25,14 +29,14 @@ typedef struct replay {
 } replay;
 
 /* A file has no image counts, so they are inferred from each atom's jumps between frames. */
-static tug_status count_images(replay *self, const tug_event *event, tug_error *error) {
+static tug_status count_images(replay *self, const tug_frame *frame, bool first, tug_error *error) {
   size_t count = (size_t)self->info.atom_count;
   tug_cell cell;
-  if (!tug_cell_make(event->cell, &cell))
+  if (!tug_cell_make(frame->cell, &cell))
     return TUG_FAIL(error, TUG_ERROR_INPUT, "the cell at step %" PRId64 " is flat or not finite",
-                    event->step);
+                    frame->step);
   tug_cell_change change = tug_cell_compare(&self->cell_before, &cell);
-  for (size_t j = 0; event->sequence > 1 && j < count; j++) {
+  for (size_t j = 0; !first && j < count; j++) {
     const float *x = &self->frame[j], *before = &self->frame_before[j];
     int32_t *images = &self->images[j], n[3] = {images[0], images[count], images[2 * count]};
     tug_images_track(&change, (double[]){before[0], before[count], before[2 * count]},
@@ -105,20 +109,20 @@ static tug_status prepare_steering(replay *self, const tug_structure *structure,
 static tug_status play(replay *self, const tug_event *event, tug_error *error) {
   if (self->master) {
     tug_reply reply;
-    TUG_TRY(count_images(self, event, error));
     if (self->gpu)
       TUG_TRY(upload(self, error));
     TUG_TRY(tug_master_evaluate(self->master, event, &reply, error));
+    tug_client_list_commit(&self->clients, event->step, event->time, reply.energy, reply.net_force);
   }
   for (int s = 0; s < self->clients.observer_count; s++) {
     tug_client *client = self->clients.observers[s];
-    int64_t every = client->observing.pacing.paces[0].every;
-    if (!every || event->step % every != 0)
+    unsigned due = tug_run_control_due(&self->playback, &client->observing.pacing, event->step);
+    if (!due)
       continue;
     memcpy(self->snapshot, self->frame, 3 * sizeof(float) * (size_t)self->info.atom_count);
     tug_evaluation evaluation = tug_step_history_classify(&(tug_step_history){0}, event);
     tug_snapshot snapshot = {.evaluation = &evaluation,
-                             .due = 1,
+                             .due = due,
                              .positions = self->snapshot,
                              .memory = &tug_host_memory};
     TUG_TRY(
@@ -127,35 +131,58 @@ static tug_status play(replay *self, const tug_event *event, tug_error *error) {
   return TUG_OK;
 }
 
-/* A structure with no coordinates, such as a PSF, takes the first frame's, for selections. */
-static tug_status lend_positions(replay *self, tug_structure *structure, tug_error *error) {
-  size_t count = (size_t)structure->atom_count;
-  if (structure->positions)
-    return TUG_OK;
-  TUG_TRY(tug_trajectory_read(self->trajectory, 0, self->frame, structure->cell, error));
-  structure->positions = malloc(3 * sizeof(double) * count);
-  if (!structure->positions)
-    return TUG_NO_MEMORY(error);
-  for (size_t i = 0; i < 3 * count; i++)
-    structure->positions[i] = self->frame[i / 3 + i % 3 * count];
+/* Selections go by the structure's own coordinates. One with none, such as a PSF, takes the first
+ * frame's. */
+static tug_status meet_structure(replay *self, tug_structure *structure, tug_error *error) {
+  double *own = structure->positions, cell[9];
+  memcpy(cell, structure->cell, sizeof cell);
+  structure->positions = NULL;
+  tug_status status = tug_sequence_meet(self->input, structure, "the structure", error);
+  if (own) {
+    free(structure->positions);
+    structure->positions = own;
+    memcpy(structure->cell, cell, sizeof cell);
+  }
+  return status;
+}
+
+static tug_status choose_steps(const replay *self, const tug_sequence_info *info, tug_run *run,
+                               tug_error *error) {
+  const tug_replaying *request = self->request;
+  const tug_trajectory_info *file = &info->chosen;
+  const char *path = request->frames.paths[0];
+  run->replay_interval = request->file_steps ? info->common_stride : request->stride;
+  if (request->file_steps && !(file->has_steps || file->has_times))
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s has no steps or times: give --stride and --dt",
+                    path);
+  if (request->file_steps && (!info->ascends || file->first_step < 0))
+    return TUG_FAIL(error, TUG_ERROR_INPUT,
+                    "the frames' own steps do not ascend from 0 or more: give --stride instead");
+  if (!request->file_steps && (double)request->stride * (double)file->frame_count > 0x1p62)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "with this stride the steps would pass 2^62");
+  if (request->by_default && (file->has_steps || file->has_times) && info->ascends &&
+      (file->first_step != 0 || (file->frame_count > 1 && file->stride != 1)))
+    tug_note("warning: the frames are taken as steps 0, 1, 2 and so on, but in %s they start at "
+             "step %" PRId64 " and are %" PRId64 " apart. --file-steps takes the file's own steps "
+             "and times, and --first-step and --stride give others",
+             path, file->first_step, file->stride);
   return TUG_OK;
 }
 
-static tug_status prepare(replay *self, const tug_config *config, const tug_run *run,
-                          const char *path, tug_error *error) {
+static tug_status prepare(replay *self, const tug_config *config, tug_run *run, tug_error *error) {
   tug_structure *structure = run->structure;
-  TUG_TRY(tug_config_protect(config, path, error));
-  TUG_TRY(tug_trajectory_open(path, &self->trajectory, &self->info, error));
-  if (self->info.atom_count != structure->atom_count)
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s has %d atoms, but the structure has %d", path,
-                    self->info.atom_count, structure->atom_count);
-  if (!self->info.frame_count)
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "%s has no whole frame", path);
+  const tug_frame_choice *frames = &self->request->frames;
+  for (int i = 0; i < frames->path_count; i++)
+    TUG_TRY(tug_config_protect(config, frames->paths[i], error));
+  tug_sequence_info info;
+  TUG_TRY(tug_sequence_open(frames, &self->input, &info, error));
+  self->info = info.chosen;
+  TUG_TRY(meet_structure(self, structure, error));
+  TUG_TRY(choose_steps(self, &info, run, error));
   self->frame = calloc(3 * (size_t)structure->atom_count, sizeof(float));
   self->snapshot = calloc(3 * (size_t)structure->atom_count, sizeof(float));
   if (!self->frame || !self->snapshot)
     return TUG_NO_MEMORY(error);
-  TUG_TRY(lend_positions(self, structure, error));
   TUG_TRY(tug_client_list_add(&self->clients, config, run, error));
   if (self->clients.steering_count)
     TUG_TRY(prepare_steering(self, structure, error));
@@ -169,43 +196,70 @@ static bool is_ended(const tug_client_list *clients) {
   return false;
 }
 
-static tug_status play_all(replay *self, int64_t first_step, int64_t stride,
-                           const _Atomic bool *interrupted, tug_error *error) {
-  if ((double)stride * (double)self->info.frame_count > 0x1p62)
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "with this stride the steps would pass 2^62");
-  for (int64_t i = 0; i < self->info.frame_count; i++) {
-    if (*interrupted)
+/* Waits until `due_at`, and for as long as viewers hold the replay. True if one has ended it. */
+static bool await_turn(replay *self, double due_at) {
+  for (;; tug_sleep(POLL_S)) {
+    tug_run_wishes wishes = tug_run_control_wishes(&self->playback);
+    if (wishes.killed || tug_run_control_is_leaving(&self->playback) ||
+        (!wishes.held && tug_now() >= due_at))
+      return wishes.killed;
+  }
+}
+
+/* Images are counted through the frames that are passed over too, so that no jump is missed. */
+static tug_status read_chosen(replay *self, bool first, tug_frame *frame, tug_error *error) {
+  tug_sequence_place place;
+  do {
+    *frame = (tug_frame){.xyz = self->frame};
+    TUG_TRY(tug_sequence_next(self->input, self->master, &place, error));
+    TUG_TRY(tug_sequence_load(self->input, &place, frame, error));
+    if (self->master)
+      TUG_TRY(count_images(self, frame, first, error));
+  } while (!place.chosen);
+  return TUG_OK;
+}
+
+static tug_status play_all(replay *self, tug_error *error) {
+  const tug_replaying *request = self->request;
+  double period = request->frames_per_second ? 1 / request->frames_per_second : 0, due_at = 0;
+  for (int64_t i = 0; i < self->info.frame_count && !is_ended(&self->clients); i++) {
+    if (await_turn(self, due_at))
+      break;
+    if (tug_run_control_is_leaving(&self->playback))
       return TUG_FAIL(error, TUG_ERROR_RUNTIME, "interrupted at frame %" PRId64, i);
+    due_at = fmax(due_at, tug_now() - POLL_S) + period;
+    tug_frame frame;
+    TUG_TRY(read_chosen(self, i == 0, &frame, error));
     tug_event event = {.sequence = (uint64_t)i + 1,
-                       .step = first_step + i * stride,
+                       .step = request->file_steps ? frame.step
+                                                   : request->first_step + i * request->stride,
                        .dt = self->info.dt,
                        .flags = TUG_EVENT_NEW_STEP | (i ? 0 : TUG_EVENT_FIRST)};
-    event.time = (double)event.step * event.dt;
-    TUG_TRY(tug_trajectory_read(self->trajectory, i, self->frame, event.cell, error));
+    event.time = request->file_steps ? frame.time : (double)event.step * event.dt;
+    memcpy(event.cell, frame.cell, sizeof event.cell);
     TUG_TRY(play(self, &event, error));
-    if (is_ended(&self->clients))
-      break;
   }
   return tug_client_list_stop(&self->clients, error);
 }
 
-tug_status tug_replay(const tug_config *config, tug_structure *structure, const char *trajectory,
-                      int64_t first_step, int64_t stride, const _Atomic bool *interrupted,
+tug_status tug_replay(const tug_config *config, tug_structure *structure,
+                      const tug_replaying *request, const _Atomic bool *interrupted,
                       tug_error *error) {
-  replay self = {0};
+  replay self = {.request = request,
+                 .playback = {.mutex = PTHREAD_MUTEX_INITIALIZER, .interrupted = interrupted}};
   tug_run run = {.structure = structure,
-                 .replay_interval = stride,
                  .fields = FIELDS,
+                 .playback = &self.playback,
                  .simulation = config->simulation,
                  .suffix = config->replica.suffix,
                  .interrupted = interrupted};
-  tug_status status = prepare(&self, config, &run, trajectory, error);
+  tug_status status = prepare(&self, config, &run, error);
   if (status == TUG_OK)
-    status = play_all(&self, first_step, stride, interrupted, error);
+    status = play_all(&self, error);
   tug_master_destroy(self.master);
   tug_roster_destroy(&self.roster);
   tug_client_list_destroy(&self.clients);
-  tug_trajectory_close(self.trajectory);
+  tug_sequence_close(self.input);
   free(self.frame);
   free(self.snapshot);
   free(self.images);

@@ -57,7 +57,23 @@ int64_t tug_run_control_step(tug_run_control *run_control) {
 }
 
 bool tug_run_control_is_leaving(tug_run_control *run_control) {
-  return run_control->leaving;
+  return run_control->leaving || (run_control->interrupted && *run_control->interrupted);
+}
+
+tug_run_wishes tug_run_control_wishes(tug_run_control *run_control) {
+  pthread_mutex_lock(&run_control->mutex);
+  tug_run_wishes wishes = {run_control->holds > 0, run_control->killed};
+  pthread_mutex_unlock(&run_control->mutex);
+  return wishes;
+}
+
+unsigned tug_run_control_due(tug_run_control *run_control, const tug_pacing *pacing, int64_t step) {
+  unsigned due = 0;
+  pthread_mutex_lock(&run_control->mutex);
+  for (int p = 0; p < TUG_PACES; p++)
+    due |= pacing->paces[p].every && step % pacing->paces[p].every == 0 ? 1U << p : 0;
+  pthread_mutex_unlock(&run_control->mutex);
+  return due;
 }
 
 void tug_run_control_pace(tug_run_control *run_control, tug_pacing *pacing, int index,

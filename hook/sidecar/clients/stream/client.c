@@ -2,7 +2,7 @@
  * subscribers share one pace. Viewers have the other, which is 0 while there are none. */
 #include "hook/base/log.h"
 #include "hook/base/text.h"
-#include "hook/sidecar/clients/stream/files.h"
+#include "hook/sidecar/clients/stream/fitting.h"
 #include "hook/sidecar/clients/stream/structure.h"
 #include "hook/sidecar/clients/stream/view.h"
 
@@ -15,6 +15,7 @@ typedef struct stream {
   tug_run_control *run_control;
   int64_t every;
   tug_stream_view view;
+  tug_stream_fitting fitting;
   tug_stream_files files;
   tug_stream_structure structure;
   tug_imd *imd;
@@ -25,7 +26,11 @@ typedef struct stream {
 } stream;
 
 static bool has_files(const tug_stream_settings *s) {
-  return s->dcd || s->xyz;
+  return tug_stream_first_file(s);
+}
+
+static bool is_lossless(const tug_stream_settings *s) {
+  return has_files(s) || s->publish.wait;
 }
 
 static bool uses_own_pace(const tug_stream_settings *s) {
@@ -35,8 +40,8 @@ static bool uses_own_pace(const tug_stream_settings *s) {
 static uint32_t fields_to_send(const tug_stream_settings *s) {
   const tug_send_settings send =
       s->send.given ? s->send : (tug_send_settings){false, true, true, true};
-  bool vectors = s->publish.given || (s->imd.given && s->imd.version == 3);
-  return (send.energies && (vectors || s->imd.given) ? TUG_FIELD_ENERGIES : 0) |
+  bool vectors = s->trr || s->publish.given || (s->imd.given && s->imd.version == 3);
+  return (send.energies && (s->publish.given || s->imd.given) ? TUG_FIELD_ENERGIES : 0) |
          (send.velocities && vectors ? TUG_FIELD_VELOCITIES : 0) |
          (send.forces && vectors ? TUG_FIELD_TOTALS : 0);
 }
@@ -46,11 +51,13 @@ static tug_status create(tug_client *client, const tug_run *run, tug_error *erro
   stream *self = client->self = calloc(1, sizeof *self);
   if (!self)
     return TUG_NO_MEMORY(error);
-  self->run_control = run->run_control;
+  self->run_control = run->replay_interval ? run->playback : run->run_control;
   self->every = s->every ? s->every : run->replay_interval ? 1 : LIVE_INTERVAL;
-  client->observing.pacing.paces[OWN_PACE] = (tug_pace){self->every, has_files(s)};
+  client->observing.pacing.paces[OWN_PACE] = (tug_pace){self->every, is_lossless(s)};
   client->observing.fields = fields_to_send(s) & run->fields;
   TUG_TRY(tug_stream_view_create(&self->view, s, run->structure, error));
+  if (s->fit)
+    TUG_TRY(tug_stream_fitting_create(&self->fitting, client, run, error));
   if (!self->view.changing)
     tug_note("%s: %d atoms", client->label, self->view.count);
   if (!s->imd.forces || !run->run_control)
@@ -65,7 +72,7 @@ static tug_status open_ports(tug_client *client, tug_error *error) {
   const tug_stream_view *view = &self->view;
   int32_t atom_count = view->structure->atom_count;
   if (s->publish.given)
-    TUG_TRY(tug_publisher_open(&s->publish, client->label, atom_count,
+    TUG_TRY(tug_publisher_open(&s->publish, client->label, self->run_control, atom_count,
                                view->changing ? atom_count : view->count, &self->publisher, error));
   if (!s->imd.given)
     return TUG_OK;
@@ -85,6 +92,22 @@ static tug_status open_ports(tug_client *client, tug_error *error) {
   return tug_imd_open(&setup, &self->imd, error);
 }
 
+/* A config may be replayed while its live run has the ports, and a replay that waits for no one can
+ * do without them. */
+static tug_status open_replay_ports(tug_client *client, tug_error *error) {
+  const tug_stream_settings *s = client->settings;
+  stream *self = client->self;
+  tug_status status = open_ports(client, error);
+  if (status == TUG_OK || s->imd.wait || s->publish.wait)
+    return status;
+  tug_note("warning: %s: %s; the replay goes on without its ports", client->label, error->message);
+  tug_imd_close(self->imd);
+  tug_publisher_close(self->publisher);
+  self->imd = NULL;
+  self->publisher = NULL;
+  return TUG_OK;
+}
+
 /* A stream for viewers alone takes one frame of its own, for the PDB. */
 static void end_own_pace_if_idle(tug_client *client) {
   stream *self = client->self;
@@ -93,20 +116,20 @@ static void end_own_pace_if_idle(tug_client *client) {
 }
 
 static tug_status start(tug_client *client, const tug_run *run, tug_error *error) {
-  const tug_stream_settings *s = client->settings;
   stream *self = client->self;
   const tug_stream_view *view = &self->view;
-  TUG_TRY(tug_stream_files_open(&self->files, client, run, s->dcd, s->xyz, view->count, error));
+  TUG_TRY(tug_stream_files_open(&self->files, client, run, view->count, error));
   if (!view->changing)
     TUG_TRY(
         tug_stream_structure_open(&self->structure, client, run, view->ids, view->count, error));
   end_own_pace_if_idle(client);
-  if (!run->run_control && (s->imd.given || s->publish.given))
-    tug_note("%s: a replay opens no port, so 'imd' and 'publish' are left out", client->label);
-  return run->run_control ? open_ports(client, error) : TUG_OK;
+  if (!self->run_control)
+    return TUG_OK;
+  return run->replay_interval ? open_replay_ports(client, error) : open_ports(client, error);
 }
 
 static tug_status observe(tug_client *client, const tug_snapshot *given, tug_error *error) {
+  const tug_stream_settings *s = client->settings;
   stream *self = client->self;
   const tug_stream_view *view = &self->view;
   bool own = given->due & 1U << OWN_PACE;
@@ -115,20 +138,22 @@ static tug_status observe(tug_client *client, const tug_snapshot *given, tug_err
   if (!own && !watched)
     return TUG_OK;
   tug_snapshot snapshot = *given;
-  if (!watched && !self->publisher)
+  if (!watched && !self->publisher && !s->trr)
     snapshot.velocities = snapshot.forces = NULL;
   TUG_TRY(tug_stream_view_take(&self->view, &snapshot, error));
   if (!view->count && !self->warned_empty)
     tug_note("warning: %s: the selection is empty at step %" PRId64, client->label,
              snapshot.evaluation->step);
   self->warned_empty |= !view->count;
+  const tug_subset shown = {view->structure, view->ids, view->count, "mdtug", 0};
+  if (s->fit)
+    TUG_TRY(tug_stream_fitting_apply(&self->fitting, &self->files, &shown, &snapshot, error));
   if (self->structure.awaits_frame) {
     TUG_TRY(tug_stream_structure_complete(&self->structure, &snapshot, error));
     end_own_pace_if_idle(client);
   }
   if (own)
-    TUG_TRY(tug_stream_files_write(&self->files, snapshot.evaluation, snapshot.positions, view->ids,
-                                   view->count, error));
+    TUG_TRY(tug_stream_files_write(&self->files, &snapshot, &shown, error));
   if (own && self->publisher)
     TUG_TRY(tug_publisher_send_frame(self->publisher, &snapshot, view->ids, view->count, error));
   self->frames++;
@@ -194,7 +219,7 @@ static tug_status set(tug_client *client, const char *key, const char *value, bo
     tug_imd_set_every(self->imd, every);
   if (!s->dcd && uses_own_pace(s))
     tug_run_control_pace(self->run_control, &client->observing.pacing, OWN_PACE,
-                         (tug_pace){every, has_files(s)});
+                         (tug_pace){every, is_lossless(s)});
   tug_note("%s: after step %" PRId64 ", every is %" PRId64 "%s", client->label,
            tug_run_control_step(self->run_control), every,
            s->dcd ? " for viewers; the DCD keeps its interval" : "");
@@ -205,6 +230,8 @@ static tug_status stop(tug_client *client, tug_error *error) {
   stream *self = client->self;
   if (has_files(client->settings))
     TUG_TRY(tug_stream_files_finish(&self->files, error));
+  if (self->publisher)
+    tug_publisher_finish(self->publisher);
   if (self->imd)
     tug_imd_finish(self->imd);
   return tug_stream_structure_finish(&self->structure, error);
@@ -219,6 +246,7 @@ static void destroy(tug_client *client) {
   tug_publisher_close(self->publisher);
   tug_stream_structure_close(&self->structure);
   tug_stream_files_close(&self->files);
+  tug_stream_fitting_destroy(&self->fitting);
   tug_stream_view_destroy(&self->view);
   free(self);
 }

@@ -5,97 +5,36 @@
 #include "hook/base/log.h"
 #include "hook/sidecar/clients/abandoned.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <unistd.h>
-
-static const char GAPS_TITLE[] =
-    "# mdtug DCD gaps 1: the frame after each gap, from 0, and its step\n";
 
 static tug_dcd_series last_series(const tug_dcd_file *file) {
-  return file->gap_count ? file->after_gaps[file->gap_count - 1]
-                         : (tug_dcd_series){0, tug_dcd_info(file->writer).first_step};
+  tug_trajectory_info info = tug_dcd_info(file->writer);
+  return tug_dcd_gaps_series(&file->gaps, &info, INT64_MAX);
 }
 
 /* For a file that has frames. */
 static int64_t last_step(const tug_dcd_file *file) {
   tug_trajectory_info info = tug_dcd_info(file->writer);
-  tug_dcd_series series = last_series(file);
-  return series.step + (info.frame_count - 1 - series.frame) * info.stride;
-}
-
-static tug_status add_gap(tug_dcd_file *file, tug_dcd_series series, tug_error *error) {
-  tug_dcd_series *grown = reallocarray(file->after_gaps, file->gap_count + 1, sizeof *grown);
-  if (!grown)
-    return TUG_NO_MEMORY(error);
-  file->after_gaps = grown;
-  grown[file->gap_count++] = series;
-  return TUG_OK;
-}
-
-static tug_status print_gaps(const tug_dcd_file *file, tug_output *output, tug_error *error) {
-  TUG_TRY(tug_output_open(output, file->gaps_path, error));
-  bool written = dprintf(output->fd, "%s", GAPS_TITLE) > 0;
-  for (size_t i = 0; written && i < file->gap_count; i++)
-    written = dprintf(output->fd, "%" PRId64 " %" PRId64 "\n", file->after_gaps[i].frame,
-                      file->after_gaps[i].step) > 0;
-  return written ? tug_output_commit(output, error)
-                 : TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot write: %s", strerror(errno));
-}
-
-static tug_status save_gaps(const tug_dcd_file *file, tug_error *error) {
-  if (!file->gap_count)
-    return unlink(file->gaps_path) == 0 ? TUG_OK
-                                        : TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot remove %s: %s",
-                                                   file->gaps_path, strerror(errno));
-  tug_output output;
-  tug_status status = print_gaps(file, &output, error);
-  tug_output_close(&output);
-  if (status != TUG_OK)
-    tug_error_prefix(error, "%s", file->gaps_path);
-  return status;
-}
-
-static tug_status parse_gaps(tug_dcd_file *file, FILE *text, tug_error *error) {
-  char line[sizeof GAPS_TITLE];
-  bool sound = fgets(line, sizeof line, text) && strcmp(line, GAPS_TITLE) == 0;
-  while (sound && fgets(line, sizeof line, text)) {
-    char *end;
-    tug_dcd_series series = {strtoll(line, &end, 10), 0}, before = last_series(file);
-    series.step = strtoll(end, &end, 10);
-    if (*end == '\n' && series.frame >= tug_dcd_info(file->writer).frame_count)
-      return save_gaps(file, error);
-    sound = *end == '\n' && series.frame > before.frame && series.step > before.step &&
-            series.step < INT64_MAX / 2;
-    TUG_TRY(add_gap(file, series, error));
-  }
-  return sound ? TUG_OK
-               : TUG_FAIL(error, TUG_ERROR_INPUT,
-                          "%s is damaged, or is from a later mdtug; move it away, with its DCD",
-                          file->gaps_path);
+  return tug_dcd_gaps_step(&file->gaps, &info, info.frame_count - 1);
 }
 
 tug_status tug_dcd_file_open(tug_dcd_file *file, const char *path, const char *label, bool replay,
                              const tug_trajectory_info *info, tug_error *error) {
   *file = (tug_dcd_file){.path = path, .label = label, .replay = replay};
-  snprintf(file->gaps_path, sizeof file->gaps_path, "%s" TUG_DCD_GAPS, path);
+  tug_dcd_gaps_start(&file->gaps, path);
   TUG_TRY(
       tug_dcd_create(path, replay ? TUG_DCD_WHOLE : TUG_DCD_CONTINUE, info, &file->writer, error));
   if (replay || !tug_dcd_is_ours(file->writer))
     return TUG_OK;
-  FILE *text = fopen(file->gaps_path, "re");
-  if (!text)
-    return errno == ENOENT ? TUG_OK
-                           : TUG_FAIL(error, TUG_ERROR_INPUT, "cannot read %s: %s", file->gaps_path,
-                                      strerror(errno));
-  tug_status status = parse_gaps(file, text, error);
-  fclose(text);
-  return status;
+  tug_trajectory_info held = tug_dcd_info(file->writer);
+  bool surplus;
+  TUG_TRY(tug_dcd_gaps_read(&file->gaps, &held, &surplus, error));
+  return surplus ? tug_dcd_gaps_save(&file->gaps, error) : TUG_OK;
 }
 
 void tug_dcd_file_close(tug_dcd_file *file) {
   tug_dcd_destroy(file->writer);
-  free(file->after_gaps);
+  tug_dcd_gaps_free(&file->gaps);
 }
 
 static tug_status move_aside(tug_dcd_file *file, tug_dcd_series from, tug_abandoned *aside,
@@ -119,9 +58,9 @@ static tug_status cut_from(tug_dcd_file *file, int64_t step, tug_error *error) {
         file, (tug_dcd_series){series.frame + kept, series.step + kept * stride}, &aside, error);
     tug_output_close(&aside.output);
     TUG_TRY(status);
-    if (!kept && file->gap_count) {
-      file->gap_count--;
-      TUG_TRY(save_gaps(file, error));
+    if (!kept && file->gaps.count) {
+      file->gaps.count--;
+      TUG_TRY(tug_dcd_gaps_save(&file->gaps, error));
     }
   }
   return TUG_OK;
@@ -139,12 +78,13 @@ tug_status tug_dcd_file_rewind(tug_dcd_file *file, const tug_evaluation *evaluat
 
 static tug_status name_gap(tug_dcd_file *file, int64_t step, tug_error *error) {
   tug_trajectory_info info = tug_dcd_info(file->writer);
-  tug_note("warning: %s: %s has no frames between steps %" PRId64 " and %" PRId64
-           ". Its header cannot show that, so other programs give the later frames wrong times; "
-           "%s has their steps",
-           file->label, file->path, last_step(file), step, file->gaps_path);
-  TUG_TRY(add_gap(file, (tug_dcd_series){info.frame_count, step}, error));
-  return save_gaps(file, error);
+  if (!file->replay || !file->gaps.count)
+    tug_note("warning: %s: %s has no frames between steps %" PRId64 " and %" PRId64
+             ". Its header cannot show that, so other programs give the later frames wrong times; "
+             "%s has their steps",
+             file->label, file->path, last_step(file), step, file->gaps.path);
+  TUG_TRY(tug_dcd_gaps_add(&file->gaps, (tug_dcd_series){info.frame_count, step}, error));
+  return file->replay ? TUG_OK : tug_dcd_gaps_save(&file->gaps, error);
 }
 
 tug_status tug_dcd_file_write(tug_dcd_file *file, const tug_evaluation *evaluation,
@@ -160,7 +100,7 @@ tug_status tug_dcd_file_write(tug_dcd_file *file, const tug_evaluation *evaluati
     TUG_TRY(cut_from(file, step, error));
   tug_trajectory_info info = tug_dcd_info(file->writer);
   bool in_turn = !info.frame_count || step == last_step(file) + info.stride;
-  if (!in_turn && ours && !file->replay)
+  if (!in_turn && ours)
     TUG_TRY(name_gap(file, step, error));
   else if (!in_turn && first)
     tug_note("warning: %s: another program wrote %s, so it is only added to; its header will count "

@@ -3,24 +3,16 @@
 #ifndef TUG_CLIENTS_STREAM_DCD_FILE_H
 #define TUG_CLIENTS_STREAM_DCD_FILE_H
 
-#include "hook/molecule/formats/trajectory.h"
+#include "hook/molecule/formats/charmm/dcd_gaps.h"
+#include "hook/molecule/formats/charmm/dcd_writer.h"
 #include "hook/sidecar/clients/client.h"
-
-#include <limits.h>
-
-/* The start of a series of evenly spaced frames. */
-typedef struct tug_dcd_series {
-  int64_t frame, step;
-} tug_dcd_series;
 
 /* Start it zeroed. */
 typedef struct tug_dcd_file {
   const char *path, *label;
   tug_dcd_writer *writer;
   bool replay, written;
-  char gaps_path[PATH_MAX];
-  tug_dcd_series *after_gaps;
-  size_t gap_count;
+  tug_dcd_gaps gaps;
 } tug_dcd_file;
 
 /* Close it even if this fails. */

@@ -13,14 +13,21 @@ static void mark_dcd(const tug_stream_files *files) {
 }
 
 tug_status tug_stream_files_open(tug_stream_files *files, tug_client *client, const tug_run *run,
-                                 const char *dcd, const char *xyz, int32_t count,
-                                 tug_error *error) {
+                                 int32_t count, tug_error *error) {
+  const tug_stream_settings *s = client->settings;
+  const char *dcd = s->dcd, *xyz = s->xyz, *others[] = {s->xtc, s->trr, s->gro, s->models};
+  const tug_format *const formats[] = {&tug_xtc_format, &tug_trr_format, &tug_gro_format,
+                                       &tug_pdb_format};
   *files = (tug_stream_files){.client = client, .structure = run->structure};
-  if (xyz && (run->structure->has & (TUG_HAS_NAMES | TUG_HAS_MASSES)))
+  if ((xyz || s->models) && (run->structure->has & (TUG_HAS_NAMES | TUG_HAS_MASSES)))
     TUG_TRY(tug_structure_need_elements(run->structure, error));
   if (xyz)
     TUG_TRY(tug_xyz_file_open(&files->xyz, xyz, client->label, run,
                               (tug_file_mark *)&client->observing.marks[XYZ_MARK], error));
+  for (int i = 0; i < 4; i++)
+    if (others[i])
+      TUG_TRY(tug_frame_file_open(&files->others[files->other_count++], formats[i], others[i],
+                                  count, client->label, run, error));
   if (!dcd)
     return TUG_OK;
   if (count < run->structure->atom_count) {
@@ -39,7 +46,19 @@ tug_status tug_stream_files_open(tug_stream_files *files, tug_client *client, co
 tug_status tug_stream_files_rewind(tug_stream_files *files, const tug_evaluation *evaluation,
                                    tug_error *error) {
   TUG_TRY(tug_dcd_file_rewind(&files->dcd, evaluation, error));
+  for (int i = 0; i < files->other_count; i++)
+    TUG_TRY(tug_frame_file_rewind(&files->others[i], evaluation, error));
   return tug_xyz_file_rewind(&files->xyz, evaluation, error);
+}
+
+bool tug_stream_files_have_earlier(const tug_stream_files *files, int64_t step) {
+  tug_trajectory_info dcd =
+      files->dcd.writer ? tug_dcd_info(files->dcd.writer) : (tug_trajectory_info){0};
+  bool any =
+      (dcd.frame_count && dcd.first_step < step) || tug_xyz_file_has_earlier(&files->xyz, step);
+  for (int i = 0; i < files->other_count; i++)
+    any |= files->others[i].count && files->others[i].first_step < step;
+  return any;
 }
 
 static tug_status write_dcd(tug_stream_files *files, const tug_evaluation *evaluation,
@@ -55,15 +74,20 @@ static tug_status write_dcd(tug_stream_files *files, const tug_evaluation *evalu
   return TUG_OK;
 }
 
-tug_status tug_stream_files_write(tug_stream_files *files, const tug_evaluation *evaluation,
-                                  const float *frame, const int32_t *ids, int32_t count,
-                                  tug_error *error) {
+tug_status tug_stream_files_write(tug_stream_files *files, const tug_snapshot *snapshot,
+                                  const tug_subset *atoms, tug_error *error) {
+  const tug_frame frame = tug_snapshot_frame(snapshot, files->structure->atom_count);
   if (files->dcd.writer)
-    TUG_TRY(write_dcd(files, evaluation, frame, ids, count, error));
+    TUG_TRY(write_dcd(files, snapshot->evaluation, frame.xyz, atoms->ids, atoms->count, error));
   if (files->xyz.text.path)
-    TUG_TRY(tug_xyz_file_write(
-        &files->xyz, &(tug_subset){files->structure, ids, count, ""},
-        &(tug_coordinates){frame, evaluation->cell, evaluation->step, evaluation->time}, error));
+    TUG_TRY(tug_xyz_file_write(&files->xyz, atoms, &frame, error));
+  for (int i = 0; i < files->other_count; i++) {
+    /* Whether a snapshot has velocities may depend on viewers, which must not change a GRO. */
+    tug_frame own = frame;
+    if (files->others[i].format != &tug_trr_format)
+      own.velocities = NULL;
+    TUG_TRY(tug_frame_file_write(&files->others[i], atoms, &own, error));
+  }
   files->written++;
   return TUG_OK;
 }
@@ -75,13 +99,16 @@ tug_status tug_stream_files_finish(tug_stream_files *files, tug_error *error) {
     return TUG_OK;
   if (files->dcd.replay) {
     TUG_TRY(tug_resumable_back_up(files->dcd.path, error));
-    TUG_TRY(tug_resumable_back_up(files->dcd.gaps_path, error));
+    TUG_TRY(tug_resumable_back_up(files->dcd.gaps.path, error));
   }
-  return tug_dcd_finish(files->dcd.writer, error);
+  TUG_TRY(tug_dcd_finish(files->dcd.writer, error));
+  return files->dcd.replay ? tug_dcd_gaps_save(&files->dcd.gaps, error) : TUG_OK;
 }
 
 void tug_stream_files_close(tug_stream_files *files) {
   tug_dcd_file_close(&files->dcd);
   tug_xyz_file_close(&files->xyz);
+  for (int i = 0; i < files->other_count; i++)
+    tug_frame_file_close(&files->others[i]);
   free(files->subset);
 }

@@ -1,6 +1,7 @@
 #include "hook/sidecar/clients/stream/publisher.h"
 
 #include "hook/base/clock.h"
+#include "hook/base/log.h"
 #include "hook/base/thread.h"
 #include "hook/sidecar/clients/address.h"
 #include "hook/sidecar/clients/stream/imd/wire.h"
@@ -12,7 +13,8 @@
 
 enum { FORMAT_VERSION = 1, STEP_RING = 8192, QUEUE_BYTES = 1 << 28 };
 enum { HAS_VELOCITIES = 1, HAS_FORCES = 2, HAS_ENERGIES = 4 };
-static const double BATCH_S = 0.01;
+static const double BATCH_S = 0.01, RETRY_S = 0.001;
+enum { LAST_FRAMES_MS = 600000 }; /* for a subscriber that may lose none */
 
 typedef struct header {
   char topic[8];
@@ -38,6 +40,10 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the format is little-
 struct tug_publisher {
   int32_t atom_count;
   int port;
+  const char *label;
+  tug_run_control *run_control; /* NULL without `wait` */
+  int subscriptions;            /* that take frames, with `wait` */
+  bool ever_waited;
   void *context, *socket;
   pthread_mutex_t lock; /* for the socket */
   _Atomic uint64_t frames;
@@ -57,11 +63,39 @@ static char *begin_message(zmq_msg_t *message, const header *head, size_t body_b
   return mempcpy(zmq_msg_data(message), head, sizeof *head);
 }
 
-static void send_message(tug_publisher *publisher, zmq_msg_t *message) {
+/* With `wait`, the socket tells of each topic's first subscription, and of the end of its last. */
+static void count_subscriptions(tug_publisher *publisher) {
+  char news[1 + sizeof((header *)0)->topic];
+  for (int size; (size = zmq_recv(publisher->socket, news, sizeof news, ZMQ_DONTWAIT)) >= 0;)
+    if (size > 0 && size <= (int)sizeof news && (news[0] == 0 || news[0] == 1) &&
+        memcmp(news + 1, (char[8]){"frame"}, (size_t)size - 1) == 0)
+      publisher->subscriptions += news[0] ? 1 : -1;
+}
+
+static bool offer(tug_publisher *publisher, zmq_msg_t *message, bool needs_subscriber) {
   pthread_mutex_lock(&publisher->lock);
-  while (zmq_msg_send(message, publisher->socket, ZMQ_DONTWAIT) < 0 && errno == EINTR)
+  if (needs_subscriber)
+    count_subscriptions(publisher);
+  int sent = -1;
+  while ((!needs_subscriber || publisher->subscriptions > 0) &&
+         (sent = zmq_msg_send(message, publisher->socket, ZMQ_DONTWAIT)) < 0 && errno == EINTR)
     continue;
   pthread_mutex_unlock(&publisher->lock);
+  return sent >= 0;
+}
+
+/* A wait takes a hold, or the engine would take the sidecar for hung. */
+static void send_message(tug_publisher *publisher, zmq_msg_t *message, bool lossless) {
+  if (!offer(publisher, message, lossless) && lossless) {
+    if (!publisher->ever_waited)
+      tug_note("%s holds the run while it has no subscriber, or one that is behind",
+               publisher->label);
+    publisher->ever_waited = true;
+    tug_run_control_hold(publisher->run_control);
+    while (!tug_run_control_is_leaving(publisher->run_control) && !offer(publisher, message, true))
+      tug_sleep(RETRY_S);
+    tug_run_control_release(publisher->run_control);
+  }
   zmq_msg_close(message);
 }
 
@@ -90,7 +124,7 @@ tug_status tug_publisher_send_frame(tug_publisher *publisher, const tug_snapshot
   for (int i = 0; i < 3; i++)
     if (arrays[i])
       at = tug_imd_interleave(arrays[i], publisher->atom_count, ids, count, 1, at);
-  send_message(publisher, &message);
+  send_message(publisher, &message, publisher->run_control);
   return TUG_OK;
 }
 
@@ -117,7 +151,7 @@ static void send_steps(tug_publisher *publisher) {
     at = mempcpy(at, &publisher->steps[i % STEP_RING], sizeof(step_record));
   publisher->taken = taken + count;
   publisher->batches++;
-  send_message(publisher, &message);
+  send_message(publisher, &message, false);
 }
 
 static void *batch_steps(void *argument) {
@@ -141,8 +175,11 @@ static tug_status bind_socket(tug_publisher *publisher, const tug_publish_settin
   snprintf(endpoint, size, "tcp://%s:%d", inet_ntop(AF_INET, &address->sin_addr, host, sizeof host),
            (int)settings->port);
   publisher->context = zmq_ctx_new();
-  void *socket = publisher->socket = zmq_socket(publisher->context, ZMQ_PUB);
-  if (!socket || zmq_setsockopt(socket, ZMQ_SNDHWM, &queue, sizeof queue) != 0 ||
+  void *socket = publisher->socket =
+      zmq_socket(publisher->context, settings->wait ? ZMQ_XPUB : ZMQ_PUB);
+  if (!socket ||
+      (settings->wait && zmq_setsockopt(socket, ZMQ_XPUB_NODROP, &(int){1}, sizeof(int)) != 0) ||
+      zmq_setsockopt(socket, ZMQ_SNDHWM, &queue, sizeof queue) != 0 ||
       zmq_setsockopt(socket, ZMQ_LINGER, &linger_ms, sizeof linger_ms) != 0 ||
       zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &largest, sizeof largest) != 0 ||
       zmq_bind(socket, endpoint) != 0 ||
@@ -154,12 +191,14 @@ static tug_status bind_socket(tug_publisher *publisher, const tug_publish_settin
 }
 
 tug_status tug_publisher_open(const tug_publish_settings *settings, const char *label,
-                              int32_t atom_count, int32_t most, tug_publisher **opened,
-                              tug_error *error) {
+                              tug_run_control *run_control, int32_t atom_count, int32_t most,
+                              tug_publisher **opened, tug_error *error) {
   tug_publisher *publisher = *opened = calloc(1, sizeof *publisher);
   if (!publisher)
     return TUG_NO_MEMORY(error);
   publisher->atom_count = atom_count;
+  publisher->label = label;
+  publisher->run_control = settings->wait ? run_control : NULL;
   pthread_mutex_init(&publisher->lock, NULL);
   struct sockaddr_in address;
   TUG_TRY(tug_address_parse(settings->host, settings->port, &address, error));
@@ -170,6 +209,14 @@ tug_status tug_publisher_open(const tug_publish_settings *settings, const char *
   if (status != TUG_OK)
     publisher->running = false;
   return status;
+}
+
+void tug_publisher_finish(tug_publisher *publisher) {
+  if (!publisher->run_control || tug_run_control_is_leaving(publisher->run_control))
+    return;
+  pthread_mutex_lock(&publisher->lock);
+  zmq_setsockopt(publisher->socket, ZMQ_LINGER, &(int){LAST_FRAMES_MS}, sizeof(int));
+  pthread_mutex_unlock(&publisher->lock);
 }
 
 void tug_publisher_close(tug_publisher *publisher) {

@@ -5,7 +5,7 @@
 #include "hook/sidecar/clients/client.h"
 
 typedef struct tug_publish_settings {
-  bool given;
+  bool given, wait;
   const char *host;
   int64_t port;
 } tug_publish_settings;
@@ -15,11 +15,14 @@ typedef struct tug_publisher tug_publisher;
 /* A frame has up to `most` of the system's `atom_count` atoms. Close `*opened` even if this
  * fails. */
 tug_status tug_publisher_open(const tug_publish_settings *settings, const char *label,
-                              int32_t atom_count, int32_t most, tug_publisher **opened,
-                              tug_error *error);
+                              tug_run_control *run_control, int32_t atom_count, int32_t most,
+                              tug_publisher **opened, tug_error *error);
+
+/* With `wait`, makes closing wait for the subscribers to take the last frames. */
+void tug_publisher_finish(tug_publisher *publisher);
 void tug_publisher_close(tug_publisher *publisher);
 
-/* From a frame in host memory. It waits for no subscriber. */
+/* From a frame in host memory. Only with `wait` does it wait, for a subscriber that has room. */
 tug_status tug_publisher_send_frame(tug_publisher *publisher, const tug_snapshot *snapshot,
                                     const int32_t *ids, int32_t count, tug_error *error);
 

@@ -17,7 +17,8 @@ typedef struct tug_send_settings {
 } tug_send_settings;
 
 typedef struct tug_stream_settings {
-  const char *select, *dcd, *xyz, *psf, *pdb;
+  const char *select, *fit, *reference;
+  const char *dcd, *xtc, *trr, *gro, *models, *xyz, *psf, *pdb;
   int64_t every;
   tug_wrap_settings wrap;
   tug_imd_settings imd;
@@ -27,6 +28,9 @@ typedef struct tug_stream_settings {
 
 extern const tug_key tug_stream_keys[];
 tug_status tug_stream_validate(const tug_schema *schema, const void *settings, tug_error *error);
+
+/* The first of its trajectory files, with XYZ last; NULL if it has none. */
+const char *tug_stream_first_file(const tug_stream_settings *settings);
 
 /* Whether a selection depends on positions. */
 tug_status tug_stream_is_dynamic(const char *text, bool *dynamic, tug_error *error);

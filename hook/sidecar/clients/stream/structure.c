@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <strings.h>
 #include <unistd.h>
 
 #define SIGNATURE "mdtug stream 1, atoms "
@@ -82,33 +81,36 @@ static tug_status write_file(tug_stream_structure *files, tug_structure_file *fi
   file->drafted = true;
   TUG_TRY(tug_output_open(&file->output, file->path, error));
   FILE *to = tug_output_text(&file->output);
-  tug_coordinates coordinates = {0};
-  if (snapshot)
-    coordinates = (tug_coordinates){snapshot->positions, snapshot->evaluation->cell,
-                                    snapshot->evaluation->step, snapshot->evaluation->time};
-  if (to)
-    file->format->print(&files->subset, snapshot ? &coordinates : NULL, to);
+  tug_frame frame =
+      snapshot ? tug_snapshot_frame(snapshot, files->subset.structure->atom_count) : (tug_frame){0};
+  if (to) /* neither format has anything to refuse */
+    file->format->print(&files->subset, &frame, TUG_NO_MODEL, to, error);
   bool failed = !to || ferror(to);
   if ((to && fclose(to) != 0) || failed)
     return TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot write: %s", strerror(errno));
   return files->replay ? TUG_OK : commit(files, file, first, error);
 }
 
-/* Beside the DCD, or else in the working folder. A stream that only writes XYZ needs none. */
+/* Beside the DCD, XTC or TRR, or else in the working folder. A stream that only writes text needs
+ * none. */
 static tug_status choose(tug_stream_structure *files, tug_structure_file *file,
                          const tug_client *client, const tug_run *run, tug_error *error) {
   const tug_stream_settings *s = client->settings;
   const char *ending = file == &files->psf ? "psf" : "pdb";
   const char *named = file == &files->psf ? s->psf : s->pdb;
-  size_t stem = s->dcd ? strlen(s->dcd) : 0;
-  stem -= stem > 4 && strcasecmp(s->dcd + stem - 4, ".dcd") == 0 ? 4 : 0;
+  const char *binary = s->dcd ? s->dcd : s->xtc ? s->xtc : s->trr;
+  size_t stem = binary ? strlen(binary) : 0;
+  stem -= stem > 4 && binary[stem - 4] == '.' && tug_format_named(binary) ? 4 : 0;
   file->named = named;
   if (named)
     snprintf(file->path, sizeof file->path, "%s", named);
-  else if (s->dcd)
-    snprintf(file->path, sizeof file->path, "%.*s.%s", (int)stem, s->dcd, ending);
-  else if (run->run_control && (s->imd.given || s->publish.given))
-    snprintf(file->path, sizeof file->path, "%s-%d.%s", run->simulation, client->number, ending);
+  else if (binary)
+    snprintf(file->path, sizeof file->path, "%.*s.%s", (int)stem, binary, ending);
+  else if (s->imd.given || s->publish.given)
+    snprintf(file->path, sizeof file->path, "%s-%d.%s",
+             run->simulation ? run->simulation : "replay", client->number, ending);
+  if (!named && s->models && strcmp(file->path, s->models) == 0)
+    *file->path = 0; /* its first model serves */
   return *file->path ? judge(files, file, claim(files, file, error), error) : TUG_OK;
 }
 
@@ -118,8 +120,9 @@ tug_status tug_stream_structure_open(tug_stream_structure *files, const tug_clie
   files->psf.format = &tug_psf_format;
   files->pdb.format = &tug_pdb_format;
   files->label = client->label;
-  files->replay = run->replay_interval;
-  files->subset = (tug_subset){run->structure, ids, count, files->remark};
+  const tug_stream_settings *s = client->settings;
+  files->replay = run->replay_interval && !s->imd.given && !s->publish.given;
+  files->subset = (tug_subset){run->structure, ids, count, files->remark, 0};
   snprintf(files->remark, sizeof files->remark, SIGNATURE "%016" PRIx64,
            digest_atoms(&files->subset));
   TUG_TRY(choose(files, &files->psf, client, run, error));

@@ -5,7 +5,7 @@
 
 #include "hook/molecule/formats/formats.h"
 #include "hook/molecule/formats/output.h"
-#include "hook/sidecar/clients/stream/settings.h"
+#include "hook/sidecar/clients/stream/files.h"
 
 typedef struct tug_structure_file {
   const tug_format *format;
@@ -19,7 +19,7 @@ typedef struct tug_structure_file {
 /* Start it zeroed. */
 typedef struct tug_stream_structure {
   const char *label;
-  bool replay; /* the files appear with its DCD, at the end */
+  bool replay; /* the files appear with its DCD, at the end, unless viewers need them */
   tug_subset subset;
   char remark[48];
   int64_t bond_count; /* of the structure, when the PSF was written */

@@ -96,12 +96,8 @@ static tug_status wrap(tug_stream_view *view, const tug_snapshot *snapshot, tug_
                               snapshot->evaluation->cell, snapshot->memory->space, &view->plan,
                               error));
   }
-  tug_pbc_frame target = {
-      .size = sizeof target,
-      .stream = snapshot->stream,
-      .positions = tug_atoms_planar(snapshot->positions, TUG_F32, view->structure->atom_count)};
-  memcpy(target.cell, snapshot->evaluation->cell, sizeof target.cell);
-  return tug_pbc_apply(view->plan, &target, error);
+  return tug_wrapping_apply(view->plan, snapshot->positions, view->structure->atom_count,
+                            snapshot->evaluation->cell, snapshot->stream, error);
 }
 
 tug_status tug_stream_view_take(tug_stream_view *view, tug_snapshot *snapshot, tug_error *error) {

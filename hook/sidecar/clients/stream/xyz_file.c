@@ -61,9 +61,6 @@ static int64_t step_before(const char *text, int64_t end) {
 tug_status tug_xyz_file_open(tug_xyz_file *file, const char *path, const char *label,
                              const tug_run *run, tug_file_mark *mark, tug_error *error) {
   *file = (tug_xyz_file){.label = label, .last_step = INT64_MIN};
-  file->draft = open_memstream(&file->frame, &file->frame_bytes);
-  if (!file->draft)
-    return TUG_NO_MEMORY(error);
   TUG_TRY(tug_resumable_open(&file->text, path, run, mark, error));
   int64_t length = file->text.length, end = length;
   if (length) {
@@ -80,9 +77,7 @@ tug_status tug_xyz_file_open(tug_xyz_file *file, const char *path, const char *l
 
 void tug_xyz_file_close(tug_xyz_file *file) {
   tug_resumable_close(&file->text);
-  if (file->draft)
-    fclose(file->draft);
-  free(file->frame);
+  tug_draft_free(&file->draft);
 }
 
 static tug_status move_aside(tug_xyz_file *file, const char *text, stored_frame from,
@@ -123,20 +118,17 @@ tug_status tug_xyz_file_rewind(tug_xyz_file *file, const tug_evaluation *evaluat
 }
 
 static tug_status ends_with_draft(const tug_xyz_file *file, bool *same, tug_error *error) {
-  size_t length = (size_t)file->text.length, bytes = file->frame_bytes;
+  size_t length = (size_t)file->text.length, bytes = file->draft.length;
   const char *text;
   TUG_TRY(tug_resumable_map(&file->text, &text, error));
-  *same = bytes <= length && memcmp(text + length - bytes, file->frame, bytes) == 0;
+  *same = bytes <= length && memcmp(text + length - bytes, file->draft.bytes, bytes) == 0;
   munmap((void *)text, length);
   return TUG_OK;
 }
 
-tug_status tug_xyz_file_write(tug_xyz_file *file, const tug_subset *atoms,
-                              const tug_coordinates *frame, tug_error *error) {
-  if (fseek(file->draft, 0, SEEK_SET) == 0)
-    tug_xyz_format.print(atoms, frame, file->draft);
-  if (fflush(file->draft) != 0 || ferror(file->draft))
-    return TUG_NO_MEMORY(error);
+tug_status tug_xyz_file_write(tug_xyz_file *file, const tug_subset *atoms, const tug_frame *frame,
+                              tug_error *error) {
+  TUG_TRY(tug_draft_print(&file->draft, &tug_xyz_format, atoms, frame, TUG_NO_MODEL, error));
   bool same = false;
   if (file->text.regular && file->last_step == frame->step)
     TUG_TRY(ends_with_draft(file, &same, error));
@@ -144,5 +136,15 @@ tug_status tug_xyz_file_write(tug_xyz_file *file, const tug_subset *atoms,
     return TUG_OK;
   TUG_TRY(cut_from(file, frame->step, false, error));
   file->last_step = frame->step;
-  return tug_resumable_write(&file->text, file->frame, file->frame_bytes, error);
+  return tug_resumable_write(&file->text, file->draft.bytes, file->draft.length, error);
+}
+
+bool tug_xyz_file_has_earlier(const tug_xyz_file *file, int64_t step) {
+  const char *text;
+  if (!file->text.regular || file->last_step == INT64_MIN ||
+      tug_resumable_map(&file->text, &text, NULL) != TUG_OK)
+    return false;
+  bool several = frame_before(text, file->text.length).start > 0;
+  munmap((void *)text, (size_t)file->text.length);
+  return several || file->last_step < step;
 }

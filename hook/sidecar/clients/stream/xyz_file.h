@@ -2,7 +2,7 @@
 #ifndef TUG_CLIENTS_STREAM_XYZ_FILE_H
 #define TUG_CLIENTS_STREAM_XYZ_FILE_H
 
-#include "hook/molecule/formats/formats.h"
+#include "hook/molecule/formats/writer.h"
 #include "hook/sidecar/clients/resumable_file.h"
 
 /* Start it zeroed. */
@@ -10,9 +10,7 @@ typedef struct tug_xyz_file {
   tug_resumable_file text;
   const char *label;
   int64_t last_step; /* INT64_MIN unless the file ends with a frame of ours */
-  FILE *draft;       /* a frame is printed to memory, and written in one piece */
-  char *frame;
-  size_t frame_bytes;
+  tug_draft draft;   /* a frame is written in one piece */
 } tug_xyz_file;
 
 /* Close it even if this fails. */
@@ -26,7 +24,10 @@ tug_status tug_xyz_file_rewind(tug_xyz_file *file, const tug_evaluation *evaluat
 
 /* Follows a rewind. A frame that the file has for this step is kept if it is the same, and is
  * moved aside if not. */
-tug_status tug_xyz_file_write(tug_xyz_file *file, const tug_subset *atoms,
-                              const tug_coordinates *frame, tug_error *error);
+tug_status tug_xyz_file_write(tug_xyz_file *file, const tug_subset *atoms, const tug_frame *frame,
+                              tug_error *error);
+
+/* Whether it has a frame of a step before this one, given that it has none of a later step. */
+bool tug_xyz_file_has_earlier(const tug_xyz_file *file, int64_t step);
 
 #endif

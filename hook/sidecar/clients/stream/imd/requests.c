@@ -61,6 +61,7 @@ static void obey(tug_imd *server, tug_viewer *viewer) {
       tug_note("%s: viewer %d has joined", setup->client->label, viewer->number);
     server->killed &= viewer->going;
     viewer->going = true;
+    viewer->heard_at = tug_now();
     break;
   case TUG_IMD_KILL:
     if (!allowed(server, viewer, setup->settings->kill, "end the run", "kill: true"))
@@ -91,14 +92,12 @@ static void obey(tug_imd *server, tug_viewer *viewer) {
 static void check_header(tug_imd *server, tug_viewer *viewer) {
   const tug_imd_format *format = &server->setup.format;
   int32_t type = type_of(viewer), value = value_of(viewer);
-  bool opening = type == TUG_IMD_GO || type == TUG_IMD_DISCONNECT;
-  bool known = opening || (type >= TUG_IMD_KILL && type <= TUG_IMD_RATE) ||
+  bool known = type == TUG_IMD_GO || type == TUG_IMD_DISCONNECT ||
+               (type >= TUG_IMD_KILL && type <= TUG_IMD_RATE) ||
                (format->version == 3 && (type == TUG_IMD_RESUME || type == TUG_IMD_WAIT));
   if (!known)
     TUG_EXPEL(server, viewer, "it sent type %d, which is no request of IMD version %d", type,
               format->version);
-  else if (!viewer->going && !opening)
-    TUG_EXPEL(server, viewer, "it sent type %d before 'go'", type);
   else if (type == TUG_IMD_PUSH && (value < 0 || value > format->count))
     TUG_EXPEL(server, viewer, "it claimed %d forces, for %d atoms", value, format->count);
   else if (type == TUG_IMD_PUSH)
@@ -120,7 +119,8 @@ void tug_viewer_listen(tug_imd *server, tug_viewer *viewer) {
         tug_viewer_leave(viewer);
       return;
     }
-    viewer->heard_at = tug_now();
+    if (viewer->going) /* other requests must not put off the deadline for go */
+      viewer->heard_at = tug_now();
     viewer->received += (size_t)got;
     if (viewer->received == TUG_IMD_HEADER_BYTES)
       check_header(server, viewer);
