@@ -27,7 +27,8 @@ need_packages() {
 }
 
 # shellcheck disable=SC2034
-build_packages=(build-essential cmake pkg-config libzmq3-dev libyaml-dev zlib1g-dev)
+build_packages=(build-essential cmake pkg-config libzmq3-dev libyaml-dev zlib1g-dev
+  libcivetweb-dev)
 
 # Builds the given targets into build/. TUG_PYTHON names the Python that has OpenMM, and TUG_LAMMPS
 # the LAMMPS program.

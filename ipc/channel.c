@@ -134,3 +134,18 @@ int tug_channel_descriptor(tug_channel *channel) {
   zmq_getsockopt(channel->socket, ZMQ_FD, &descriptor, &size);
   return descriptor;
 }
+
+bool tug_channel_query(const tug_folder *folder, tug_summary *summary) {
+  static const double QUERY_S = 2;
+  tug_message message;
+  tug_channel channel;
+  bool answered = tug_channel_open(folder, &channel, NULL) == TUG_OK;
+  if (answered)
+    tug_channel_send(&channel, NULL, TUG_QUERY, NULL);
+  answered = answered && tug_channel_poll(&channel, QUERY_S) &&
+             tug_channel_receive(&channel, NULL, &message) == TUG_RECEIVED &&
+             message.header.type == TUG_QUERY;
+  tug_channel_close(&channel);
+  *summary = answered ? message.body.summary : (tug_summary){0};
+  return answered;
+}

@@ -51,4 +51,7 @@ tug_status tug_channel_open_as(const tug_folder *folder, const char *file, int t
 void tug_channel_send_frame(tug_channel *channel, const void *data, size_t bytes, bool more);
 int tug_channel_receive_frame(tug_channel *channel, void *data, size_t room, bool *more);
 
+/* Asks a hook how its run stands. False if it does not answer, as a stopped process's does not. */
+bool tug_channel_query(const tug_folder *folder, tug_summary *summary);
+
 #endif

@@ -5,7 +5,7 @@ if ! command -v micromamba >/dev/null; then
   echo "The engines are installed with micromamba, which is not on the PATH" >&2
   exit 1
 fi
-need_packages libgl1 lammps-examples
+need_packages libgl1 lammps-examples chromium chromium-driver
 
 tools=${TUG_CI_TOOLS:-$PWD/build-tools}
 environment() {
@@ -14,7 +14,7 @@ environment() {
 # These builds of PyTorch and JAX bring neither CUDA nor MKL, which are most of the usual download.
 environment python python=3.12 openmm=8.6.1 mdanalysis mdanalysistests pyzmq pip pytest ruff mypy \
   'pytorch=*=cpu_generic*' jax 'jaxlib=*=cpu*'
-"$tools/python/bin/pip" install -q imdclient pymbar
+"$tools/python/bin/pip" install -q imdclient pymbar selenium websocket-client
 environment gromacs 'gromacs=2026.*=nompi_h*'
 environment lammps 'lammps=2025.07.22=cpu*mpi_openmpi*'
 environment plumed 'plumed=2.9.2=nompi*'

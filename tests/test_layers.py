@@ -38,7 +38,17 @@ MAY_INCLUDE = {
     "hook/sidecar/master": [*CLIENT, "hook/sidecar/config/config.h", "ipc", "kernels"],
     "hook/sidecar/session": [*BASE, "hook/molecule", "hook/sidecar", "ipc", "kernels"],
     "hook/import": [*BASE, "hook/molecule", "hook/sidecar/config"],
+    "hook/watch": [
+        *BASE,
+        "hook/analysis",
+        "hook/molecule",
+        "hook/sidecar/clients/report.h",
+        "hook/sidecar/clients/watch/shared_frames.h",
+        "ipc/folder.h",
+        "ipc/orders.h",
+    ],
     "hook/cli": [
+        "hook/watch/watch.h",
         *BASE,
         "hook/molecule",
         "hook/analysis",

@@ -4,7 +4,7 @@ target_include_directories(tug_public INTERFACE $<BUILD_INTERFACE:${PROJECT_SOUR
                                                 $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 add_library(mdtug::headers ALIAS tug_public)
 
-add_library(tug_base STATIC arena.c error.c log.c numeric_locale.c text.c thread.c)
+add_library(tug_base STATIC arena.c error.c log.c numeric_locale.c ranges.c text.c thread.c)
 target_include_directories(tug_base PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(tug_base PUBLIC tug_public Threads::Threads m)
 if(TUG_CUDA)

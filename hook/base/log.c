@@ -11,6 +11,11 @@
 enum { MOST_REMEMBERED = 1024 };
 
 static bool each_once;
+static _Thread_local bool silent;
+
+void tug_note_nothing_here(void) {
+  silent = true;
+}
 
 void tug_note_each_once(void) {
   each_once = true;
@@ -37,6 +42,6 @@ void tug_note(const char *format, ...) {
   for (char *c = line; *c; c++)
     if (iscntrl((unsigned char)*c))
       *c = '?';
-  if (!each_once || !was_written(line))
+  if (!silent && (!each_once || !was_written(line)))
     fprintf(stderr, "mdtug: %s\n", line);
 }

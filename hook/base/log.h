@@ -9,4 +9,7 @@ void tug_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
  * much the same. It is only for a process with one thread. */
 void tug_note_each_once(void);
 
+/* For a thread that repeats some work, whose notes are for no one. */
+void tug_note_nothing_here(void);
+
 #endif

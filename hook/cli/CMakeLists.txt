@@ -27,12 +27,13 @@ add_library(tug_commands STATIC
   sidecar.c
   signals.c
   trajectories.c
+  watch.c
 )
 target_compile_definitions(tug_commands PUBLIC TUG_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(doctor_engines.c PROPERTIES COMPILE_DEFINITIONS
   "TUG_LIBRARIES_FROM_BIN=\"${libraries_from_bin}\";TUG_PYTHON_FROM_BIN=\"${python_from_bin}\"")
 target_link_libraries(tug_commands PUBLIC
-  tug_base tug_exchange tug_molecule tug_analysis tug_import tug_sidecar tug_wrapping)
+  tug_base tug_exchange tug_molecule tug_analysis tug_import tug_sidecar tug_watch tug_wrapping)
 
 add_executable(mdtug_command main.c)
 set_target_properties(mdtug_command PROPERTIES OUTPUT_NAME mdtug)

@@ -12,22 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static const double QUERY_S = 2, DETACH_S = 90, WATCH_S = 1;
-
-/* False if the hook does not answer, as a stopped process's does not. */
-static bool query(const tug_folder *folder, tug_summary *summary) {
-  static tug_message message;
-  tug_channel channel;
-  bool answered = tug_channel_open(folder, &channel, NULL) == TUG_OK;
-  if (answered)
-    tug_channel_send(&channel, NULL, TUG_QUERY, NULL);
-  answered = answered && tug_channel_poll(&channel, QUERY_S) &&
-             tug_channel_receive(&channel, NULL, &message) == TUG_RECEIVED &&
-             message.header.type == TUG_QUERY;
-  tug_channel_close(&channel);
-  *summary = answered ? message.body.summary : (tug_summary){0};
-  return answered;
-}
+static const double DETACH_S = 90, WATCH_S = 1;
 
 static const char *device_of(const tug_summary *summary) {
   return !summary->stepped ? "-" : summary->space == TUG_HOST ? "cpu" : "cuda";
@@ -35,7 +20,7 @@ static const char *device_of(const tug_summary *summary) {
 
 static void report_engine(tug_report *report, const char *name, const tug_folder *folder) {
   tug_summary summary;
-  bool answered = query(folder, &summary);
+  bool answered = tug_channel_query(folder, &summary);
   const char *state = !answered ? "silent" : tug_folder_has_sidecar(folder) ? "attached" : "free";
   if (!report->json && report->depth) {
     printf("%-24s %-9s %8d %10d %-6s %12" PRId64 "\n", name, state, summary.process,

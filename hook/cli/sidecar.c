@@ -24,7 +24,7 @@ static void interrupt(int number) {
 /* The first signal asks for a clean end; a second of the same kind is not caught. A closed pipe
  * becomes a write error with a message. Signals that the parent set aside, as nohup does, stay so.
  */
-static void catch_signals(void) {
+const _Atomic bool *tug_catch_interrupts(void) {
   struct sigaction action = {.sa_handler = interrupt, .sa_flags = SA_RESETHAND | SA_RESTART},
                    hangup;
   sigaction(SIGINT, &action, NULL);
@@ -32,6 +32,7 @@ static void catch_signals(void) {
   if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
     sigaction(SIGHUP, &action, NULL);
   signal(SIGPIPE, SIG_IGN);
+  return &interrupted;
 }
 
 /* Free the config even if this fails. */
@@ -94,7 +95,7 @@ static tug_status attach(const tug_arguments *arguments, tug_config *config,
   const char *wait = tug_argument(arguments, "wait");
   if (wait && (tug_parse_number(wait, &wait_s, NULL) != TUG_OK || wait_s < 0))
     return TUG_FAIL(error, TUG_ERROR_INPUT, "--wait: '%s' is not a number of seconds", wait);
-  catch_signals();
+  tug_catch_interrupts();
   /* A terminal that closes is no wish for an unbiased run. */
   signal(SIGHUP, SIG_IGN);
   TUG_TRY(tug_attach(config, structure, wait_s, &interrupted, error));
@@ -123,7 +124,7 @@ static tug_status replay(const tug_arguments *arguments, tug_config *config,
   if (!*structure)
     return TUG_FAIL(error, TUG_ERROR_INPUT,
                     "a replay needs -s STRUCTURE, or 'structure' in the config");
-  catch_signals();
+  tug_catch_interrupts();
   return tug_replay(config, *structure, &request, &interrupted, error);
 }
 

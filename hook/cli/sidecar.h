@@ -29,6 +29,9 @@ typedef tug_status tug_replica_work(void *user, tug_config *config, tug_error *e
 tug_status tug_with_replica(const tug_arguments *arguments, int replica, tug_replica_work *work,
                             void *user, tug_error *error);
 
+/* Gives the flag that SIGINT, SIGTERM and SIGHUP set from now on. */
+const _Atomic bool *tug_catch_interrupts(void);
+
 /* As much of each client as can be checked with no atoms. */
 tug_status tug_check_clients(const tug_config *config, tug_error *error);
 

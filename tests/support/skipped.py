@@ -14,6 +14,7 @@ WANTS = [
     (GPU, r"\b(GPU|CUDA)\b", "run on a machine with one, and CUDA 12 or later"),
     ("pytest and NumPy", "lacks pytest", "pip install them for TUG_PYTHON"),
     ("pyzmq", "'zmq'", "pip install it for TUG_PYTHON"),
+    ("websocket-client", "'websocket'", "pip install it for TUG_PYTHON"),
     ("CuPy", "cupy", "pip install it for TUG_PYTHON"),
     ("the release's source", "git history", "use a full git clone"),
     ("a package index", "pip cannot reach", "let pip reach one"),
@@ -26,6 +27,7 @@ WANTS = [
     ("VMD", "vmd", ENGINES),
     ("PyTorch", "torch", ENGINES),
     ("JAX", "jax", ENGINES),
+    ("Chromium and Selenium", "chromium|selenium", ENGINES),
     ("pymbar", "pymbar", ENGINES),
 ]
 REASON = re.compile(r"^(?:skipped|SKIPPED \[\d+\] .*?(?::\d+)?): (.*)", re.MULTILINE)

@@ -29,7 +29,8 @@ static tug_status narrow(tug_wrapping *wrapping, const tug_structure *structure,
   if (wrapping->compound != TUG_BY_ATOM)
     TUG_TRY(spread(wrapping->compound == TUG_BY_RESIDUE ? structure->residue : structure->fragment,
                    atom_count, used, error));
-  for (int32_t j = 0; j < (wrapping->selection ? wrapping->selection_count : atom_count); j++) {
+  int32_t chosen = wrapping->selection ? wrapping->selection_count : atom_count;
+  for (int32_t j = 0; j < chosen && count < atom_count; j++) {
     int32_t id = wrapping->selection ? wrapping->selection[j] : j;
     if (used[id])
       moved[count++] = id;

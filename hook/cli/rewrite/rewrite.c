@@ -153,6 +153,7 @@ static tug_status select_atoms(const job *work, const char *flag, const char *te
 static tug_status prepare_atoms(job *work, int threads, bool *used, tug_error *error) {
   const tug_rewriting *request = work->request;
   tug_structure *structure = work->structure;
+  const int32_t atom_count = structure->atom_count;
   tug_wrapping wrapping = request->wrapping;
   TUG_TRY(select_atoms(work, "--select", request->select, &work->selection,
                        &wrapping.selection_count, error));
@@ -171,8 +172,8 @@ static tug_status prepare_atoms(job *work, int threads, bool *used, tug_error *e
     used[work->fit.ids[j]] = true;
   if (request->moves)
     TUG_TRY(tug_moving_prepare(&work->moving, request, wrapping, structure, used, threads, error));
-  for (work->needed = structure->atom_count; !used[work->needed - 1];)
-    work->needed--;
+  for (int32_t id = 0; id < atom_count; id++)
+    work->needed = used[id] ? id + 1 : work->needed;
   if (request->fit)
     TUG_TRY(tug_fit_create(&work->fit, work->fit.ids, work->fit.count, structure, error));
   return request->reference ? tug_fit_read_reference(&work->fit, request->reference, request->fit,

@@ -19,7 +19,7 @@ typedef struct reference {
 /* Force fields spell a few names differently, so a difference is no error. */
 static void compare_names(const tug_fit *fit, const reference *r, const int32_t *ids,
                           const tug_structure *system) {
-  if (!r->structure || !(system->has & TUG_HAS_NAMES) ||
+  if (!fit->ids || !r->structure || !(system->has & TUG_HAS_NAMES) ||
       tug_trajectory_format(r->file) == &tug_xyz_format)
     return;
   int32_t differing = 0;

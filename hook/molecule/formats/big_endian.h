@@ -67,7 +67,7 @@ typedef struct tug_cursor {
 /* Moves past `count` items, and returns the first, or NULL. */
 static inline const uint8_t *tug_cursor_skip(tug_cursor *cursor, int64_t count, int64_t bytes) {
   const uint8_t *first = cursor->at;
-  cursor->failed |= count < 0 || (bytes > 0 && count > (cursor->end - first) / bytes);
+  cursor->failed |= !first || count < 0 || (bytes > 0 && count > (cursor->end - first) / bytes);
   if (cursor->failed)
     return NULL;
   cursor->at += count * bytes;

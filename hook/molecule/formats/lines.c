@@ -43,7 +43,7 @@ tug_status tug_lines_of(const tug_input *input, tug_lines **lines, tug_error *er
       close(copy);
     return TUG_ERROR_INPUT;
   }
-  rewind(file); // NOLINT(bugprone-unsafe-functions): it fails only on a pipe, which needs none
+  (void)fseek(file, 0, SEEK_SET); /* it fails only on a pipe, which needs none */
   *lines = calloc(1, sizeof **lines);
   if (!*lines) {
     fclose(file);

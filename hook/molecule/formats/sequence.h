@@ -43,27 +43,27 @@ typedef struct tug_sequence tug_sequence;
 /* The choice's paths are borrowed. It fails if no frame is chosen. */
 tug_status tug_sequence_open(const tug_frame_choice *choice, tug_sequence **sequence,
                              tug_sequence_info *info, tug_error *error);
-void tug_sequence_close(tug_sequence *sequence);
+void tug_sequence_close(tug_sequence *self);
 
 /* Gives a structure the positions and cell of the first chosen frame, which selections and derived
  * bonds go by. If that frame has no cell, the structure's own serves every frame that has none.
  * `name` is the structure's, for messages. */
-tug_status tug_sequence_meet(tug_sequence *sequence, tug_structure *structure, const char *name,
+tug_status tug_sequence_meet(tug_sequence *self, tug_structure *structure, const char *name,
                              tug_error *error);
 
 /* Finds the next frame that is chosen or, with `between`, in range. There must be one. */
-tug_status tug_sequence_next(tug_sequence *sequence, bool between, tug_sequence_place *place,
+tug_status tug_sequence_next(tug_sequence *self, bool between, tug_sequence_place *place,
                              tug_error *error);
 
 /* As tug_trajectory_load. */
-tug_status tug_sequence_load(const tug_sequence *sequence, const tug_sequence_place *place,
+tug_status tug_sequence_load(const tug_sequence *self, const tug_sequence_place *place,
                              tug_frame *frame, tug_error *error);
 
 /* Puts the file's name and the frame's number before the message of a failure. */
-tug_status tug_sequence_blame(const tug_sequence *sequence, const tug_sequence_place *place,
+tug_status tug_sequence_blame(const tug_sequence *self, const tug_sequence_place *place,
                               tug_status status, tug_error *error);
-const struct tug_format *tug_sequence_format(const tug_sequence *sequence,
+const struct tug_format *tug_sequence_format(const tug_sequence *self,
                                              const tug_sequence_place *place);
-const char *tug_sequence_path(const tug_sequence *sequence, const tug_sequence_place *place);
+const char *tug_sequence_path(const tug_sequence *self, const tug_sequence_place *place);
 
 #endif

@@ -44,10 +44,11 @@ void tug_text_frame_read_title(tug_text_frame *frame, const char *title) {
                      tug_field_number(value_after(title, "time="), &frame->time);
 }
 
+static const tug_frame PASSED_OVER = {0};
+
 static tug_status advance(text_reader *reader, const tug_frame *into, tug_error *error) {
-  tug_text_frame fresh = {.xyz = into ? into->xyz : NULL,
-                          .velocities = into ? into->velocities : NULL,
-                          .room = reader->frame.room};
+  tug_text_frame fresh = {
+      .xyz = into->xyz, .velocities = into->velocities, .room = reader->frame.room};
   memcpy(fresh.cell, reader->frame.cell, sizeof fresh.cell);
   reader->frame = fresh;
   reader->next++;
@@ -99,7 +100,7 @@ tug_status tug_text_frames_open(const tug_input *input, tug_text_frame_reader *r
   reader->read_next = read_next;
   tug_text_frame *frame = &reader->frame;
   TUG_TRY(tug_lines_of(input, &reader->lines, error));
-  TUG_TRY(advance(reader, NULL, error));
+  TUG_TRY(advance(reader, &PASSED_OVER, error));
   if (frame->torn)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "frame 0 is truncated, so there is no whole frame");
   if (frame->count == 0 || frame->count > INT32_MAX)
@@ -113,7 +114,7 @@ tug_status tug_text_frames_open(const tug_input *input, tug_text_frame_reader *r
       return TUG_BAD_LINE(reader->lines, error, "frame %" PRId64 " has other atoms than the first",
                           info->frame_count);
     TUG_TRY(add_entry(reader, info, error));
-    TUG_TRY(advance(reader, NULL, error));
+    TUG_TRY(advance(reader, &PASSED_OVER, error));
   } while (frame->count == frame->room && !frame->torn);
   if (frame->count > frame->room || (frame->count > 0 && !frame->torn && reader->lines->text))
     return TUG_BAD_LINE(reader->lines, error,
@@ -141,8 +142,10 @@ tug_status tug_text_frames_read(void *state, const tug_frame_place *place, tug_f
   if (place->number < reader->next)
     TUG_TRY(start_over(reader, error));
   tug_status status = TUG_OK;
-  while (status == TUG_OK && reader->next <= place->number)
-    status = advance(reader, reader->next == place->number ? frame : NULL, error);
+  while (status == TUG_OK && reader->next < place->number)
+    status = advance(reader, &PASSED_OVER, error);
+  if (status == TUG_OK)
+    status = advance(reader, frame, error);
   if (status == TUG_OK && reader->frame.count != reader->frame.room)
     status = TUG_FAIL(error, TUG_ERROR_INPUT, "the file changed while it was read");
   memcpy(frame->cell, reader->frame.cell, sizeof frame->cell);

@@ -99,8 +99,8 @@ tug_status tug_writer_prepare(const tug_writer *self, const tug_frame *frame, in
   for (size_t c = 0; self->subset.ids && c < 3; c++)
     for (int32_t j = 0, end = 0; j < self->subset.count; j = end) {
       const int32_t *ids = self->subset.ids;
-      while (++end < self->subset.count && ids[end] == ids[end - 1] + 1)
-        continue;
+      for (end++; end < self->subset.count && ids[end] == ids[end - 1] + 1;)
+        end++;
       fwrite(frame->xyz + c * (size_t)frame->atom_count + ids[j], sizeof(float), (size_t)(end - j),
              draft->stream);
     }

@@ -26,17 +26,17 @@ tug_status tug_writer_create(const tug_format *format, const char *path, const t
 
 /* The slow half of writing a frame, which several threads may do at once. `model` is as for a
  * printer. */
-tug_status tug_writer_prepare(const tug_writer *writer, const tug_frame *frame, int64_t model,
+tug_status tug_writer_prepare(const tug_writer *self, const tug_frame *frame, int64_t model,
                               tug_draft *draft, tug_error *error);
 
 /* The other half, for each frame in turn. */
-tug_status tug_writer_append(tug_writer *writer, const tug_frame *frame, const tug_draft *draft,
+tug_status tug_writer_append(tug_writer *self, const tug_frame *frame, const tug_draft *draft,
                              tug_error *error);
 
 /* Both halves. */
-tug_status tug_writer_write(tug_writer *writer, const tug_frame *frame, int64_t model,
+tug_status tug_writer_write(tug_writer *self, const tug_frame *frame, int64_t model,
                             tug_error *error);
-tug_status tug_writer_finish(tug_writer *writer, tug_error *error);
-void tug_writer_destroy(tug_writer *writer);
+tug_status tug_writer_finish(tug_writer *self, tug_error *error);
+void tug_writer_destroy(tug_writer *self);
 
 #endif

@@ -90,11 +90,13 @@ static void cut_open(const tug_neighbours *search, int32_t count, const tug_cell
       *slab = true;
     }
     int longest = 0;
-    for (int i = 0, length = 0; i < 2 * slabs; i++)
-      if ((length = used[i % slabs] ? 0 : length + 1) > longest) {
+    for (int i = 0, length = 0; i < 2 * slabs; i++) {
+      length = used[i % slabs] ? 0 : length + 1;
+      if (length > longest) {
         longest = length;
         cuts[k] = (i + 1 - length / 2.0) / slabs;
       }
+    }
     if (longest > 1) /* one slab to spare, against rounding */
       memset(open + 3 * k, 0, sizeof(double[3]));
     else

@@ -71,8 +71,8 @@ static tug_status join_late_runs(tug_structure *structure, tug_error *error) {
   run *runs = NULL;
   size_t count = 0, capacity = 0;
   for (int32_t i = 0, end = 0; i < structure->atom_count; i = end) {
-    while (++end < structure->atom_count && parent[end] == i)
-      continue;
+    for (end++; end < structure->atom_count && parent[end] == i;)
+      end++;
     if (end - i > LONGEST_RUN || (end - i > 2 && tug_is_water(structure->atoms[i].resname)))
       continue;
     if (tug_reserve(&runs, &capacity, count + 1, sizeof *runs, error) != TUG_OK) {

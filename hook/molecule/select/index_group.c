@@ -29,15 +29,15 @@ static bool has_same_atoms(const tug_index_group *a, const tug_index_group *b) {
          (!a->count || memcmp(a->ids, b->ids, a->count * sizeof *a->ids) == 0);
 }
 
-static tug_status refuse_name(const tug_index *index, const char *name, tug_error *error) {
+static void explain_absence(const tug_index *index, const char *name, tug_error *error) {
   char names[160] = "";
   size_t used = 0, listed = 0;
   for (; listed < index->count && used + strlen(index->groups[listed].name) + 3 < sizeof names;
        listed++)
     used += (size_t)snprintf(names + used, sizeof names - used, "%s%s", listed ? ", " : "",
                              index->groups[listed].name);
-  return TUG_FAIL(error, TUG_ERROR_INPUT, "the index file has no group '%.60s', only %s%s", name,
-                  names, listed < index->count ? ", ..." : "");
+  tug_error_format(error, "the index file has no group '%.60s', only %s%s", name, names,
+                   listed < index->count ? ", ..." : "");
 }
 
 /* The exact name, or else the name in any letter case, or else the number, from 0. GROMACS's tools
@@ -58,7 +58,10 @@ static tug_status find(const tug_index *index, const char *name, const tug_index
     }
   if (!*found && !name[strspn(name, "0123456789")] && strtoull(name, NULL, 10) < index->count)
     *found = &index->groups[strtoull(name, NULL, 10)];
-  return *found ? TUG_OK : refuse_name(index, name, error);
+  if (*found)
+    return TUG_OK;
+  explain_absence(index, name, error);
+  return TUG_ERROR_INPUT;
 }
 
 tug_status tug_mark_group(const tug_node *node, const tug_structure *structure, uint8_t *marks,

@@ -29,6 +29,7 @@ typedef struct tug_run {
   tug_run_control *run_control;    /* NULL unless the run is live; it outlives the clients */
   tug_run_control *playback;       /* in its place in a replay, for viewers alone */
   const char *simulation;          /* its name; NULL if a replay's or a check's config gives none */
+  const char *folder;              /* the config's; NULL in a check or a replay */
   const char *suffix;              /* a replica's, for files that no key names; empty or NULL */
   const char *state_prefix;        /* if not NULL, a bias with no `state` keeps PREFIX.N.state */
   const _Atomic bool *interrupted; /* for a `start` that waits; NULL in a check */
@@ -96,7 +97,7 @@ typedef struct tug_observing {
 typedef struct tug_client {
   const struct tug_client_type *type;
   const void *settings;
-  int number;     /* by which users name it; it does not change */
+  int number;     /* by which users name it; it does not change, and is 0 for a guest */
   char label[40]; /* for messages */
   void *self;
   tug_request request;
@@ -186,6 +187,11 @@ typedef struct tug_client_type {
   tug_state_methods state;
   tug_observer_methods observer;
 } tug_client_type;
+
+/* A guest is there for `mdtug watch`, and no config names it. */
+static inline bool tug_is_guest(const tug_client *client) {
+  return client->number == 0;
+}
 
 /* Ends with NULL. */
 extern const tug_client_type *const tug_client_types[];

@@ -9,6 +9,7 @@
 typedef struct tug_report {
   FILE *to;
   bool json;
+  bool scene; /* it is for `mdtug watch`, and has what that draws */
   int depth;
   bool fresh; /* nothing has been written at this depth yet */
 } tug_report;

@@ -21,6 +21,7 @@ typedef struct tug_config {
   int placement, signal, on_loss; /* a tug_placement, a tug_signal and a tug_on_loss */
   double timeout_s;
   bool keeps_state;   /* a bias with no `state` gets a default file; `mdtug run` sets this */
+  bool bare;          /* it has no clients, and is for the sidecar that `mdtug watch` starts */
   const char *folder; /* of its file */
   tug_replica replica;
   tug_definitions variables;

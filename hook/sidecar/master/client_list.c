@@ -10,6 +10,10 @@ bool tug_client_has_lists(const tug_client *client) {
   return uses(client, TUG_READ) || uses(client, TUG_TOTAL) || uses(client, TUG_PUSH);
 }
 
+bool tug_client_pushes(const tug_client *client) {
+  return uses(client, TUG_PUSH) || client->request.sums.pushes_centers;
+}
+
 /* Springs act on the atoms of the client's own lists, which only the master's kernel looks at. */
 static tug_status create(tug_client *client, const tug_run *run, tug_error *error) {
   TUG_TRY(client->type->create(client, run, error));
@@ -26,14 +30,45 @@ static tug_status create(tug_client *client, const tug_run *run, tug_error *erro
   return TUG_OK;
 }
 
+static tug_status check_room(int count, int observers, tug_error *error) {
+  if (count > TUG_MAX_CLIENTS || observers > TUG_MAX_STREAMS)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "there can be at most %d clients, %d of them streams",
+                    TUG_MAX_CLIENTS, TUG_MAX_STREAMS);
+  return TUG_OK;
+}
+
 tug_status tug_client_list_check_room(const tug_client_list *clients, const tug_config *config,
                                       tug_error *error) {
   int observers = clients->observer_count;
   for (int i = 0; i < config->client_count; i++)
     observers += config->clients[i].type->observer.observe != NULL;
-  if (clients->count + config->client_count > TUG_MAX_CLIENTS || observers > TUG_MAX_STREAMS)
-    return TUG_FAIL(error, TUG_ERROR_INPUT, "there can be at most %d clients, %d of them streams",
-                    TUG_MAX_CLIENTS, TUG_MAX_STREAMS);
+  return check_room(clients->count + config->client_count, observers, error);
+}
+
+static void enter(tug_client **clients, int *count, tug_client *client) {
+  int place = (*count)++;
+  for (; place > 0 && tug_is_guest(clients[place - 1]); place--)
+    clients[place] = clients[place - 1];
+  clients[place] = client;
+}
+
+static tug_status add(tug_client_list *clients, const tug_client_type *type, const void *settings,
+                      int number, const tug_run *run, tug_error *error) {
+  tug_client_entry *entry = calloc(1, sizeof *entry);
+  if (!entry)
+    return TUG_NO_MEMORY(error);
+  tug_client *client = &entry->client;
+  *client = (tug_client){.type = type, .settings = settings, .number = number};
+  clients->all[clients->count++] = client;
+  if (number)
+    snprintf(client->label, sizeof client->label, "client %d (%s)", number, type->schema.name);
+  else
+    snprintf(client->label, sizeof client->label, "the %s", type->schema.name);
+  TUG_TRY(tug_client_blame(client, create(client, run, error), error));
+  if (type->observer.observe)
+    enter(clients->observers, &clients->observer_count, client);
+  if (tug_client_has_lists(client) || client->request.sums.center_set_count)
+    enter(clients->steering, &clients->steering_count, client);
   return TUG_OK;
 }
 
@@ -43,23 +78,16 @@ tug_status tug_client_list_add(tug_client_list *clients, const tug_config *confi
   if (config->index)
     TUG_TRY(tug_structure_read_index(run->structure, config->index, error));
   for (const tug_client_config *given = config->clients;
-       given < config->clients + config->client_count; given++) {
-    tug_client_entry *entry = calloc(1, sizeof *entry);
-    if (!entry)
-      return TUG_NO_MEMORY(error);
-    tug_client *client = &entry->client;
-    *client = (tug_client){
-        .type = given->type, .settings = given->settings, .number = ++clients->last_number};
-    clients->all[clients->count++] = client;
-    snprintf(client->label, sizeof client->label, "client %d (%s)", client->number,
-             client->type->schema.name);
-    TUG_TRY(tug_client_blame(client, create(client, run, error), error));
-    if (client->type->observer.observe)
-      clients->observers[clients->observer_count++] = client;
-    if (tug_client_has_lists(client) || client->request.sums.center_set_count)
-      clients->steering[clients->steering_count++] = client;
-  }
+       given < config->clients + config->client_count; given++)
+    TUG_TRY(add(clients, given->type, given->settings, ++clients->last_number, run, error));
   return TUG_OK;
+}
+
+tug_status tug_client_list_add_guest(tug_client_list *clients, const tug_client_type *type,
+                                     const void *settings, const tug_run *run, tug_error *error) {
+  TUG_TRY(
+      check_room(clients->count + 1, clients->observer_count + !!type->observer.observe, error));
+  return add(clients, type, settings, 0, run, error);
 }
 
 static void strike(tug_client **clients, int *count, const tug_client *client) {
@@ -118,11 +146,10 @@ tug_status tug_client_list_fields(const tug_client_list *clients, uint32_t offer
   *fields = TUG_FIELD_POSITIONS | (offered & TUG_FIELD_FIXED);
   for (int i = 0; i < clients->steering_count; i++) {
     const tug_client *client = clients->steering[i];
-    uint32_t needed =
-        (client->request.wants & TUG_WANT_VELOCITIES ? TUG_FIELD_VELOCITIES : 0) |
-        (client->request.wants & TUG_WANT_IMAGES ? offered & TUG_FIELD_IMAGES : 0) |
-        (uses(client, TUG_TOTAL) ? TUG_FIELD_TOTALS : 0) |
-        (uses(client, TUG_PUSH) || client->request.sums.pushes_centers ? TUG_FIELD_BIAS : 0);
+    uint32_t needed = (client->request.wants & TUG_WANT_VELOCITIES ? TUG_FIELD_VELOCITIES : 0) |
+                      (client->request.wants & TUG_WANT_IMAGES ? offered & TUG_FIELD_IMAGES : 0) |
+                      (uses(client, TUG_TOTAL) ? TUG_FIELD_TOTALS : 0) |
+                      (tug_client_pushes(client) ? TUG_FIELD_BIAS : 0);
     uint32_t lacking = needed & ~offered;
     if (lacking)
       return TUG_FAIL(error, TUG_ERROR_INPUT, "%s needs %s, which this run does not give",

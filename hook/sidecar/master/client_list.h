@@ -30,6 +30,10 @@ typedef struct tug_client_list {
 /* Creates the config's clients. One that fails is in the list too, to be removed or destroyed. */
 tug_status tug_client_list_add(tug_client_list *clients, const tug_config *config,
                                const tug_run *run, tug_error *error);
+/* The same for a guest. Guests stay last among those that steer or observe, so that a successor has
+ * the same order whenever they came. */
+tug_status tug_client_list_add_guest(tug_client_list *clients, const tug_client_type *type,
+                                     const void *settings, const tug_run *run, tug_error *error);
 void tug_client_list_remove(tug_client_list *clients, tug_client *client);
 void tug_client_list_destroy(tug_client_list *clients);
 
@@ -51,6 +55,7 @@ const tug_client *tug_client_list_on_device(const tug_client_list *clients);
 
 /* Whether atoms are copied to the client or from it, as opposed to centres of mass alone. */
 bool tug_client_has_lists(const tug_client *client);
+bool tug_client_pushes(const tug_client *client);
 
 /* Tells the observers of a new step's energy and net force. */
 void tug_client_list_commit(const tug_client_list *clients, int64_t step, double time,

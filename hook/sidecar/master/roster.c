@@ -106,8 +106,12 @@ tug_status tug_roster_create(const tug_client_list *clients, int32_t atom_count,
   int64_t places = list_summed_atoms(clients, NULL), capacity = 0;
   for (int i = 0; i < clients->steering_count; i++)
     for (int l = 0; l < TUG_LIST_COUNT; l++) {
-      places += tug_list_room(&clients->steering[i]->request.lists[l]);
-      capacity += clients->steering[i]->request.lists[l].capacity;
+      const tug_list *lists = clients->steering[i]->request.lists;
+      places += tug_list_room(&lists[l]);
+      /* A client may read just the atoms that it pushes, through one array. */
+      bool shared = l == TUG_READ && lists[l].capacity == lists[TUG_PUSH].capacity &&
+                    lists[l].ids && lists[l].ids == lists[TUG_PUSH].ids;
+      capacity += shared ? 0 : lists[l].capacity;
     }
   if (places >= TUG_MAX_ATOMS)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "the clients' lists hold more than %d atoms",

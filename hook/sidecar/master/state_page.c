@@ -85,6 +85,7 @@ tug_status tug_state_page_restore(tug_client_list *clients, const void *page, si
                     "the simulation holds client state of version %u, and this mdtug reads %d",
                     header.version, VERSION);
   size_t at = sizeof header, taken = 0;
+  uint64_t first_identity = 0;
   size_t head_bytes = header.version < VERSION ? offsetof(record, history) : sizeof(record);
   for (uint32_t r = 0; r < header.record_count; r++) {
     record head = {.bytes = SIZE_MAX};
@@ -93,6 +94,7 @@ tug_status tug_state_page_restore(tug_client_list *clients, const void *page, si
     at += head_bytes;
     if (at > bytes || head.bytes > bytes - at)
       return TUG_FAIL(error, TUG_ERROR_RUNTIME, "the client state in the simulation is damaged");
+    first_identity = r ? first_identity : head.identity;
     for (int i = 0; i < clients->steering_count; i++)
       if (!restored[i] &&
           take_record(clients->steering[i], header.version, &head, (const char *)page + at)) {
@@ -103,7 +105,7 @@ tug_status tug_state_page_restore(tug_client_list *clients, const void *page, si
     at += head.bytes;
   }
   *restoration =
-      (tug_restoration){header.roster_digest,
+      (tug_restoration){header.roster_digest, first_identity,
                         taken == header.record_count && taken == (size_t)clients->steering_count,
                         header.version == 1};
   return TUG_OK;

@@ -19,8 +19,9 @@ void tug_state_page_amend(const tug_client_list *clients, const tug_client *clie
 
 typedef struct tug_restoration {
   uint64_t roster_digest;
-  bool same_clients; /* each record went to a client, and each client got one */
-  bool migrated;     /* the page was written by release 0.1.0 */
+  uint64_t first_identity; /* of the page's first record, or 0 if it has none */
+  bool same_clients;       /* each record went to a client, and each client got one */
+  bool migrated;           /* the page was written by release 0.1.0 */
 } tug_restoration;
 
 /* Gives each client the record with its identity, if there is one. */

@@ -6,18 +6,52 @@
 #include <math.h>
 #include <sched.h>
 
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const double LEAVING_S = 30; /* for a bare sidecar that is asked to */
 static const double RETRY_S = 0.01;
 /* The hook answers from a thread of its own, so only a stopped process takes this long. */
 static const double ANSWER_S = 60;
+
+/* A bare sidecar makes this file, and leaves when it is gone. */
+typedef struct offer_path {
+  char text[sizeof((tug_folder *)0)->path + 16];
+} offer_path;
+
+static offer_path offer_of(const tug_connection *connection) {
+  offer_path path;
+  snprintf(path.text, sizeof path.text, "%s/block-offer", connection->folder.path);
+  return path;
+}
+
+static tug_status offer(const tug_connection *connection, tug_error *error) {
+  if (mknod(offer_of(connection).text, S_IFREG | 0600, 0) != 0)
+    return TUG_FAIL(error, TUG_ERROR_RUNTIME, "cannot make %s: %s", offer_of(connection).text,
+                    strerror(errno));
+  return TUG_OK;
+}
+
+bool tug_connection_is_wanted(const tug_connection *connection) {
+  return access(offer_of(connection).text, F_OK) != 0;
+}
 
 tug_status tug_connection_open(tug_connection *connection, const char *name, double wait_s,
                                const _Atomic bool *interrupted, tug_error *error) {
   connection->name = name;
   connection->interrupted = interrupted;
   tug_stopwatch watch = {0};
+  /* A sidecar that has just been killed may hold its lock for a moment longer. */
+  double lock_s = connection->bare ? 0 : 1;
   for (tug_status status; (status = tug_folder_join(name, &connection->folder, error)) != TUG_OK;) {
-    /* A sidecar that has just been killed may hold its lock for a moment longer. */
-    double limit_s = status == TUG_ERROR_UNAVAILABLE ? wait_s : status == TUG_ERROR_RUNTIME ? 1 : 0;
+    if (status == TUG_ERROR_RUNTIME && !connection->bare && unlink(offer_of(connection).text) == 0)
+      lock_s = watch.elapsed_s + LEAVING_S;
+    double limit_s = status == TUG_ERROR_UNAVAILABLE ? wait_s
+                     : status == TUG_ERROR_RUNTIME   ? lock_s
+                                                     : 0;
     if (tug_stopwatch_read(&watch) < limit_s && !*interrupted) {
       tug_sleep(RETRY_S);
       continue;
@@ -29,6 +63,9 @@ tug_status tug_connection_open(tug_connection *connection, const char *name, dou
     }
     return status;
   }
+  unlink(offer_of(connection).text);
+  if (connection->bare)
+    TUG_TRY(offer(connection, error));
   return tug_channel_open(&connection->folder, &connection->channel, error);
 }
 

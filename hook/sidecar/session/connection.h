@@ -9,6 +9,7 @@
 typedef struct tug_connection {
   const char *name;
   const _Atomic bool *interrupted;
+  bool bare;                /* the sidecar serves only `mdtug watch`, and makes way for any other */
   bool dismissed;           /* by `mdtug detach` */
   void (*idle)(void *user); /* called now and then while the hook says "not yet" */
   void *idle_user;
@@ -22,6 +23,9 @@ typedef struct tug_connection {
 tug_status tug_connection_open(tug_connection *connection, const char *name, double wait_s,
                                const _Atomic bool *interrupted, tug_error *error);
 void tug_connection_close(tug_connection *connection);
+
+/* For a bare sidecar: whether another has come for the simulation. */
+bool tug_connection_is_wanted(const tug_connection *connection);
 
 /* Sends a request, and leaves the answer in `message`. While the hook says "not yet" it asks again,
  * for as long as the engine lives and the user does not interrupt. */

@@ -10,7 +10,8 @@
 #include <strings.h>
 
 static const double POLL_S = 0.01;
-static const double WINDOW_S = 1; /* rates are taken over one to two of these */
+static const double PAUSE_LEASE_S = 5; /* of a page's pause, which `watch paused` renews */
+static const double WINDOW_S = 1;      /* rates are taken over one to two of these */
 
 static tug_sample sample(const tug_session *session) {
   tug_link_header *header = session->link.view.header;
@@ -46,10 +47,8 @@ static void report_client(const tug_session *session, tug_client *client, tug_re
   tug_report_close(report, '{');
 }
 
-static tug_status status(tug_session *session, const tug_order *order, FILE *to, tug_error *error) {
-  (void)error;
+static void write_status(tug_session *session, tug_report report) {
   tug_link_header *header = session->link.view.header;
-  tug_report report = {.to = to, .json = order->count > 1 && strcmp(order->words[1], "json") == 0};
   tug_report_open(&report, NULL, '{');
   tug_report_text(&report, "simulation", session->connection.name);
   tug_report_text(&report, "state",
@@ -66,10 +65,33 @@ static tug_status status(tug_session *session, const tug_order *order, FILE *to,
   tug_report_text(&report, "on_loss", tug_on_loss_names[session->link.plan.on_loss]);
   tug_report_open(&report, "clients", '[');
   for (int i = 0; i < session->clients.count; i++)
-    report_client(session, session->clients.all[i], &report);
+    if (report.scene || !tug_is_guest(session->clients.all[i]))
+      report_client(session, session->clients.all[i], &report);
   tug_report_close(&report, '[');
+  if (report.scene)
+    tug_report_text(&report, "refusal", session->guests.watch_refusal.message);
   tug_report_close(&report, '{');
+}
+
+static tug_status status(tug_session *session, const tug_order *order, FILE *to, tug_error *error) {
+  (void)error;
+  write_status(session,
+               (tug_report){to, .json = order->count > 1 && !strcmp(order->words[1], "json")});
   return TUG_OK;
+}
+
+static tug_status watch(tug_session *session, const tug_order *order, FILE *to, tug_error *error) {
+  (void)error;
+  write_status(session, (tug_report){to, .json = true, .scene = true});
+  if (order->count > 1 && session->control.pause_until > 0)
+    session->control.pause_until = tug_now() + PAUSE_LEASE_S;
+  tug_guests_watch(session);
+  return TUG_OK;
+}
+
+static tug_status drag(tug_session *session, const tug_order *order, FILE *to, tug_error *error) {
+  (void)to;
+  return tug_guests_drag(session, order, error);
 }
 
 /* By its number, or by its type if it is the only one of it. */
@@ -79,8 +101,9 @@ static tug_status find_client(const tug_client_list *clients, const char *word, 
   int matches = 0;
   tug_parse_integer(word, &number, NULL);
   for (int i = 0; i < clients->count; i++)
-    if (clients->all[i]->number == number ||
-        strcasecmp(clients->all[i]->type->schema.name, word) == 0) {
+    if (!tug_is_guest(clients->all[i]) &&
+        (clients->all[i]->number == number ||
+         strcasecmp(clients->all[i]->type->schema.name, word) == 0)) {
       *found = clients->all[i];
       matches++;
     }
@@ -125,6 +148,10 @@ static tug_status pause_or_resume(tug_session *session, const tug_order *order, 
     tug_note("%s at step %" PRId64, pause ? "paused" : "resumed",
              header ? atomic_load(&header->step) : 0);
   }
+  /* A page's pause must not shorten one that someone else has asked for. */
+  bool lapses = pause && order->count > 1 && !strcmp(order->words[1], "watched") &&
+                (!session->control.paused || session->control.pause_until > 0);
+  session->control.pause_until = lapses ? tug_now() + PAUSE_LEASE_S : 0;
   session->control.paused = pause;
   bool held = !pause && header && atomic_load(&header->paused);
   fprintf(to, "%s\n",
@@ -155,13 +182,14 @@ static tug_status remove_client(tug_session *session, const tug_order *order, FI
 
 static tug_status carry_out(tug_session *session, const tug_order *order, FILE *to,
                             tug_error *error) {
-  static const char *const names[] = {"status", "set", "pause",  "resume",
-                                      "detach", "add", "remove", NULL};
+  static const char *const names[] = {"status", "set",    "pause", "resume", "detach",
+                                      "add",    "remove", "watch", "drag",   NULL};
   static const struct {
     tug_status (*run)(tug_session *, const tug_order *, FILE *, tug_error *);
     int arguments;
-  } verbs[] = {{status, 0}, {set, 2}, {pause_or_resume, 0}, {pause_or_resume, 0},
-               {detach, 0}, {add, 1}, {remove_client, 1}};
+  } verbs[] = {{status, 0},          {set, 2},    {pause_or_resume, 0},
+               {pause_or_resume, 0}, {detach, 0}, {add, 1},
+               {remove_client, 1},   {watch, 0},  {drag, 1}};
   for (int i = 0; names[i]; i++) {
     if (strcmp(order->words[0], names[i]) != 0)
       continue;
@@ -182,7 +210,7 @@ static void answer(tug_session *session, const tug_order *order) {
   if (to)
     fclose(to);
   /* A change of clients is answered once it has been made. */
-  if (!session->change.pending)
+  if (!session->change.pending || session->change.guest_refusal)
     tug_orders_answer(&session->control.channel, result, result == TUG_OK ? text : error.message);
   free(text);
 }
@@ -203,11 +231,15 @@ void tug_control_serve(void *argument) {
     if (control->samples[0].time == 0)
       control->samples[0] = control->samples[1];
   }
-  if (control->paused && session->supervision && session->supervision->stopping) {
-    tug_note("resumed, so that the engine can act on the job's signal");
+  bool stopping = session->supervision && session->supervision->stopping;
+  if (control->paused && (stopping || (control->pause_until > 0 && now > control->pause_until))) {
+    tug_note(stopping ? "resumed, so that the engine can act on the job's signal"
+                      : "resumed, since the page that paused the run is gone");
     tug_run_control_release(&session->run_control);
     control->paused = false;
+    control->pause_until = 0;
   }
+  tug_guests_expire(session, now);
   if (!session->change.pending && tug_orders_take(&control->channel, &control->order))
     answer(session, &control->order);
 }

@@ -85,6 +85,14 @@ static tug_status place_on_device(const tug_client *client, const tug_config *co
   return TUG_OK;
 }
 
+/* A drag by hand is nothing for a run to wait for. */
+static bool is_biased(const tug_client_list *clients) {
+  for (int i = 0; i < clients->steering_count; i++)
+    if (tug_client_pushes(clients->steering[i]) && !tug_is_guest(clients->steering[i]))
+      return true;
+  return false;
+}
+
 tug_status tug_plan_make(const tug_config *config, const tug_description *engine,
                          const tug_client_list *clients, const tug_roster *roster,
                          tug_reasoned_plan *choice, tug_error *error) {
@@ -99,7 +107,7 @@ tug_status tug_plan_make(const tug_config *config, const tug_description *engine
     return TUG_FAIL(error, TUG_ERROR_INPUT, "the clients keep more than %d bytes of state",
                     TUG_MAX_STATE_BYTES);
   if (!plan->on_loss)
-    plan->on_loss = plan->fields & TUG_FIELD_BIAS ? TUG_LOSS_WAIT : TUG_LOSS_CONTINUE;
+    plan->on_loss = is_biased(clients) ? TUG_LOSS_WAIT : TUG_LOSS_CONTINUE;
   for (int s = 0; s < clients->observer_count; s++)
     plan->frame_fields[s] = clients->observers[s]->observing.fields & engine->fields;
   for (int i = 0; i < clients->steering_count; i++)
@@ -116,7 +124,9 @@ tug_status tug_plan_make(const tug_config *config, const tug_description *engine
   if (several && plan->placement == TUG_IN_PLACE)
     return TUG_FAIL(error, TUG_ERROR_INPUT,
                     "in-place needs all domains on one GPU; use 'placement: mailbox'");
-  bool on_host = several || !TUG_CUDA || config->placement == TUG_MAILBOX || !plan->stream_count;
+  /* A watch alone takes no GPU memory, which could be lacking, and needs no CUDA context. */
+  bool on_host = several || !TUG_CUDA || config->placement == TUG_MAILBOX || !plan->stream_count ||
+                 tug_is_guest(clients->observers[0]);
   plan->snapshot_space = on_host ? TUG_HOST : engine->space;
   return TUG_OK;
 }

@@ -8,17 +8,31 @@
 /* How long the engine may take to come to the end of its evaluation. */
 static const double LONGEST_EVALUATION_S = 30;
 
-static tug_status begin(tug_session *session, tug_error *error) {
-  if (!session->link.view.header)
-    return TUG_FAIL(error, TUG_ERROR_RUNTIME,
-                    "clients can change again once the simulation has made its next step");
+static void hold(tug_session *session, tug_client *removed, tug_error *guest_refusal) {
   session->change.pending = true;
   session->change.deadline = tug_now() + LONGEST_EVALUATION_S;
   session->change.first_added = session->clients.count;
-  session->change.removed = NULL;
+  session->change.removed = removed;
+  session->change.guest_refusal = guest_refusal;
   tug_run_control_hold(&session->run_control);
+}
+
+static tug_status begin(tug_session *session, tug_client *removed, tug_error *error) {
+  if (session->connection.bare)
+    return TUG_FAIL(error, TUG_ERROR_INPUT,
+                    "this sidecar serves only 'mdtug watch'; 'mdtug attach' takes its place");
+  if (!session->link.view.header)
+    return TUG_FAIL(error, TUG_ERROR_RUNTIME,
+                    "clients can change again once the simulation has made its next step");
+  hold(session, removed, NULL);
   session->run_control.leaving = true;
   return TUG_OK;
+}
+
+void tug_reconfigure_guest(tug_session *session, const tug_client_config *added,
+                           tug_client *removed, tug_error *refusal) {
+  session->change.guest = added ? *added : (tug_client_config){0};
+  hold(session, removed, refusal);
 }
 
 static tug_status check_files(const tug_session *session, const tug_config *config,
@@ -27,7 +41,7 @@ static tug_status check_files(const tug_session *session, const tug_config *conf
     TUG_TRY(tug_config_protect(config, session->config->structure, error));
   for (int i = 0; i < session->clients.count; i++) {
     const tug_client *client = session->clients.all[i];
-    for (const tug_key *key = client->type->schema.keys; key->name; key++) {
+    for (const tug_key *key = client->type->schema.keys; key && key->name; key++) {
       bool file = key->kind == TUG_KEY_INPUT || key->kind == TUG_KEY_OUTPUT;
       const char *path =
           file ? *(const char *const *)((const char *)client->settings + key->offset) : NULL;
@@ -70,18 +84,20 @@ tug_status tug_reconfigure_add(tug_session *session, const char *path, tug_error
                               .modified = modified(path)};
   snprintf(record->path, sizeof record->path, "%s", path);
   TUG_TRY(read_config(session, path, error));
-  tug_status status = begin(session, error);
+  tug_status status = begin(session, NULL, error);
   if (status != TUG_OK)
     drop_config(&session->change);
   return status;
 }
 
 tug_status tug_reconfigure_remove(tug_session *session, tug_client *client, tug_error *error) {
-  if (session->clients.count == 1)
+  int others = 0;
+  for (int i = 0; i < session->clients.count; i++)
+    others += session->clients.all[i] != client && !tug_is_guest(session->clients.all[i]);
+  if (!others)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "%s is the last; 'mdtug detach' ends the sidecar",
                     client->label);
-  TUG_TRY(begin(session, error));
-  session->change.removed = client;
+  TUG_TRY(begin(session, client, error));
   session->change.record.removed = client->number;
   return TUG_OK;
 }
@@ -100,8 +116,11 @@ static tug_status add_clients(tug_session *session, tug_error *error) {
   tug_client_list *clients = &session->clients;
   tug_roster roster = {0};
   tug_reasoned_plan choice;
+  const tug_client_config *guest = &session->change.guest;
   tug_status status =
-      tug_client_list_add(clients, &session->change.configs->config, &session->run, error);
+      session->change.guest_refusal
+          ? tug_client_list_add_guest(clients, guest->type, guest->settings, &session->run, error)
+          : tug_client_list_add(clients, &session->change.configs->config, &session->run, error);
   if (status == TUG_OK)
     status = tug_roster_create(clients, session->engine.atom_count, &roster, error);
   if (status == TUG_OK)
@@ -142,16 +161,22 @@ bool tug_reconfigure_make(tug_session *session) {
   tug_status status = news ? change_list(session, news, &error) : TUG_NO_MEMORY(&error);
   if (news)
     fclose(news);
-  if (status != TUG_OK && adding)
-    drop_config(&session->change);
-  if (status != TUG_OK)
+  if (status != TUG_OK && session->change.guest_refusal) {
+    *session->change.guest_refusal = error;
+    tug_guests_clear_files(session, false);
+  } else if (status != TUG_OK) {
+    if (adding)
+      drop_config(&session->change);
     tug_orders_answer(&session->control.channel, status, error.message);
+  }
   session->change.pending = session->run_control.leaving = false;
   return status == TUG_OK;
 }
 
 void tug_reconfigure_confirm(tug_session *session) {
   tug_supervision *supervision = session->supervision;
+  if (session->change.guest_refusal)
+    return;
   if (supervision && supervision->change_count < TUG_MAX_LIVE_CHANGES)
     supervision->changes[supervision->change_count] = session->change.record;
   if (supervision)

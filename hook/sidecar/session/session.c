@@ -51,6 +51,8 @@ static tug_status make_plan(tug_session *session, tug_error *error) {
       tug_plan_make(config, engine, &session->clients, &session->lockstep.roster, &choice, error));
   tug_plan *plan = &session->link.plan;
   *plan = choice.plan;
+  if (session->connection.bare || session->change.guest_refusal)
+    return TUG_OK;
   if (plan->capacity) {
     tug_note("placement %s: %s", tug_placement_names[plan->placement], choice.placement_reason);
     tug_note("signal %s: %s", tug_signal_names[plan->signal], choice.signal_reason);
@@ -172,6 +174,7 @@ static tug_status enter_link(tug_session *session, const tug_acceptance *accepta
   TUG_TRY(status);
   TUG_TRY(map_link(session, &connection->message.body.layout, error));
   tug_state_page_forget(&session->clients);
+  tug_guests_clear_files(session, false);
   if (session->supervision)
     session->supervision->joined = true;
   return acceptance->resumed ? take_over(session, acceptance, error) : begin(session, error);
@@ -182,6 +185,8 @@ static tug_status join(tug_session *session, tug_error *error) {
   tug_plan *plan = &session->link.plan;
   tug_restoration restored = {0};
   TUG_TRY(restore(session, &restored, error));
+  session->guests.keeps_other_state = !session->clients.steering_count && restored.first_identity &&
+                                      restored.first_identity != TUG_DRAG_IDENTITY;
   TUG_TRY(make_plan(session, error));
   TUG_TRY(make_master(session, error));
   plan->resume = (session->engine.flags & TUG_ENGINE_WAITING) &&
@@ -228,6 +233,8 @@ static tug_status report_end(tug_session *session, tug_error *error) {
   connect_run_control(session, NULL);
   for (int s = 0; s < session->clients.observer_count; s++) {
     const tug_client *client = session->clients.observers[s];
+    if (tug_is_guest(client))
+      continue;
     if (tug_entry_of(client)->engine_holds)
       tug_note("%s held the engine back at %" PRId64 " frames, so as to lose none", client->label,
                tug_entry_of(client)->engine_holds);
@@ -243,6 +250,7 @@ static tug_status report_end(tug_session *session, tug_error *error) {
     return TUG_FAIL(error, TUG_ERROR_LOST,
                     "the simulation closed the link after an error of its own");
   TUG_TRY(tug_client_list_stop(&session->clients, error));
+  tug_guests_clear_files(session, true);
   tug_note("%s",
            closure == TUG_ENDED ? "the simulation has ended" : "detached; the simulation runs on");
   return TUG_OK;
@@ -282,6 +290,7 @@ static tug_status run_session(tug_session *session, double wait_s, const _Atomic
                            .fields = session->engine.fields,
                            .run_control = &session->run_control,
                            .simulation = session->config->simulation,
+                           .folder = session->config->folder,
                            .suffix = session->config->replica.suffix,
                            .interrupted = interrupted};
   if (session->config->keeps_state) {
@@ -293,6 +302,7 @@ static tug_status run_session(tug_session *session, double wait_s, const _Atomic
   /* A client that is added live gets no default state: in the next job, its number is another's. */
   session->run.state_prefix = NULL;
   TUG_TRY(tug_reconfigure_repeat(session, error));
+  TUG_TRY(tug_guests_inherit(session, error));
   TUG_TRY(join(session, error));
   return serve(session, error);
 }
@@ -311,6 +321,7 @@ tug_status tug_attach_supervised(const tug_config *config, tug_structure **struc
   session->config = config;
   session->supervision = supervision;
   session->connection.folder.lock = -1;
+  session->connection.bare = config->bare;
   session->structure = *structure;
   session->link = (tug_link_end){&session->connection, .engine = &session->engine};
   session->observers =

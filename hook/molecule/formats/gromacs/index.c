@@ -13,7 +13,7 @@ static tug_status start_group(index_reader *r, const char *bracket, tug_error *e
   const char *end = strrchr(bracket, ']');
   tug_field name = tug_lines_columns(r->lines, (size_t)(bracket + 1 - r->lines->text),
                                      end ? (size_t)(end - bracket - 1) : 0);
-  if (!name.length || name.length >= TUG_GROUP_NAME_SIZE || end[1 + strspn(end + 1, " \t")])
+  if (!end || !name.length || name.length >= TUG_GROUP_NAME_SIZE || end[1 + strspn(end + 1, " \t")])
     return TUG_BAD_LINE(r->lines, error,
                         "expected '[ name ]' alone, with a name of at most %d characters",
                         TUG_GROUP_NAME_SIZE - 1);

@@ -151,11 +151,9 @@ static tug_status read_molecule_type(tpr_reader *reader, molecule_type *type, tu
 
 /* The file numbers residues within each molecule, so every water is 1. GROMACS shows molecules of
  * one residue numbered on from the highest number in any larger one. */
-static int64_t highest_resid(const tpr_reader *reader) {
-  int64_t highest = 0;
-  for (const molecule_type *type = reader->types; type < reader->types + reader->type_count; type++)
-    for (int32_t i = 0; type->residue_count > 1 && i < type->atoms->atom_count; i++)
-      highest = type->atoms->atoms[i].resid > highest ? type->atoms->atoms[i].resid : highest;
+static int64_t highest_resid(const molecule_type *type, int64_t highest) {
+  for (int32_t i = 0; type->residue_count > 1 && i < type->atoms->atom_count; i++)
+    highest = type->atoms->atoms[i].resid > highest ? type->atoms->atoms[i].resid : highest;
   return highest;
 }
 
@@ -174,9 +172,10 @@ static tug_status add_molecule(const tug_structure *molecule, int64_t *resid, tu
   return TUG_OK;
 }
 
-static tug_status read_blocks(tpr_reader *reader, tug_builder *builder, tug_error *error) {
+static tug_status read_blocks(tpr_reader *reader, int64_t resid, tug_builder *builder,
+                              tug_error *error) {
   tug_tpr *file = &reader->file;
-  int64_t resid = highest_resid(reader), blocks = tug_cursor_count(&file->cursor, 4, 20);
+  int64_t blocks = tug_cursor_count(&file->cursor, 4, 20);
   for (int64_t block = 0; block < blocks; block++) {
     int64_t number = tug_tpr_integer(file), copies = tug_tpr_integer(file);
     tug_tpr_integer(file);
@@ -235,9 +234,13 @@ static tug_status read_body(tpr_reader *reader, tug_builder *builder, tug_error 
   reader->types = calloc((size_t)types + 1, sizeof *reader->types);
   if (!reader->types)
     return TUG_NO_MEMORY(error);
-  while (reader->type_count < types)
-    TUG_TRY(read_molecule_type(reader, &reader->types[reader->type_count++], error));
-  TUG_TRY(read_blocks(reader, builder, error));
+  int64_t resid = 0;
+  for (int64_t t = 0; t < types; t++) {
+    reader->type_count = t + 1;
+    TUG_TRY(read_molecule_type(reader, &reader->types[t], error));
+    resid = highest_resid(&reader->types[t], resid);
+  }
+  TUG_TRY(read_blocks(reader, resid, builder, error));
   TUG_TRY(skip_to_positions(file, error));
   tug_structure *structure = builder->structure;
   structure->has = TUG_HAS_NAMES | TUG_HAS_CHARGES | TUG_HAS_BONDS;

@@ -77,6 +77,8 @@ bool tug_xtc_unpack(const tug_xtc_packing *packing, const uint8_t *bits, int32_t
                     int32_t needed, double scale, float *xyz) {
   const tug_xtc_box box = tug_xtc_box_of(packing);
   const uint32_t *sizes = box.sizes;
+  if (!sizes[0] || !sizes[1] || !sizes[2])
+    return false;
   const radix whole = radix_of(sizes[0], sizes[1], sizes[2], box.bits);
   const target to = {
       xyz,

@@ -139,7 +139,8 @@ static tug_status read_items(dump_reader *r, tug_error *error) {
       frame->torn = !r->lines->ended;
       return frame->torn ? TUG_OK : TUG_BAD_LINE(r->lines, error, "expected 'ITEM:'");
     }
-    if (strncmp(item += 6, "ATOMS", 5) == 0) {
+    item += 6;
+    if (strncmp(item, "ATOMS", 5) == 0) {
       frame->torn = !r->lines->ended;
       return frame->torn ? TUG_OK : read_columns(r, error);
     }

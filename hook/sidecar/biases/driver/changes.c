@@ -185,6 +185,8 @@ void tug_bias_describe(tug_client *client, tug_report *report) {
     for (int g = 0; g < bias->variables.sums[i]->groups.count; g++)
       atoms += bias->variables.sums[i]->groups.items[g].count;
   tug_report_integer(report, "atoms", atoms);
+  if (report->scene)
+    tug_bias_describe_scene(bias, report);
   tug_bias_input now[TUG_MAX_LISTED];
   tug_bias_fill_inputs(bias, bias->kept->begun ? bias->kept->step : INT64_MIN, now);
   for (const tug_key *key = client->type->schema.keys; key->name; key++) {

@@ -3,6 +3,7 @@
  *   setup.c     checks the settings, and creates a bias
  *   evaluate.c  one evaluation: values, energy, forces, work and rows
  *   changes.c   schedules, `set` and `status`
+ *   scene.c     what `mdtug watch` draws of it
  *   restart.c   where a bias stands after the engine has started, or gone back
  *   journal.c, work_file.c, table.c, released.c   its files, and those of release 0.1.0 */
 #ifndef TUG_BIASES_DRIVER_DRIVER_H
@@ -111,6 +112,9 @@ bool tug_bias_has_change(tug_driver *bias, int64_t step);
 /* Puts them into force from step `from`, whose inputs were `before`. `step` is the one in hand. */
 void tug_bias_apply_change(tug_driver *bias, const tug_bias_input *before, int64_t from,
                            int64_t step);
+
+/* scene.c */
+void tug_bias_describe_scene(const tug_driver *bias, tug_report *report);
 
 /* restart.c. These set the images. The first is for a trial before any step; the second for a first
  * step or a rewind, and also sets the arrival. */

@@ -62,7 +62,7 @@ static tug_status create(tug_client *client, const tug_run *run, tug_error *erro
     tug_note("%s: %d atoms", client->label, self->view.count);
   if (!s->imd.forces || !run->run_control)
     return TUG_OK;
-  return tug_pushes_create(client, self->view.ids, self->view.count, s->imd.max_force,
+  return tug_pushes_create(client, run, self->view.ids, self->view.count, s->imd.max_force,
                            &self->pushes, error);
 }
 
@@ -232,6 +232,8 @@ static tug_status stop(tug_client *client, tug_error *error) {
     TUG_TRY(tug_stream_files_finish(&self->files, error));
   if (self->publisher)
     tug_publisher_finish(self->publisher);
+  if (self->pushes)
+    tug_pushes_stop(self->pushes);
   if (self->imd)
     tug_imd_finish(self->imd);
   return tug_stream_structure_finish(&self->structure, error);

@@ -19,13 +19,13 @@ typedef struct tug_stream_fitting {
 } tug_stream_fitting;
 
 /* Writes no file. Destroy it even if this fails. */
-tug_status tug_stream_fitting_create(tug_stream_fitting *fitting, const tug_client *client,
+tug_status tug_stream_fitting_create(tug_stream_fitting *self, const tug_client *client,
                                      const tug_run *run, tug_error *error);
-void tug_stream_fitting_destroy(tug_stream_fitting *fitting);
+void tug_stream_fitting_destroy(tug_stream_fitting *self);
 
 /* For a snapshot on the host, after the files' rewind. It points the snapshot at fitted arrays, in
  * which the atoms of `shown` are right. */
-tug_status tug_stream_fitting_apply(tug_stream_fitting *fitting, const tug_stream_files *files,
+tug_status tug_stream_fitting_apply(tug_stream_fitting *self, const tug_stream_files *files,
                                     const tug_subset *shown, tug_snapshot *snapshot,
                                     tug_error *error);
 

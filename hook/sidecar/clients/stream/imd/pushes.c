@@ -1,5 +1,7 @@
 #include "hook/sidecar/clients/stream/imd/pushes.h"
 
+#include "hook/sidecar/clients/stream/imd/push_work.h"
+
 #include <pthread.h>
 
 typedef struct entry {
@@ -33,15 +35,18 @@ struct tug_pushes {
 
   /* The steering thread's. Its atoms are the client's state; forces die with their viewers. */
   force_list applied;
+  tug_push_work work;
 };
 
 static void show_list(tug_pushes *pushes, tug_client *client) {
-  client->request.lists[TUG_PUSH].count = pushes->applied.atoms.count;
+  client->request.lists[TUG_READ].count = client->request.lists[TUG_PUSH].count =
+      pushes->applied.atoms.count;
   client->state.tail_revision++;
 }
 
-tug_status tug_pushes_create(tug_client *client, const int32_t *ids, int32_t count,
-                             double max_force, tug_pushes **created, tug_error *error) {
+tug_status tug_pushes_create(tug_client *client, const tug_run *run, const int32_t *ids,
+                             int32_t count, double max_force, tug_pushes **created,
+                             tug_error *error) {
   tug_pushes *pushes = *created = calloc(1, sizeof *pushes);
   if (!pushes)
     return TUG_NO_MEMORY(error);
@@ -52,7 +57,10 @@ tug_status tug_pushes_create(tug_client *client, const int32_t *ids, int32_t cou
   pushes->streamed = ids;
   pushes->max_force = max_force;
   int32_t capacity = count < TUG_IMD_MAX_PUSHED ? count : TUG_IMD_MAX_PUSHED;
-  client->request.lists[TUG_PUSH] = (tug_list){pushes->applied.atoms.ids, 0, capacity};
+  TUG_TRY(tug_push_work_create(&pushes->work, run, capacity, error));
+  client->request.lists[TUG_READ] = client->request.lists[TUG_PUSH] =
+      (tug_list){pushes->applied.atoms.ids, 0, capacity};
+  client->request.wants = TUG_WANT_POSITIONS;
   client->request.on_host = true;
   client->state.data = &pushes->applied.atoms;
   client->state.bytes = offsetof(id_list, ids) + sizeof(int32_t) * (uint32_t)capacity;
@@ -67,6 +75,7 @@ void tug_pushes_destroy(tug_pushes *pushes) {
   if (!pushes)
     return;
   pthread_mutex_destroy(&pushes->lock);
+  tug_push_work_destroy(&pushes->work);
   free(pushes->places);
   free(pushes);
 }
@@ -147,8 +156,16 @@ void tug_pushes_compute(const tug_pushes *pushes, tug_client *client) {
     tug_planar_put(client->buffers.forces, count, j, pushes->applied.forces[j]);
 }
 
+void tug_pushes_stop(tug_pushes *pushes) {
+  tug_push_work_stop(&pushes->work);
+}
+
 void tug_pushes_finish(tug_pushes *pushes, tug_client *client, const tug_evaluation *evaluation) {
-  if (!tug_is_new_step(evaluation) || !pushes->fresh || pthread_mutex_trylock(&pushes->lock) != 0)
+  if (!tug_is_new_step(evaluation))
+    return;
+  tug_push_work_step(&pushes->work, evaluation, &client->request.lists[TUG_PUSH],
+                     pushes->applied.forces[0], client->buffers.positions);
+  if (!pushes->fresh || pthread_mutex_trylock(&pushes->lock) != 0)
     return;
   const force_list *offered = &pushes->offered;
   size_t count = (size_t)offered->atoms.count;

@@ -10,9 +10,10 @@ enum { TUG_IMD_MAX_VIEWERS = 8, TUG_IMD_MAX_PUSHED = 8192 };
 
 typedef struct tug_pushes tug_pushes;
 
-/* Gives `client` its push list and its state. `ids` are the streamed atoms, and are borrowed. */
-tug_status tug_pushes_create(tug_client *client, const int32_t *ids, int32_t count,
-                             double max_force, tug_pushes **created, tug_error *error);
+/* Gives `client` its lists and its state. `ids` are the streamed atoms, and are borrowed. */
+tug_status tug_pushes_create(tug_client *client, const tug_run *run, const int32_t *ids,
+                             int32_t count, double max_force, tug_pushes **created,
+                             tug_error *error);
 void tug_pushes_destroy(tug_pushes *pushes);
 
 /* On the network thread. `index` is a place among the streamed atoms, and a zero force removes the
@@ -25,5 +26,6 @@ void tug_pushes_offer(tug_pushes *pushes);
 void tug_pushes_restored(tug_pushes *pushes, tug_client *client);
 void tug_pushes_compute(const tug_pushes *pushes, tug_client *client);
 void tug_pushes_finish(tug_pushes *pushes, tug_client *client, const tug_evaluation *evaluation);
+void tug_pushes_stop(tug_pushes *pushes);
 
 #endif
