@@ -1,4 +1,4 @@
-/* The atoms that one page shows, wrapped, as the two binary messages of docs/watch.md. */
+/* The atoms that one page shows, wrapped, as the two binary messages that page/link.js reads. */
 #ifndef TUG_WATCH_VIEW_H
 #define TUG_WATCH_VIEW_H
 

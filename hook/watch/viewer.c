@@ -1,4 +1,4 @@
-/* A request is a verb and its arguments, parted by tabs. docs/watch.md lists them. */
+/* A request is a verb and its arguments, parted by tabs. */
 #include "hook/watch/viewer.h"
 
 #include "hook/base/clock.h"

@@ -3,7 +3,7 @@ import { clearCanvas, make, setText, short, themeColor } from "./dom.js";
 import { rgb } from "./styles.js";
 
 const MARGIN = { left: 46, right: 6, top: 6, bottom: 17 };
-const MOST_POINTS = 2000;
+const MOST_POINTS = 800;
 
 function rangeOf(values) {
   const finite = values.filter(Number.isFinite);
@@ -85,6 +85,12 @@ export class History extends Figure {
       this.rows = this.rows.filter((_, i) => i % 2 === 0);
       this.stride *= 2;
     }
+    // Drawing waits for the screen, so that a slow browser draws less, and does not fall behind.
+    cancelAnimationFrame(this.drawing);
+    this.drawing = requestAnimationFrame(() => this.draw());
+  }
+
+  draw() {
     const [steps, values, targets] = [0, 1, 2].map((column) => this.rows.map((row) => row[column]));
     const axes = drawAxes(this.canvas, rangeOf(steps), rangeOf([...values, ...targets]));
     drawLine(axes, steps, targets, "series-1", [4, 3]);

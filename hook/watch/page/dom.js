@@ -48,7 +48,8 @@ export function fitCanvas(canvas) {
 /** A cleared 2D context that draws in CSS pixels. */
 export function clearCanvas(canvas) {
   const { width, height } = fitCanvas(canvas);
-  const pen = canvas.getContext("2d");
+  // This keeps it off the GPU, where long thin paths are slow and the atoms need the time.
+  const pen = canvas.getContext("2d", { willReadFrequently: true });
   pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
   pen.clearRect(0, 0, width, height);
   pen.font = "11px system-ui, sans-serif";

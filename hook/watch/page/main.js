@@ -65,7 +65,9 @@ function takeRuns(watch) {
     `${KEYS}${watch.steer ? `${STEERING_KEYS} (up to ${watch.max_force} kcal/mol/Å)` : ""}.`,
   );
   if (stored) {
-    listRuns([watch.open], watch.open);
+    const file = watch.open.split("/").pop();
+    document.body.className = "stored";
+    listRuns([file], file);
     showPlayback();
     return;
   }
@@ -117,7 +119,7 @@ function takePositions(frame) {
   setPairs(byId("pace"), [
     ["frame", `${frame.number + 1} of ${page.watch.stored_frames}`],
     ["step", frame.step.toLocaleString("en")],
-    ["time", `${short(frame.time, 8)} ps`],
+    ["time", `${short(frame.time, 6)} ps`],
   ]);
 }
 

@@ -83,7 +83,7 @@ function drawGroup(pen, scene, group) {
   const target = camera.project(add(center, group.to_target));
   use(pen, "series-1", 2);
   ring(pen, target, 9);
-  label(pen, "target", target);
+  label(pen, "target", [target[0] - 68, target[1] - 12]);
   use(pen, "series-1", 1.5, [4, 3]);
   line(pen, camera.project(center), target);
 }

@@ -132,6 +132,12 @@ export class Renderer {
     this.upload(0, xyz, 3, this.gl.RGB32F, this.gl.RGB, this.gl.FLOAT);
   }
 
+  /** Whether the GPU is still at the last picture. Another would only queue behind it. */
+  get busy() {
+    const { gl, fence } = this;
+    return Boolean(fence) && gl.getSyncParameter(fence, gl.SYNC_STATUS) === gl.UNSIGNALED;
+  }
+
   /** @param {number[]} background red, green and blue, from 0 to 1 */
   draw(camera, background) {
     const { gl } = this;
@@ -147,9 +153,10 @@ export class Renderer {
     gl.uniform1i(this.uniform("rods"), 0);
     gl.disableVertexAttribArray(0);
     gl.drawArraysInstanced(gl.TRIANGLE_STRIP, 0, 4, this.count);
-    if (!this.bondCount) return;
     gl.uniform1i(this.uniform("rods"), 1);
     gl.enableVertexAttribArray(0);
-    gl.drawArraysInstanced(gl.TRIANGLE_STRIP, 0, 4, this.bondCount);
+    if (this.bondCount) gl.drawArraysInstanced(gl.TRIANGLE_STRIP, 0, 4, this.bondCount);
+    gl.deleteSync(this.fence || null);
+    this.fence = gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0);
   }
 }

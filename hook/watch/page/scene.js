@@ -154,6 +154,10 @@ export class Scene {
 
   draw() {
     this.due = false;
+    if (this.renderer && this.renderer.busy) {
+      this.redraw();
+      return;
+    }
     this.camera.size = fitCanvas(byId("atoms"));
     if (!this.styled) this.applyStyles();
     if (this.renderer) {
