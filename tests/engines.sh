@@ -12,9 +12,10 @@ environment() {
   [ -d "$tools/$1" ] || micromamba create -q -y -p "$tools/$1" -c conda-forge "${@:2}"
 }
 # These builds of PyTorch and JAX bring neither CUDA nor MKL, which are most of the usual download.
-environment python python=3.12 openmm=8.6.1 mdanalysis mdanalysistests pyzmq pip pytest ruff mypy \
-  'pytorch=*=cpu_generic*' jax 'jaxlib=*=cpu*'
-"$tools/python/bin/pip" install -q imdclient pymbar selenium websocket-client
+environment python python=3.12 openmm=8.6.1 openmmtools pymbar mdanalysis mdanalysistests pyzmq pip pytest \
+  ruff mypy 'pytorch=*=cpu_generic*' jax 'jaxlib=*=cpu*'
+"$tools/python/bin/pip" install -q imdclient selenium websocket-client ase \
+  torch-sim-atomistic==0.5.2
 environment gromacs 'gromacs=2026.*=nompi_h*'
 environment lammps 'lammps=2025.07.22=cpu*mpi_openmpi*'
 environment plumed 'plumed=2.9.2=nompi*'

@@ -15,6 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <sys/vfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -122,12 +123,21 @@ static void examine_container(tug_doctor *doctor) {
                   ipc ? "the host's" : "its own", pid ? "the host's" : "its own");
 }
 
+static void examine_system(tug_doctor *doctor) {
+  struct utsname system;
+  if (getenv("WSL_DISTRO_NAME") || (uname(&system) == 0 && strcasestr(system.release, "microsoft")))
+    tug_doctor_find(doctor, "wsl", TUG_NOTE, "run the engine on the CPU, or on Linux itself",
+                    "this is WSL2, where a GPU sees shared memory at another address than the CPU "
+                    "does, so an engine on the GPU cannot be attached");
+}
+
 static tug_status run(const tug_arguments *arguments, tug_error *error) {
   tug_doctor doctor = {.report = {.to = stdout, .json = tug_argument(arguments, "json")}};
   signal(SIGCHLD, SIG_DFL); /* or a child's status would be lost */
   tug_report_open(&doctor.report, NULL, '[');
   examine_folder(&doctor);
   examine_container(&doctor);
+  examine_system(&doctor);
   tug_doctor_examine_gpu(&doctor);
   tug_doctor_examine_engines(&doctor);
   tug_report_close(&doctor.report, '[');

@@ -163,6 +163,13 @@ static void report(tug_doctor *doctor, const trial *t) {
                     gpu->name, gpu->major, gpu->minor, gpu->totalGlobalMem >> 20, t->driver / 1000,
                     t->driver % 1000 / 10, closed ? "; it admits only one process" : "");
   }
+  if (t->driver < CUDART_VERSION)
+    tug_doctor_find(doctor, "toolkit", TUG_NOTE,
+                    "if the kernels do not load, update the driver or build with its CUDA",
+                    "this build's CUDA %d.%d is newer than the driver's %d.%d, so only cards that "
+                    "it has machine code for can be used",
+                    CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10, t->driver / 1000,
+                    t->driver % 1000 / 10);
   char rebuild[80];
   snprintf(rebuild, sizeof rebuild, "build with -DCMAKE_CUDA_ARCHITECTURES=%d%d", t->gpus[0].major,
            t->gpus[0].minor);

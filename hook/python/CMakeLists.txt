@@ -1,5 +1,6 @@
-set(files __init__.py _arrays.py _bias.py _config.py _control.py _hook.py _native.py _plugin.py
-          _sidecar.py _table.py openmm.py py.typed)
+set(files __init__.py _arrays.py _bias.py _config.py _control.py _copies.py _hook.py _native.py
+          _plugin.py _replica_exchange.py _sidecar.py _table.py ase.py openmm.py py.typed
+          torchsim.py)
 foreach(file ${files})
   configure_file(mdtug/${file} ${PROJECT_BINARY_DIR}/python/mdtug/${file} COPYONLY)
   install(FILES mdtug/${file} DESTINATION ${TUG_INSTALL_PYTHONDIR}/mdtug)

@@ -85,9 +85,9 @@ static void pass_on(tug_viewer *viewer, tug_bulletin *bulletin, int64_t *serial)
 
 /* With the source's lock. A wish that cannot be met leaves the view as it was. False if there is
  * nothing to tell the page. */
-static bool follow_wish(sender *self, int64_t number, tug_status *status, tug_error *error) {
+static bool follow_wish(sender *self, tug_source *source, int64_t number, tug_status *status,
+                        tug_error *error) {
   tug_viewer *viewer = self->viewer;
-  tug_source *source = viewer->source;
   pthread_mutex_lock(&viewer->lock);
   tug_view_wish wish = viewer->wish;
   int64_t serial = viewer->wish_serial;
@@ -136,7 +136,7 @@ static void send_frame(sender *self) {
   int64_t number =
       source->sequence ? viewer->frame_number : tug_shared_frames_count(&source->frames);
   bool wished =
-      (source->sequence || number) && follow_wish(self, number, &wish_status, &wish_error);
+      (source->sequence || number) && follow_wish(self, source, number, &wish_status, &wish_error);
   bool due = self->view && self->generation == source->generation && number != self->sent_number &&
              viewer->credits > 0 && now >= self->next_frame;
   if (due)
@@ -144,7 +144,7 @@ static void send_frame(sender *self) {
   pthread_mutex_unlock(&source->lock);
   if (wished)
     tug_viewer_answer(viewer, "show", wish_status, &wish_error);
-  if (wished && wish_status == TUG_OK)
+  if (wished && wish_status == TUG_OK && self->view)
     tell_view(self);
   if (!due)
     return;

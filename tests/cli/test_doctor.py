@@ -88,3 +88,7 @@ def test_text_has_a_line_for_each_finding_and_each_remedy() -> None:
     lines = mdtug("doctor", env={**os.environ, **variables}).stdout.splitlines()
     assert {line.split()[1] for line in lines if line[0] != " "} == set(found)
     assert all(item["remedy"] in "".join(lines) for item in found.values() if "remedy" in item)
+
+
+def test_wsl_is_named() -> None:
+    assert "GPU cannot be attached" in doctor(WSL_DISTRO_NAME="Debian")["wsl"]["finding"]

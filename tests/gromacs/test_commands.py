@@ -1,6 +1,9 @@
 """The adapter under PLUMED's commands, sent as engines send them, with values worked by hand."""
 
 import ctypes
+import os
+import subprocess
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -300,3 +303,26 @@ def test_the_wait_has_a_point_in_any_locale() -> None:
         engine.start([1, 1], line="MDTUG NAME=a WAIT=0.01")
         engine.step(0, [0, 1], 10 * np.eye(3))
     engine.table.finalize(engine.kernel)
+
+
+def test_the_lambda_of_patched_versions_is_taken_and_gets_no_force(engine: Engine) -> None:
+    engine.start([1, 1], line="MDTUG NAME=run")
+    force = np.zeros(1)
+    engine.send("setExtraCV lambda", 3.0)
+    engine.send("setExtraCVForce lambda", force)
+    engine.step(0, [0, 1], 20)
+    assert force[0] == 0
+
+
+@pytest.mark.parametrize(("flags", "refused"), [("-replex 100", True), ("-replex 0 -nt 2", False)])
+def test_replica_exchange_is_known_by_its_flag(flags: str, refused: bool) -> None:
+    script = (
+        "from test_commands import *; e = Engine(); e.send('setMDEngine', 'gromacs'); e.start([1])"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script, *flags.split()],
+        env={**os.environ, "PYTHONPATH": os.pathsep.join([str(Path(__file__).parent), *sys.path])},
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, "-replex is not supported" in done.stderr) == (refused, refused)

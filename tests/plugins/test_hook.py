@@ -7,6 +7,7 @@ from typing import Any
 import mdtug
 import numpy as np
 import pytest
+from product import attached
 from standin import joined, scripted
 
 READER = """
@@ -87,3 +88,23 @@ def test_mistakes_are_refused() -> None:
                 hook.set_arrays(x, bad)
     with pytest.raises(mdtug.InputError, match="closed"):
         hook.post(0)
+
+
+def test_new_arrays_at_every_step_are_copied_and_followed_through_the_boundary() -> None:
+    config = "simulation: toy\nclients: [{type: position, select: index 0, k: 2}]"
+    with mdtug.Hook("toy", 2, masses=[1, 1]) as hook:
+
+        def force_at(step: int, x: float) -> float:
+            hook.post(step, 10 * np.eye(3), positions=np.float32([[x, 0, 0], [5, 5, 5]]))
+            hook.collect()
+            return float(hook.bias_forces[0, 0])
+
+        with pytest.raises(mdtug.InputError, match="needs post"):
+            hook.bias_forces.any()
+        force_at(0, 9)
+        with attached(".", config):
+            forces = [force_at(1 + i, x) for i, x in enumerate([9, 9.5, 0.5, 9.75])]
+        assert forces == pytest.approx([0, -1, -3, -1.5])
+        assert force_at(5, 1) == 0
+        with pytest.raises(mdtug.InputError, match="must have shape"):
+            hook.post(6, positions=np.zeros((3, 3)))

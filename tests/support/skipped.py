@@ -25,6 +25,8 @@ WANTS = [
     ("OpenMM", "openmm", ENGINES),
     ("MDAnalysis", "mdanalysis|imdclient", ENGINES),
     ("VMD", "vmd", ENGINES),
+    ("ASE", r"\base\b", ENGINES),
+    ("TorchSim", "torch_sim", ENGINES),
     ("PyTorch", "torch", ENGINES),
     ("JAX", "jax", ENGINES),
     ("Chromium and Selenium", "chromium|selenium", ENGINES),

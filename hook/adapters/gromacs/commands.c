@@ -86,7 +86,26 @@ COMMAND(read_lines) {
   return tug_plumed_input_parse(value, &self->run.input, error);
 }
 
+/* GROMACS's own interface to PLUMED says nothing of exchanges, so its flags are the only sign. */
+static bool exchanges_replicas(void) {
+  FILE *line = fopen("/proc/self/cmdline", "re");
+  char *word = NULL;
+  size_t room = 0;
+  bool follows_flag = false, exchanges = false;
+  while (line && getdelim(&word, &room, 0, line) > 0) {
+    exchanges |= follows_flag && strtol(word, NULL, 10) > 0;
+    follows_flag = strcmp(word, "-replex") == 0 || strcmp(word, "--replex") == 0;
+  }
+  free(word);
+  if (line)
+    fclose(line);
+  return exchanges;
+}
+
 COMMAND(initialise) {
+  if (self->run.gromacs && exchanges_replicas())
+    return REFUSE(error, "-replex is not supported: GROMACS leaves the bias out of its decision to "
+                         "exchange, so the replicas would sample the wrong distribution");
   if (self->run.atom_count < 1)
     return REFUSE(error, "the engine has %d atoms (setNatoms)", self->run.atom_count);
   self->run.tracker.atom_count = self->local_count = self->run.atom_count;
@@ -184,6 +203,8 @@ static const struct command {
                 {"shareData", ignore, 0, 0},
                 {"setEnergy", ignore, 0, 0},
                 {"update", ignore, 0, 0},
+                {"setExtraCV lambda", ignore, 0, 0}, /* no bias depends on it */
+                {"setExtraCVForce lambda", ignore, 0, 0},
                 {"doCheckPoint", ignore, 0, 0},
                 {"runFinalJobs", ignore, 0, 0},
 

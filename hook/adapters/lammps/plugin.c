@@ -115,6 +115,10 @@ TUG_API void lammpsplugin_init(void *lammps, void *library, void *register_style
     tug_lammps_fail(job, "mdtug: a LAMMPS with 64-bit atom IDs (bigbig) is not supported");
   if (!lammps_extract_setting(lammps, "box_exist"))
     tug_lammps_fail(job, "mdtug: load the plugin after read_data, read_restart or create_box");
+  if (lammps_extract_setting(lammps, "kokkos_active") > 0 &&
+      lammps_has_style(lammps, "fix", "external/kk"))
+    tug_lammps_fail(job, "mdtug: this LAMMPS's fix external/kk never takes the host's forces back, "
+                         "so the bias would be logged but not felt; run without '-k on'");
   job->options.size = sizeof job->options;
   job->counts = tug_lammps_allocate(job, 2 * (size_t)job->ranks, sizeof(int));
   read_units(job);

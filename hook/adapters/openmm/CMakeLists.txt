@@ -18,6 +18,12 @@ if(NOT EXISTS ${headers}/OpenMM.h)
 endif()
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python/mdtug)
 
+# PyPI's wheels up to 8.3 are built with GCC's older std::string, and the adapter must match.
+file(STRINGS ${libraries}/libOpenMM.so newer_strings REGEX "^_ZN6OpenMM.*__cxx11" LIMIT_COUNT 1)
+if(NOT newer_strings)
+  add_compile_definitions(_GLIBCXX_USE_CXX11_ABI=0)
+endif()
+
 add_library(mdtug_openmm MODULE
   claim.cpp force.cpp host_port.cpp images.cpp observer.cpp program.cpp proxy.cpp topology.cpp)
 target_compile_definitions(mdtug_openmm PRIVATE TUG_OPENMM_VERSION="${version}")

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import numpy.typing as npt
 
+from ._copies import Copies, as_interface
 from ._native import (
     CUDA_DEVICE,
     HOST,
@@ -96,6 +97,7 @@ class Bias(NamedTuple):
 
 def _describe(name: str, array: Any, shape: tuple[int, ...]) -> tuple[int, _Array]:
     """The space and the layout of an array, which is never copied."""
+    array = as_interface(array)
     on_gpu = getattr(array, "__cuda_array_interface__", None)
     interface = on_gpu or getattr(array, "__array_interface__", None)
     if not interface:
@@ -182,6 +184,8 @@ class Hook:
         self._pointer = c_void_p()
         call(self._library.tug_hook_create, ctypes.byref(options), ctypes.byref(self._pointer))
         self._arrays: dict[str, Any] = {}
+        self._copies: Copies | None = None
+        self._stream = 0
         self._destroy = weakref.finalize(self, self._end, self._pointer, self._arrays)
 
     @staticmethod
@@ -211,7 +215,10 @@ class Hook:
         the CUDA stream whose handle is `stream`. `ids` and `fixed` are (n,), and the rest (n, 3).
         """
         vectors = {"positions": positions, "forces": forces, "velocities": velocities}
-        given = {**vectors, "images": images, "ids": ids, "fixed": fixed}
+        self._set_domain({**vectors, "images": images, "ids": ids, "fixed": fixed}, stream)
+        self._copies = None
+
+    def _set_domain(self, given: dict[str, Any], stream: int) -> None:
         arrays = {name: array for name, array in given.items() if array is not None}
         domain = _Domain(stream=stream, count=self._count)
         spaces = set()
@@ -225,6 +232,27 @@ class Hook:
         self._call("tug_hook_set_domain", 0, ctypes.byref(domain))
         self._arrays.clear()
         self._arrays.update(arrays)
+        self._stream = stream
+
+    def _copy(self, positions: Any, velocities: Any, cell: Doubles) -> None:
+        for name, array in (("positions", positions), ("velocities", velocities)):
+            if array is not None and tuple(np.shape(array)) != (self._count, 3):
+                raise InputError(f"{name} must have shape {(self._count, 3)}")
+        copies = self._copies or Copies(positions, self._count, velocities is not None)
+        if copies is not self._copies or copies.stream != self._stream:
+            arrays = {"positions": copies.positions, "velocities": copies.velocities}
+            self._set_domain({**arrays, "added_forces": copies.forces}, copies.stream)
+        self._copies = copies
+        copies.take(positions, velocities, cell)
+
+    @property
+    def bias_forces(self) -> Any:
+        """After a `post` with `positions`, and its `collect`: the forces to add, in doubles."""
+        if self._copies is None:
+            raise InputError(
+                "bias_forces needs post(positions=...); set_arrays' are added in place"
+            )
+        return self._copies.forces
 
     def reorder(self) -> None:
         """Says that the rows were sorted anew, as `ids` now shows."""
@@ -239,14 +267,22 @@ class Hook:
         dt: float = 0,
         trial: bool = False,
         energy_only: bool = False,
+        positions: Any = None,
+        velocities: Any = None,
     ) -> None:
-        """Offers the positions. The rows of `cell` are a, b and c. Raises LostError on a loss."""
+        """Offers the positions. The rows of `cell` are a, b and c. Raises LostError on a loss.
+
+        An engine that makes new arrays at every step gives them here, in place of `set_arrays`.
+        They are copied on their own device, and followed through the cell's boundaries.
+        """
         flags = bool(trial) | bool(energy_only) << 1
         event = _Step(step=whole(step, "step", -(2**63)), time=time, dt=dt, flags=flags)
         if cell is not None:
             if np.shape(cell) != (3, 3):
                 raise InputError(f"cell has shape {np.shape(cell)}, and must have (3, 3)")
             event.cell[:] = np.ravel(cell).tolist()
+        if positions is not None:
+            self._copy(positions, velocities, np.reshape(event.cell[:], (3, 3)))
         self._call("tug_hook_post", ctypes.byref(event))
 
     def collect(self) -> Bias:

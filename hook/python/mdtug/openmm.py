@@ -9,6 +9,8 @@ from pathlib import Path
 import openmm
 import openmm.app
 
+from . import _replica_exchange
+
 __all__ = ["hook", "without_hook"]
 
 
@@ -27,6 +29,7 @@ def _load() -> ctypes.CDLL:
 
 
 _library = _load()
+_SHARED = "mdtug, shared by replicas"  # as the Force's name, which its copies keep
 
 
 def _resid(residue: openmm.app.Residue) -> int:
@@ -57,13 +60,28 @@ def _bonds(system: openmm.System, topology: openmm.app.Topology) -> Iterator[tup
             yield from ((parent, drude) for drude, parent in pairs if drude in lone)
 
 
+def _hooks(system: openmm.System) -> list[int]:
+    pointer = ctypes.c_void_p(int(system.this))
+    return [i for i in range(system.getNumForces()) if _library.tug_openmm_is_hook(pointer, i)]
+
+
+def _is_unshared(system: openmm.System) -> bool:
+    return any(system.getForce(index).getName() != _SHARED for index in _hooks(system))
+
+
 def hook(
-    system: openmm.System, topology: openmm.app.Topology, name: str, *, wait: float = 0
+    system: openmm.System,
+    topology: openmm.app.Topology,
+    name: str,
+    *,
+    wait: float = 0,
+    share_bias: bool = False,
 ) -> int:
     """Lets a sidecar attach, under `name`, to a Context or Simulation made from `system` later.
 
     With `wait`, the first force evaluation waits that many seconds for a sidecar, and raises if
-    none comes. Returns the index in `system` of the Force that carries the bias.
+    none comes. Replica exchange is refused, unless `share_bias` lets all replicas have the same
+    one. Returns the index in `system` of the Force that carries the bias.
     """
     if not isinstance(system, openmm.System) or not isinstance(topology, openmm.app.Topology):
         raise TypeError("hook takes a System, a Topology and a name, in that order")
@@ -83,6 +101,9 @@ def hook(
     )
     if added < 0:
         raise MemoryError
+    if share_bias:
+        system.getForce(added).setName(_SHARED)
+    _replica_exchange.guard(_is_unshared)
     return added
 
 
@@ -91,7 +112,9 @@ def without_hook(system: openmm.System) -> openmm.System:
     if not isinstance(system, openmm.System):
         raise TypeError("without_hook takes a System")
     bare = copy.deepcopy(system)
-    for index in reversed(range(bare.getNumForces())):
-        if _library.tug_openmm_is_hook(ctypes.c_void_p(int(bare.this)), index):
-            bare.removeForce(index)
+    for index in reversed(_hooks(bare)):
+        bare.removeForce(index)
     return bare
+
+
+_replica_exchange.guard(_is_unshared)  # for Systems that are read from XML
