@@ -12,7 +12,7 @@ from product import BACKEND
 ts = pytest.importorskip("torch_sim")
 adapter = pytest.importorskip("mdtug.torchsim")
 import torch  # noqa: E402
-from torch_sim.models.lennard_jones import LennardJonesModel  # noqa: E402
+from torch_sim.models.interface import ModelInterface  # noqa: E402
 
 DEVICE = torch.device(BACKEND)
 torch.set_num_threads(1)
@@ -23,13 +23,31 @@ def state_of(*atoms):
     return ts.initialize_state(list(atoms), DEVICE, torch.float64)
 
 
+class SoftSpheres(ModelInterface):
+    """By autograd. The forces of TorchSim 0.5.2's own pair models are twice their gradient."""
+
+    _device, _dtype, _compute_forces, _compute_stress = DEVICE, torch.float64, True, True
+
+    def forward(self, state, **_):
+        x, cells = state.positions.detach().requires_grad_(), state.row_vector_cell
+        strains = torch.zeros_like(cells, requires_grad=True)
+        energies = []
+        for number, (cell, strain) in enumerate(zip(cells, strains, strict=True)):
+            own = x[state.system_idx == number]
+            i, j = torch.triu_indices(len(own), len(own), 1, device=DEVICE)
+            gaps = own[i] - own[j]
+            gaps = gaps - (gaps @ cell.inverse()).round().detach() @ cell
+            lengths = (gaps + gaps @ strain).norm(dim=1)
+            energies.append((1 - lengths / 4.2).clamp(min=0).pow(3).sum())
+        energy = torch.stack(energies)
+        slopes, stresses = torch.autograd.grad(energy.sum(), [x, strains])
+        stresses = stresses / cells.det().abs()[:, None, None]
+        return {"energy": energy.detach(), "forces": -slopes, "stress": stresses}
+
+
 @pytest.fixture
 def model():
-    """A weak one, so that its cutoff loses little energy."""
-    options = {"compute_stress": True, "use_neighbor_list": False}
-    return LennardJonesModel(
-        sigma=3, epsilon=3e-4, cutoff=5, device=DEVICE, dtype=torch.float64, **options
-    )
+    return SoftSpheres()
 
 
 def integrate(state, biased, kind, steps, **options):
