@@ -16,8 +16,7 @@ __attribute__((destructor)) static void end_job(void) {
   tug_hook_destroy(current.hook);
   void *blocks[] = {current.name,         current.listed.data, current.held.data,
                     current.records.data, current.reply.data,  current.tags,
-                    current.rows,         current.counts,      current.bonds,
-                    current.ranges.data};
+                    current.rows,         current.counts,      current.bonds};
   for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++)
     free(blocks[i]);
   current = (tug_lammps_job){0};

@@ -5,9 +5,6 @@
   X(distance)                                                                                      \
   X(angle)                                                                                         \
   X(dihedral)                                                                                      \
-  X(gyration) \
-  X(rmsd) \
-  X(coordination) \
   X(sum)
 // clang-format on
 
