@@ -11,6 +11,7 @@ import numpy as np
 
 KT = 0.0019872043 * 300
 ENDS = np.arange(12, 32.1, 0.2)
+HISTORY_HEADER = 376  # bytes
 PHI = np.arange(-170, 181, 10)
 
 
@@ -48,6 +49,19 @@ def deca_alanine(inputs):
         print(f"{a} - {b}: {apart.std():.2f} RMS after the best shift, {plain:.2f} from the minima")
 
 
+def hills_at_26():
+    """The plain estimate as the hills pile up. PLUMED's heights have the bias factor's scaling."""
+    hills = {path.name: np.loadtxt(path)[:, [1, 3]] for path in Path().glob("DECA-*")}
+    for path in Path().glob("metadynamics-*.state.history"):
+        data = path.read_bytes()[HISTORY_HEADER:]
+        records = np.frombuffer(data, count=len(data) // 40 * 5).reshape(-1, 5)
+        hills[path.name] = records[:, 2:4] * [1, 15 / 14]
+    for name, rows in sorted(hills.items()):
+        energy = -np.cumsum(rows[:, 1:] * np.exp(-((ENDS - rows[:, :1]) ** 2) / (2 * 0.4**2)), 0)
+        at_26 = energy[:, abs(ENDS - 26).argmin()] - energy.min(1)
+        print(name, "at 26 A, every 3.5 ns:", at_26[3498::3500].round(1))
+
+
 def our_density(state):
     table = pmf(state, "--bin", "10")
     return np.bincount(
@@ -83,4 +97,5 @@ def alanine_dipeptide():
 
 plt.rcParams.update({"svg.fonttype": "none", "figure.figsize": (7, 4)})
 deca_alanine(Path(sys.argv[1]))
+hills_at_26()
 alanine_dipeptide()

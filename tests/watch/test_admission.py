@@ -91,7 +91,7 @@ def test_a_page_past_the_limits_is_told_and_dropped(requests):
     with watching() as watch, Page(watch) as page:
         frames = [websocket.ABNF.create_frame(text, 1).format() for text in requests]
         page.socket.sock.sendall(b"".join(frames))
-        assert "500 requests a second" in page.wait("answer")["error"]
+        until(lambda: "500 requests a second" in page.socket.recv())
         with Page(watch) as other:
             assert other.wait("runs")["runs"] == []
 
@@ -107,7 +107,7 @@ def test_a_ninth_viewer_waits_for_a_place():
             pages.append(Page(watch))
             pages[-1].wait("runs")
         with Page(watch) as ninth:
-            ninth.wait("full")
+            assert "full" in ninth.socket.recv()
         pages.pop().socket.shutdown()
         until(admitted)
 

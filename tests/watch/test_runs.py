@@ -30,7 +30,7 @@ def guest_files(name="pulled"):
 
 def test_watching_changes_no_bit_of_a_run_or_its_files():
     clients = PULL + "  - {type: stream, every: 7, dcd: a.dcd}\n"
-    flags = "--steps 1500 --checkpoint a.chk"
+    flags = "--steps 6000 --checkpoint a.chk"
 
     def results():
         files = [Path("pull.dat"), Path("a.dcd")]

@@ -1,7 +1,9 @@
 """Pauses, settings and drags, and the record of what was pushed by hand."""
 
+import contextlib
 import struct
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -21,11 +23,24 @@ def ended(pushed):
     return len(pushed) > 1 and not pushed[-1][1].any() and any(row[1].any() for row in pushed)
 
 
-def assert_work_is_energy_gained(run, first, last, work):
+@contextlib.contextmanager
+def at_constant_energy(clients):
+    """Gives the engine's log, which is read as it comes so that the pipe never fills."""
+    with steered("--steps 100000000 --nve --output-every 5", clients) as (run, _):
+        lines = []
+        reader = threading.Thread(target=lambda: [lines.append(line) for line in run.stdout])
+        reader.start()
+        try:
+            yield lines
+        finally:
+            run.kill()
+            reader.join()
+
+
+def assert_work_is_energy_gained(lines, first, last, work):
     """With no thermostat. Velocities are half a step old, so it looks a little before and after."""
-    until(lambda: status().get("step", 0) > last + 40)
-    run.terminate()
-    log = [row for row in rows(run.communicate()[0].rpartition("\n")[0])]
+    until(lambda: int(lines[-1].split()[0]) > last + 40)
+    log = rows("".join(lines))
     energy = {row.step: row.kinetic + row.potential for row in log}
 
     def around(step):
@@ -36,8 +51,7 @@ def assert_work_is_energy_gained(run, first, last, work):
 
 
 def test_a_drag_moves_its_group_under_the_cap_and_its_work_is_the_energy_gained():
-    flags = "--steps 100000000 --nve --output-every 5"
-    with steered(flags, IDLE) as (run, _), watching("--steer", "--max-force", "40") as watch:
+    with at_constant_energy(IDLE) as log, watching("--steer", "--max-force", "40") as watch:
         with Page(watch, "pulled") as page:
             page.show("atoms", "protein", "none")
             before = page.wait("positions", lambda frame: frame.step > 60)
@@ -51,12 +65,12 @@ def test_a_drag_moves_its_group_under_the_cap_and_its_work_is_the_energy_gained(
         record = pushes()
         assert {row[3:] for row in record} == {("watch", "0-56")}
         assert 10 < max(np.linalg.norm(row[1]) for row in record) <= 40 + 1e-6
-        assert_work_is_energy_gained(run, record[0][0], record[-1][0], record[-1][2])
+        assert_work_is_energy_gained(log, record[0][0], record[-1][0], record[-1][2])
 
 
 def test_pushes_from_imd_are_recorded_and_their_work_is_the_energy_gained():
     clients = "  - {type: stream, every: 1000000, imd: {port: 0, forces: true}}\n"
-    with steered("--steps 100000000 --nve --output-every 5", clients) as (run, _):
+    with at_constant_energy(clients) as log:
         until(lambda: status().get("step", 0) > 60)
         viewer = Viewer(status()["clients"][0]["imd_port"])
 
@@ -74,7 +88,7 @@ def test_pushes_from_imd_are_recorded_and_their_work_is_the_energy_gained():
         assert [row[4] for row in record[:3]] == ["57", "60", "60"]
         assert record[2][1] == pytest.approx([0, 0, 80 / 4.184])
         assert not record[3][1].any() and {row[3] for row in record} == {"imd"}
-        assert_work_is_energy_gained(run, record[0][0], record[4][0], record[3][2] + record[4][2])
+        assert_work_is_energy_gained(log, record[0][0], record[4][0], record[3][2] + record[4][2])
 
 
 @pytest.mark.parametrize("fate", ["closed", "stalled", "watch killed"])

@@ -82,6 +82,7 @@ class Page(contextlib.AbstractContextManager):
 
     def wait(self, wanted, condition=lambda _: True):
         deadline = time.monotonic() + PATIENCE_S
+        self.send("alive")
         while time.monotonic() < deadline:
             data = self.socket.recv()
             message = None if isinstance(data, bytes) else json.loads(data)
