@@ -111,7 +111,8 @@ def test_a_successor_takes_over_a_watched_and_dragged_run():
         assert run.poll() is None
     steps = np.loadtxt("pull.dat")[:, 0]
     assert steps.tolist() == list(range(len(steps)))
-    assert len(Path("a.xyz").read_text().splitlines()) == 3 * ((len(steps) + 4) // 5)
+    frames = list(map(int, re.findall(r"step=(\d+)", Path("a.xyz").read_text())))
+    assert frames == list(range(0, frames[-1] + 1, 5)) and frames[-1] > steps[-1] - 5
 
 
 def test_a_client_that_is_added_under_a_watch_is_taken_over_too():
