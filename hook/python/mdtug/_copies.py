@@ -25,7 +25,7 @@ class Copies:
     """In doubles: tensors on the device of `like` if that is one, or else NumPy arrays."""
 
     def __init__(self, like: Any, count: int, with_velocities: bool) -> None:
-        if hasattr(like, "__cuda_array_interface__") and not _is_tensor(like):
+        if not _is_tensor(like) and hasattr(like, "__cuda_array_interface__"):
             raise TypeError("on a GPU, only tensors can be copied; give others to set_arrays")
         self._device = like.device if _is_tensor(like) else None
         self.positions, self.forces, self._images = (
