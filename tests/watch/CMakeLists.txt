@@ -10,3 +10,4 @@ tug_add_pytest(watch_steering LABEL watch GPU FILE test_steering.py)
 tug_add_pytest(watch_browser LABEL watch FILE test_browser.py)
 # Drawing in software takes every core, and a page that is starved for a second loses its drag.
 set_tests_properties(watch_browser PROPERTIES RUN_SERIAL ON)
+tug_add_pytest(watch_openmm LABEL watch GPU FILE test_barostat.py)
