@@ -19,6 +19,14 @@ static inline int64_t tug_lcm(int64_t a, int64_t b) {
   return __builtin_mul_overflow(a / tug_gcd(a, b), b, &multiple) ? a : multiple;
 }
 
+/* The place after the run of consecutive ids that starts at place `first`. */
+static inline int32_t tug_ids_run_end(const int32_t *ids, int32_t count, int32_t first) {
+  int32_t end = first + 1;
+  while (end < count && ids[end] == ids[end - 1] + 1)
+    end++;
+  return end;
+}
+
 /* The place of `id` among `count` ids that ascend and include it. */
 static inline int32_t tug_ids_find(const int32_t *ids, int32_t count, int32_t id) {
   int32_t low = 0;

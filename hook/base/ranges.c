@@ -1,6 +1,7 @@
 #include "hook/base/ranges.h"
 
 #include "hook/base/error.h"
+#include "hook/base/integers.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -13,8 +14,7 @@ bool tug_ranges_print(const int32_t *ids, int32_t count, char text[TUG_RANGES_SI
   for (int32_t first = 0, end = 0; first < count; first = end) {
     if (used > TUG_RANGES_SIZE - LONGEST_RANGE)
       return false;
-    for (end++; end < count && ids[end] == ids[end - 1] + 1;)
-      end++;
+    end = tug_ids_run_end(ids, count, first);
     used += snprintf(text + used, LONGEST_RANGE, "%s%d", first ? "," : "", ids[first]);
     if (end - first > 1)
       used += snprintf(text + used, LONGEST_RANGE / 2, "-%d", ids[end - 1]);

@@ -3,13 +3,14 @@
 #include "hook/base/text.h"
 #include "hook/cli/frame_flags.h"
 #include "hook/cli/sidecar.h"
+#include "hook/sidecar/clients/watch/guests.h"
 #include "hook/sidecar/session/session.h"
 #include "ipc/folder.h"
 
 #include <signal.h>
 #include <sys/prctl.h>
 
-static const double DEFAULT_CAP = 50, GREATEST_CAP = 1e4;
+static const double DEFAULT_CAP = 50;
 
 static tug_status be_bare_sidecar(const char *simulation, tug_error *error) {
   static tug_config config = {.bare = true, .timeout_s = TUG_DEFAULT_TIMEOUT_S};
@@ -41,9 +42,9 @@ static tug_status read_options(const tug_arguments *arguments, tug_watch_options
     return TUG_FAIL(error, TUG_ERROR_INPUT, "--port: a port is at most %d", UINT16_MAX);
   options->port = (int)port;
   if (cap && (tug_parse_number(cap, &options->max_force, NULL) != TUG_OK ||
-              !(options->max_force > 0 && options->max_force <= GREATEST_CAP)))
+              !(options->max_force > 0 && options->max_force <= TUG_GREATEST_DRAG_CAP)))
     return TUG_FAIL(error, TUG_ERROR_INPUT, "--max-force: '%s' is not above 0 and up to %g", cap,
-                    GREATEST_CAP);
+                    TUG_GREATEST_DRAG_CAP);
   TUG_TRY(tug_argument_frames(arguments, &options->frames, error));
   if (!options->frames.path_count)
     return options->simulation ? tug_folder_check_name(options->simulation, error) : TUG_OK;

@@ -38,24 +38,24 @@ typedef struct live {
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 static live *followed;
 
-static tug_status give(const tug_source *source, const char *const *words, int count,
+static tug_status give(const tug_folder *folder, const char *const *words, int count,
                        tug_message_text *answer, tug_error *error) {
-  tug_folder folder;
   FILE *to = open_memstream(&answer->text, &answer->bytes);
   if (!to)
     return TUG_NO_MEMORY(error);
-  tug_status status = tug_folder_visit(source->name, &folder, error);
-  if (status == TUG_OK)
-    status = tug_orders_give(&folder, words, count, to, error);
-  tug_folder_leave(&folder);
+  tug_status status = tug_orders_give(folder, words, count, to, error);
   fclose(to);
   return status;
 }
 
 tug_status tug_live_order(const tug_source *source, const char *const *words, int count,
                           tug_error *error) {
+  tug_folder folder;
   tug_message_text answer = {0};
-  tug_status status = give(source, words, count, &answer, error);
+  tug_status status = tug_folder_visit(source->name, &folder, error);
+  if (status == TUG_OK)
+    status = give(&folder, words, count, &answer, error);
+  tug_folder_leave(&folder);
   free(answer.text);
   return status;
 }
@@ -112,7 +112,7 @@ static void poll_sidecar(live *self, const tug_folder *folder) {
   tug_message_text run = {0};
   tug_error error;
   tug_status status =
-      give(&self->source, words, tug_now() < self->paused_at + PAUSE_S ? 2 : 1, &run, &error);
+      give(folder, words, tug_now() < self->paused_at + PAUSE_S ? 2 : 1, &run, &error);
   if (status == TUG_OK) {
     follow_frames(self, folder);
     post(self, "attached", self->trouble.message, run.text);

@@ -121,7 +121,6 @@ static void tell_view(sender *self) {
   tug_report_text(&report, "select", self->view->wish.select);
   tug_report_text(&report, "center", self->view->wish.center);
   tug_report_switch(&report, "trace", self->view->wish.trace);
-  tug_report_integer(&report, "atoms", self->view->frame.atom_count);
   tug_viewer_send(self->viewer, &message, &report);
 }
 

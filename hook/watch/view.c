@@ -20,10 +20,7 @@ typedef struct positions_head {
 } positions_head;
 
 static const double *as_points(tug_view *view) {
-  size_t count = (size_t)view->frame.atom_count;
-  for (size_t j = 0; j < count; j++)
-    for (size_t c = 0; c < 3; c++)
-      view->points[3 * j + c] = view->frame.xyz[j + c * count];
+  tug_planar_to_points(view->frame.xyz, (size_t)view->frame.atom_count, view->points);
   return view->points;
 }
 
@@ -57,18 +54,18 @@ static tug_status select_shown(tug_view *view, tug_source *source, tug_error *er
   return TUG_OK;
 }
 
-/* Only the molecules that are shown or centred are wrapped. `places` is free to mark them in. */
-static void narrow(tug_view *view, const tug_structure *structure) {
-  tug_wrapping *wrapping = &view->wrapping;
-  memset(view->places, 0, sizeof(int32_t) * (size_t)structure->atom_count);
+/* Only the molecules that are shown or centred are wrapped. */
+static tug_status narrow(tug_view *view, const tug_structure *structure, tug_error *error) {
+  bool *used = calloc((size_t)structure->atom_count, sizeof *used);
+  if (!used)
+    return TUG_NO_MEMORY(error);
   for (int32_t j = 0; j < view->count; j++)
-    view->places[structure->fragment[view->ids[j]]] = 1;
-  for (int32_t j = 0; j < wrapping->center_count; j++)
-    view->places[structure->fragment[view->centered[j]]] = 1;
-  for (int32_t id = 0; id < structure->atom_count; id++)
-    if (view->places[structure->fragment[id]])
-      view->moved[wrapping->selection_count++] = id;
-  wrapping->selection = wrapping->selection_count ? view->moved : NULL;
+    used[view->ids[j]] = true;
+  for (int32_t j = 0; j < view->wrapping.center_count; j++)
+    used[view->centered[j]] = true;
+  tug_status status = tug_wrapping_narrow(&view->wrapping, structure, used, view->moved, error);
+  free(used);
+  return status;
 }
 
 /* With no atoms to centre, the cell stays where the first frame's atoms are. */
@@ -99,7 +96,7 @@ static tug_status prepare(tug_view *view, tug_source *source, tug_error *error) 
     return TUG_OK;
   view->wrapping.compound = structure->bond_count ? TUG_BY_FRAGMENT : TUG_BY_ATOM;
   if (!tug_selection_is_dynamic(view->selection))
-    narrow(view, structure);
+    TUG_TRY(narrow(view, structure, error));
   return tug_wrapping_plan(&view->wrapping, structure, view->points, view->frame.cell, TUG_HOST,
                            &view->plan, error);
 }

@@ -8,49 +8,6 @@
 #include <omp.h>
 #include <stdlib.h>
 
-/* Marks every atom that has the same number as a marked one. */
-static tug_status spread(const int32_t *numbers, int32_t atom_count, bool *marks,
-                         tug_error *error) {
-  bool *met = calloc((size_t)atom_count, sizeof *met);
-  if (!met)
-    return TUG_NO_MEMORY(error);
-  for (int32_t id = 0; id < atom_count; id++)
-    met[numbers[id]] |= marks[id];
-  for (int32_t id = 0; id < atom_count; id++)
-    marks[id] = met[numbers[id]];
-  free(met);
-  return TUG_OK;
-}
-
-/* `moved` has room for every atom. */
-static tug_status narrow(tug_wrapping *wrapping, const tug_structure *structure, bool *used,
-                         int32_t *moved, tug_error *error) {
-  int32_t atom_count = structure->atom_count, count = 0;
-  if (wrapping->compound != TUG_BY_ATOM)
-    TUG_TRY(spread(wrapping->compound == TUG_BY_RESIDUE ? structure->residue : structure->fragment,
-                   atom_count, used, error));
-  int32_t chosen = wrapping->selection ? wrapping->selection_count : atom_count;
-  for (int32_t j = 0; j < chosen && count < atom_count; j++) {
-    int32_t id = wrapping->selection ? wrapping->selection[j] : j;
-    if (used[id])
-      moved[count++] = id;
-  }
-  if (count > 0 && count < atom_count) {
-    wrapping->selection = moved;
-    wrapping->selection_count = count;
-  }
-  if (!wrapping->center_selection)
-    return TUG_OK;
-  for (int32_t j = 0; j < wrapping->center_count; j++)
-    used[wrapping->center_selection[j]] = true;
-  /* The centre's molecules are taken whole, and so are the residues that reach out of them. */
-  TUG_TRY(spread(structure->fragment, atom_count, used, error));
-  if (wrapping->compound != TUG_BY_RESIDUE)
-    return TUG_OK;
-  TUG_TRY(spread(structure->residue, atom_count, used, error));
-  return spread(structure->fragment, atom_count, used, error);
-}
-
 tug_status tug_moving_prepare(tug_moving *moving, const tug_rewriting *request,
                               tug_wrapping wrapping, tug_structure *structure, bool *used,
                               int threads, tug_error *error) {
@@ -63,7 +20,7 @@ tug_status tug_moving_prepare(tug_moving *moving, const tug_rewriting *request,
   TUG_TRY(tug_wrapping_prepare(&wrapping, structure, NULL, NULL, error));
   int32_t *moved = malloc((size_t)structure->atom_count * sizeof *moved);
   tug_status status =
-      moved ? narrow(&wrapping, structure, used, moved, error) : TUG_NO_MEMORY(error);
+      moved ? tug_wrapping_narrow(&wrapping, structure, used, moved, error) : TUG_NO_MEMORY(error);
   if (status == TUG_OK)
     status = tug_wrapping_plans(&wrapping, structure, NULL, NULL, request->space,
                                 moving->in_order ? 1 : threads, moving->plans, error);

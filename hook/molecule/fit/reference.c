@@ -47,8 +47,7 @@ static tug_status make_whole(const tug_fit *fit, reference *r, tug_structure *sy
   double *points = malloc(count * sizeof(double[3]));
   if (!points)
     return TUG_NO_MEMORY(error);
-  for (size_t i = 0; i < 3 * count; i++)
-    points[i] = xyz[i / 3 + i % 3 * count];
+  tug_planar_to_points(xyz, count, points);
   const tug_wrapping wrapping = {.compound = TUG_BY_FRAGMENT,
                                  .shape = TUG_PBC_COMPACT,
                                  .center_selection = fit->ids,

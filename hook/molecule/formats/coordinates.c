@@ -16,9 +16,8 @@ static tug_status adopt_positions(tug_structure *structure, tug_trajectory *traj
   tug_status status = xyz && structure->positions
                           ? tug_trajectory_read(trajectory, frame, xyz, cell, error)
                           : TUG_NO_MEMORY(error);
-  for (size_t id = 0; id < count && status == TUG_OK; id++)
-    for (size_t c = 0; c < 3; c++)
-      structure->positions[3 * id + c] = xyz[id + c * count];
+  if (status == TUG_OK)
+    tug_planar_to_points(xyz, count, structure->positions);
   free(xyz);
   return status;
 }

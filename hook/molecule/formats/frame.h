@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* Arrays are planar: component c of atom j is at j + c * atom_count. */
@@ -24,6 +25,13 @@ typedef struct tug_frame_place {
   int64_t offset, bytes; /* 0 for a format whose frames do not simply follow each other */
   int32_t needed;        /* if not 0, a reader may leave the atoms after this many as they were */
 } tug_frame_place;
+
+/* Planar positions as structures and selections take them: x, y and z of each atom in turn. */
+static inline void tug_planar_to_points(const float *planar, size_t count, double *points) {
+  for (size_t j = 0; j < count; j++)
+    for (size_t c = 0; c < 3; c++)
+      points[3 * j + c] = planar[j + c * count];
+}
 
 static inline bool tug_has_cell(const double cell[9]) {
   bool any = false;

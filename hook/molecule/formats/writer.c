@@ -1,6 +1,7 @@
 #include "hook/molecule/formats/writer.h"
 
 #include "hook/base/error.h"
+#include "hook/base/integers.h"
 #include "hook/base/log.h"
 #include "hook/molecule/formats/charmm/dcd_gaps.h"
 #include "hook/molecule/formats/charmm/dcd_writer.h"
@@ -99,8 +100,7 @@ tug_status tug_writer_prepare(const tug_writer *self, const tug_frame *frame, in
   for (size_t c = 0; self->subset.ids && c < 3; c++)
     for (int32_t j = 0, end = 0; j < self->subset.count; j = end) {
       const int32_t *ids = self->subset.ids;
-      for (end++; end < self->subset.count && ids[end] == ids[end - 1] + 1;)
-        end++;
+      end = tug_ids_run_end(ids, self->subset.count, j);
       fwrite(frame->xyz + c * (size_t)frame->atom_count + ids[j], sizeof(float), (size_t)(end - j),
              draft->stream);
     }

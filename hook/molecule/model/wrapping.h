@@ -42,6 +42,11 @@ tug_status tug_wrapping_plans(const tug_wrapping *wrapping, tug_structure *struc
 tug_status tug_wrapping_prepare(const tug_wrapping *wrapping, tug_structure *structure,
                                 const double *positions, const double cell[9], tug_error *error);
 
+/* Limits the wrapping to the compounds of the atoms that are `used`, listed in `moved`, which has
+ * room for every atom. `used` then also marks all atoms whose positions that wrapping reads. */
+tug_status tug_wrapping_narrow(tug_wrapping *wrapping, const tug_structure *structure, bool *used,
+                               int32_t *moved, tug_error *error);
+
 /* For planar floats, in the plan's space. */
 tug_status tug_wrapping_apply(tug_pbc *plan, float *xyz, int32_t atom_count, const double cell[9],
                               void *stream, tug_error *error);

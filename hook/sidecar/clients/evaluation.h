@@ -39,4 +39,13 @@ static inline bool tug_is_restart(const tug_evaluation *evaluation) {
   return evaluation->kind == TUG_FIRST || evaluation->kind == TUG_REWIND;
 }
 
+/* The first step to move aside, of a file of frames that starts at `first_step`. The frame of
+ * `start_step` stays, but a run that began where the file does may be another run, and its first
+ * frame went unseen. */
+static inline int64_t tug_first_abandoned_frame(const tug_evaluation *evaluation,
+                                                int64_t first_step) {
+  bool anew = evaluation->start_step < evaluation->step && evaluation->start_step == first_step;
+  return evaluation->start_step + !anew;
+}
+
 #endif

@@ -17,7 +17,7 @@ static const double FRAMES_LEASE_S = 2, DRAG_LEASE_S = 1;
 /* A change of clients holds the run for a moment, so an idle watch waits for a page to come back.
  */
 static const double WATCH_LEASE_S = 10, RETRY_S = 10;
-static const double FARTHEST_DRAG = 1e4, GREATEST_CAP = 1e4;
+static const double FARTHEST_DRAG = 1e4;
 enum { FIRST_PACE = 100 };
 
 static tug_client *find(const tug_session *session, const tug_client_type *type) {
@@ -115,11 +115,11 @@ static tug_status begin_drag(tug_session *session, const tug_order *order, tug_e
                     "the run keeps the state of a detached bias, which a drag would replace; "
                     "attach its sidecar first");
   TUG_TRY(tug_parse_number(order->words[3], &drag->max_force, error));
-  if (!(drag->max_force > 0 && drag->max_force <= GREATEST_CAP) ||
+  if (!(drag->max_force > 0 && drag->max_force <= TUG_GREATEST_DRAG_CAP) ||
       strlen(order->words[2]) >= sizeof drag->atoms)
     return TUG_FAIL(error, TUG_ERROR_INPUT,
                     "a drag has a cap above 0 and up to %g, and fewer than %d bytes of atoms",
-                    GREATEST_CAP, TUG_RANGES_SIZE);
+                    TUG_GREATEST_DRAG_CAP, TUG_RANGES_SIZE);
   memcpy(drag->atoms, order->words[2], sizeof drag->atoms);
   FILE *file = fopen(guests->drag_path, "wbe");
   bool written = file && fwrite(drag, sizeof *drag, 1, file) == 1;

@@ -70,10 +70,8 @@ tug_status tug_dcd_file_rewind(tug_dcd_file *file, const tug_evaluation *evaluat
                                tug_error *error) {
   if (!file->writer || file->replay || !tug_dcd_is_ours(file->writer))
     return TUG_OK;
-  /* A run that began where the file does may be another run, and its first frame went unseen. */
-  bool anew = evaluation->start_step < evaluation->step &&
-              evaluation->start_step == tug_dcd_info(file->writer).first_step;
-  return cut_from(file, evaluation->start_step + !anew, error);
+  return cut_from(
+      file, tug_first_abandoned_frame(evaluation, tug_dcd_info(file->writer).first_step), error);
 }
 
 static tug_status name_gap(tug_dcd_file *file, int64_t step, tug_error *error) {

@@ -170,10 +170,7 @@ static tug_status cut_from(tug_frame_file *file, int64_t step, tug_error *error)
 
 tug_status tug_frame_file_rewind(tug_frame_file *file, const tug_evaluation *evaluation,
                                  tug_error *error) {
-  /* A run that began where the file does may be another run, and its first frame went unseen. */
-  bool anew =
-      evaluation->start_step < evaluation->step && evaluation->start_step == file->first_step;
-  return cut_from(file, evaluation->start_step + !anew, error);
+  return cut_from(file, tug_first_abandoned_frame(evaluation, file->first_step), error);
 }
 
 static tug_status ends_with_draft(const tug_frame_file *file, bool *same, tug_error *error) {

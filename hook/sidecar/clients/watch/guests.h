@@ -10,6 +10,8 @@
  * slow for, and takes none until it is told a pace. */
 extern const tug_client_type tug_watch_client;
 
+#define TUG_GREATEST_DRAG_CAP 1e4
+
 typedef struct tug_drag_settings {
   double max_force; /* on the whole group, in kcal/mol/A */
   char atoms[TUG_RANGES_SIZE];

@@ -55,7 +55,7 @@ static bool map(tug_shared_frames *self, int descriptor, int protection) {
     return false;
   void *base = mmap(NULL, (size_t)status.st_size, protection, MAP_SHARED, descriptor, 0);
   if (base != MAP_FAILED)
-    *self = (tug_shared_frames){base, (size_t)status.st_size, status.st_ino};
+    *self = (tug_shared_frames){base, (size_t)status.st_size};
   return base != MAP_FAILED;
 }
 

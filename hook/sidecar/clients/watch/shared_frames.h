@@ -7,8 +7,6 @@
 #include "hook/molecule/formats/frame.h"
 #include "hook/molecule/model/structure.h"
 
-#include <sys/types.h>
-
 /* The folder's owner removes files with this start, in every release. */
 #define TUG_SHARED_FRAMES_FILE "block-watch"
 
@@ -16,7 +14,6 @@
 typedef struct tug_shared_frames {
   struct tug_shared_header *header; /* NULL while it is closed */
   size_t bytes;
-  ino_t inode;
 } tug_shared_frames;
 
 /* The sidecar's side. It replaces any such file. */

@@ -33,14 +33,12 @@ static void end_pushes(tug_push_work *self) {
 
 /* The engine may have wrapped the atom, which is no move. */
 static double work_between(const tug_pushed_atom *from, const tug_pushed_atom *to,
-                           const tug_cell *cell) {
+                           const tug_cell *cell, const double vectors[9]) {
   double back[3], images[3];
   for (int c = 0; c < 3; c++)
     back[c] = from->position[c] - to->position[c];
   tug_cell_images(cell, back, images);
-  for (int k = 0; k < 3; k++)
-    for (int c = 0; c < 3; c++)
-      back[c] -= images[k] * cell->vector[k][c];
+  tug_cell_shift(vectors, (double[3]){-images[0], -images[1], -images[2]}, back);
   return -(tug_dot(from->force, back) + tug_dot(to->force, back)) / 2;
 }
 
@@ -62,7 +60,8 @@ void tug_push_work_step(tug_push_work *self, const tug_evaluation *evaluation, c
       changed = changed || atom->force[c] != before->force[c];
     }
     if (before) {
-      atom->work = before->work + (follows ? work_between(before, atom, &cell) : 0);
+      atom->work =
+          before->work + (follows ? work_between(before, atom, &cell, evaluation->cell) : 0);
       before->goes_on = true;
     }
     if (changed)
