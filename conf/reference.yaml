@@ -12,6 +12,8 @@ version: 1                    # of this format
 # structure: dhfr.psf         # names, masses and bonds, if the engine hands over none
 # index: index.ndx            # GROMACS's groups, for 'group NAME' in selections
 placement: auto               # auto | in-place | mailbox: where the sidecar reads the atoms
+frames: auto                  # auto | in-place | mailbox | copy: how a GPU's frames reach the
+                              # streams; auto follows a placement that is set
 signal: auto                  # auto | zmq | doorbell: how it learns of each step
 on_loss: auto                 # auto | wait | continue | stop: what the run does if it loses the
                               # sidecar; auto is wait if forces are applied, and else continue
@@ -42,6 +44,29 @@ variables:                    # by name, for clients to bias or record
     type: dihedral            # of four centres of mass
     groups: [resid 1, resid 2, resid 3, resid 4]  # required: four selections; the axis joins the
                                                   # middle two
+
+  gyration:
+    type: gyration            # the radius of gyration
+    select: protein           # required: the atoms
+    weights: mass             # mass | equal: of the atoms
+
+  rmsd:
+    type: rmsd                # from a reference, after the best fit
+    select: backbone          # required: the atoms that are measured
+    file: crystal.pdb         # required: the reference, with all atoms or with just those of select
+                              # and fit
+    # fit: name CA            # the atoms that are superposed, if those are others
+    weights: equal            # equal | mass: of the atoms
+
+  coordination:
+    type: coordination        # a smooth count of near pairs
+    select: resname LIG       # required: the atoms
+    # with: water and name OH2  # their partners, which otherwise are each other
+    r0: 3.5                   # required, in A: a pair counts (1 - x^n) / (1 - x^m), with x = r / r0
+    n: 6                      # the power above
+    # m: 12                   # the power below, which otherwise is twice n
+    # cutoff: 8               # in A: the count is stretched to reach 0 here; otherwise all pairs
+                              # count
 
   sum:
     type: sum                 # of other variables

@@ -24,6 +24,14 @@ static size_t body_size(uint32_t type, tug_side sender) {
   return type < sizeof sizes / sizeof *sizes ? sizes[type][sender] : 0;
 }
 
+/* A plan, which ends each body that has one, is shorter from release 0.1. */
+static size_t least_body_size(uint32_t type, tug_side sender) {
+  bool has_plan =
+      sender == TUG_ENGINE_SIDE ? type == TUG_HELLO : type == TUG_ATTACH || type == TUG_REPLACE;
+  return body_size(type, sender) -
+         (has_plan ? sizeof(tug_plan) - offsetof(tug_plan, frame_spans) : 0);
+}
+
 bool tug_peer_equal(const tug_peer *a, const tug_peer *b) {
   return a->size == b->size && memcmp(a->identity, b->identity, a->size) == 0;
 }
@@ -114,8 +122,10 @@ tug_receipt tug_channel_receive(tug_channel *channel, tug_peer *peer, tug_messag
   if (header->version != TUG_PROTOCOL_VERSION)
     return TUG_OTHER_VERSION;
   tug_side sender = channel->side == TUG_ENGINE_SIDE ? TUG_SIDECAR_SIDE : TUG_ENGINE_SIDE;
-  bool whole = (size_t)bytes >= sizeof *header + body_size(header->type, sender);
-  return whole ? TUG_RECEIVED : TUG_MALFORMED;
+  size_t got = (size_t)bytes - sizeof *header, full = body_size(header->type, sender);
+  if (got < full)
+    memset((char *)&message->body + got, 0, full - got);
+  return got >= least_body_size(header->type, sender) ? TUG_RECEIVED : TUG_MALFORMED;
 }
 
 bool tug_channel_poll(tug_channel *channel, double timeout_s) {

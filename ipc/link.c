@@ -9,17 +9,6 @@ static void *take(char *block, size_t *used, bool wanted, size_t bytes) {
   return block ? block + at : NULL;
 }
 
-static size_t vectors_in(uint32_t fields) {
-  return 1 + (fields & TUG_FIELD_VELOCITIES ? 1 : 0) + (fields & TUG_FIELD_TOTALS ? 1 : 0);
-}
-
-static size_t vectors_before(const tug_plan *plan, uint32_t stream) {
-  size_t vectors = 0;
-  for (uint32_t s = 0; s < stream; s++)
-    vectors += TUG_FRAME_RING * vectors_in(plan->frame_fields[s]);
-  return vectors;
-}
-
 tug_link_sizes tug_link_lay_out(const tug_plan *plan, int32_t atom_count, void *link,
                                 void *exchange, tug_link_view *view) {
   tug_link_sizes sizes = {0};
@@ -31,11 +20,10 @@ tug_link_sizes tug_link_lay_out(const tug_plan *plan, int32_t atom_count, void *
   view->roster = take(link, &sizes.link, true, words);
   view->state[0] = take(link, &sizes.link, true, plan->state_bytes);
   view->state[1] = take(link, &sizes.link, true, plan->state_bytes);
-  view->weights =
-      take(link, &sizes.link, plan->center_count, vectors / 3 * (size_t)plan->center_count);
-  view->center_sums =
-      take(exchange, &sizes.exchange, plan->center_count,
-           sizeof(double) * TUG_MAX_DOMAINS * TUG_MAX_CENTERS * TUG_LINK_CENTER_SUMS);
+  /* A sidecar of release 0.1 expects room for its centres' weights and for their eight sums. */
+  take(link, &sizes.link, plan->center_count, vectors / 3 * (size_t)plan->center_count);
+  take(exchange, &sizes.exchange, plan->center_count,
+       sizeof(double[8]) * TUG_MAX_DOMAINS * TUG_MAX_CENTERS);
   view->bias = take(exchange, &sizes.exchange, true, vectors);
   view->totals = take(exchange, &sizes.exchange, plan->fields & TUG_FIELD_TOTALS, vectors);
   view->positions = take(exchange, &sizes.exchange, mailbox, vectors);
@@ -43,20 +31,18 @@ tug_link_sizes tug_link_lay_out(const tug_plan *plan, int32_t atom_count, void *
   view->velocities = take(exchange, &sizes.exchange, mailbox & TUG_FIELD_VELOCITIES, vectors);
   view->images = take(exchange, &sizes.exchange, mailbox & TUG_FIELD_IMAGES, 3 * words);
   view->fixed = take(exchange, &sizes.exchange, mailbox & TUG_FIELD_FIXED, words);
-  sizes.snapshots =
-      3 * sizeof(float) * (size_t)atom_count * vectors_before(plan, plan->stream_count);
+  const tug_plan_sums *sums = &plan->sums;
+  size_t partials = (size_t)sums->partial_count * (size_t)sums->domain_count;
+  view->wants_atoms = take(link, &sizes.link, sums->count, sizeof *view->wants_atoms);
+  view->sums = take(link, &sizes.link, sums->count, TUG_LINK_SUM_BYTES * (size_t)sums->count);
+  view->members =
+      take(link, &sizes.link, sums->count, TUG_LINK_MEMBER_BYTES * (size_t)sums->member_count);
+  view->listed = take(link, &sizes.link, sums->count, sizeof(int32_t) * (size_t)sums->listed_count);
+  view->factors =
+      take(exchange, &sizes.exchange, sums->count, sizeof(double) * (size_t)sums->factor_count);
+  view->partials = take(exchange, &sizes.exchange, sums->count, TUG_LINK_PARTIAL_BYTES * partials);
+  sizes.snapshots = tug_frames_bytes(plan, atom_count);
   return sizes;
-}
-
-tug_frame_view tug_link_frame(const tug_plan *plan, int32_t atom_count, void *snapshots,
-                              uint32_t stream, uint32_t count) {
-  uint32_t fields = plan->frame_fields[stream];
-  size_t floats = 3 * (size_t)atom_count;
-  size_t index = vectors_before(plan, stream) + count % TUG_FRAME_RING * vectors_in(fields);
-  float *first = (float *)snapshots + floats * index;
-  return (tug_frame_view){first, fields & TUG_FIELD_VELOCITIES ? first + floats : NULL,
-                          fields & TUG_FIELD_TOTALS ? first + floats * (vectors_in(fields) - 1)
-                                                    : NULL};
 }
 
 bool tug_link_decide(tug_link_header *header, uint64_t sequence, tug_verdict verdict) {

@@ -1,23 +1,25 @@
 /* The shared memory of one attachment. The engine owns it, so it outlives a sidecar.
  *
- * The link block is a tug_link_header, then the next roster, two state pages and any weights. The
- * exchange block holds the bias, the total forces and the mailbox. Both sides work out the offsets
- * from their own copy of the plan, and the hook trusts no size or index that it reads from here. */
+ * The link block is a tug_link_header, then the next roster, two state pages and any list of sums.
+ * The exchange block holds the bias, the total forces, the mailbox, and the results of the sums.
+ * Both sides work out the offsets from their own copy of the plan, and the hook trusts no size or
+ * index that it reads from here. */
 #ifndef TUG_IPC_LINK_H
 #define TUG_IPC_LINK_H
 
 #include "ipc/bell.h"
-#include "ipc/protocol.h"
+#include "ipc/frames.h"
 
 #include <mdtug/hook.h>
 #include <stdbool.h>
 
 enum {
   TUG_EVENT_RING = 64, /* how far the engine's host thread may run ahead of its GPU */
-  TUG_FRAME_RING = 4,
   TUG_FRAME_MARKS = 4,
   TUG_PACES = 2,
-  TUG_LINK_CENTER_SUMS = 8
+  TUG_LINK_SUM_BYTES = 304,
+  TUG_LINK_MEMBER_BYTES = 48,
+  TUG_LINK_PARTIAL_BYTES = 16
 };
 
 /* How long a held engine waits for a sidecar that is setting up clients, whatever its time-out. */
@@ -97,7 +99,11 @@ typedef struct tug_link_view {
   double *bias, *totals, *positions, *velocities;
   int32_t *images, *fixed;
   uint32_t *stamps;
-  double *weights, *center_sums; /* for condensed events */
+  /* For summed events. The sidecar writes all but the partials, which each domain has in turn. */
+  _Atomic uint32_t *wants_atoms; /* while it is set, no event is summed */
+  void *sums, *members, *partials;
+  int32_t *listed;
+  double *factors;
 } tug_link_view;
 
 typedef struct tug_link_sizes {
@@ -107,19 +113,6 @@ typedef struct tug_link_sizes {
 /* With NULL blocks it only measures. */
 tug_link_sizes tug_link_lay_out(const tug_plan *plan, int32_t atom_count, void *link,
                                 void *exchange, tug_link_view *view);
-
-/* Planar floats, by id. What the plan does not ask for is NULL. */
-typedef struct tug_frame_view {
-  float *positions, *velocities, *forces;
-} tug_frame_view;
-
-/* Frame number `count` of a stream. The snapshot block holds each stream's ring in turn. */
-tug_frame_view tug_link_frame(const tug_plan *plan, int32_t atom_count, void *snapshots,
-                              uint32_t stream, uint32_t count);
-
-static inline double *tug_link_center_sums(const tug_link_view *view, int32_t domain) {
-  return view->center_sums + (ptrdiff_t)domain * TUG_MAX_CENTERS * TUG_LINK_CENTER_SUMS;
-}
 
 static inline tug_event_slot *tug_link_slot(tug_link_header *header, uint64_t sequence) {
   return &header->slots[sequence % TUG_EVENT_RING];

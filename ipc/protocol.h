@@ -12,6 +12,7 @@ enum {
   TUG_PROTOCOL_VERSION = 1,
   TUG_MAX_DOMAINS = 16,
   TUG_MAX_STREAMS = 16,
+  TUG_MAX_SPANS = 8,
   TUG_MAX_ARRAYS = 8,
   TUG_MAX_CENTERS = 16,
   TUG_MAX_ATOMS = 1 << 29,
@@ -73,6 +74,20 @@ typedef enum tug_on_loss {
   TUG_LOSS_STOP
 } tug_on_loss;
 
+/* Atoms with consecutive ids. */
+typedef struct tug_span {
+  int32_t first, count;
+} tug_span;
+
+/* The lengths of the list of sums that the hook is to work out; kernels/sums/list.h has its parts.
+ */
+typedef struct tug_plan_sums {
+  int32_t count; /* 0 if the hook sums nothing */
+  int32_t member_count, partial_count, factor_count;
+  int32_t listed_count; /* of the roster's entries that travel as atoms in a summed event too */
+  int32_t domain_count;
+} tug_plan_sums;
+
 /* What a sidecar asks for. Nothing in it is AUTO. */
 typedef struct tug_plan {
   uint32_t placement, signal, on_loss, fields;
@@ -80,12 +95,17 @@ typedef struct tug_plan {
   uint32_t state_bytes;
   uint32_t stream_count, snapshot_space;
   uint32_t frame_fields[TUG_MAX_STREAMS]; /* what each stream's frames hold besides positions */
-  uint64_t centers_digest;
-  int32_t center_count; /* of a mailbox whose events are condensed where they can be, or 0 */
+  uint64_t sums_digest; /* a successor with another cannot answer a summed event */
+  int32_t center_count; /* a sidecar of release 0.1 asks for centres here, and gets atoms */
   uint32_t relists;     /* the roster may change */
   double timeout_s;
   uint32_t resume; /* take over the waiting link, whose plan is otherwise the same */
   uint32_t reserved;
+  /* Release 0.1's plan ends here. */
+  /* With TUG_ENGINE_SPANS: the atoms that each stream's frames hold, in rising order, up to the
+   * first empty span. If there is none, they hold all. */
+  tug_span frame_spans[TUG_MAX_STREAMS][TUG_MAX_SPANS];
+  tug_plan_sums sums; /* with TUG_ENGINE_SUMS */
 } tug_plan;
 
 enum {
@@ -93,7 +113,9 @@ enum {
   TUG_ENGINE_EXPORTABLE = 2,   /* the arrays can be mapped with no staged copy */
   TUG_ENGINE_MPS = 4,          /* it runs under the Multi-Process Service */
   TUG_ENGINE_SEVERAL_GPUS = 8, /* its domains are in more than one CUDA context */
-  TUG_ENGINE_WAITING = 16      /* it holds a lost sidecar's link, whose plan is `plan` */
+  TUG_ENGINE_WAITING = 16,     /* it holds a lost sidecar's link, whose plan is `plan` */
+  TUG_ENGINE_SUMS = 32,        /* its hook reads a plan's `sums` */
+  TUG_ENGINE_SPANS = 64        /* its hook reads a plan's `frame_spans` */
 };
 
 typedef struct tug_description {
@@ -142,8 +164,9 @@ enum {
   TUG_EVENT_NEW_STEP = 1, /* it advances work and logs */
   TUG_EVENT_TOTALS = 2,   /* the total forces are those of totals_step */
   TUG_EVENT_FIRST = 4,    /* the link's first step: those before it may not have been steered */
-  TUG_EVENT_CONDENSED =
-      8 /* the mailbox and the bias hold centres; never at a first or earlier step */
+  /* 8 marks centres from a hook of release 0.1, to a sidecar of that release. */
+  TUG_EVENT_SUMMED =
+      16 /* it brings sums, and only the listed atoms; never a first or earlier step */
 };
 
 /* One force evaluation, in angstrom and ps. */

@@ -87,7 +87,7 @@ def test_no_client_sees_the_link_or_yaml_even_through_another_header(folder: str
     sources = list((ROOT / "hook/sidecar" / folder).rglob("*.[ch]"))
     for path in sources:
         seen = included_by(path, set())
-        assert not seen & {"ipc/link.h", "yaml.h", "kernels/exchange/math/condense.h"}, path
+        assert not seen & {"ipc/link.h", "yaml.h", "kernels/sums/summer.h"}, path
         assert not re.search(r"\b(tug_event|tug_reply|TUG_EVENT_\w+)\b", code_of(path)), path
     assert sources
 

@@ -5,7 +5,9 @@ add_library(mdtug SHARED
   allocation.c
   topology.c
   domain.c
+  summing.c
   placement.c
+  snapshot.c
   attachment.c
   link_state.c
   process.c
@@ -20,7 +22,7 @@ add_library(mdtug SHARED
   needs.c
   hook.c
 )
-target_link_libraries(mdtug PUBLIC tug_public PRIVATE tug_ipc tug_exchange)
+target_link_libraries(mdtug PUBLIC tug_public PRIVATE tug_ipc tug_frames tug_exchange tug_sums)
 # The engine may have its own CUDA runtime, so ours stays hidden.
 target_link_options(mdtug PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
 set_target_properties(mdtug PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)

@@ -1,6 +1,8 @@
 #include "hook/core/attachment.h"
 
 #include "hook/core/placement.h"
+#include "hook/core/snapshot.h"
+#include "hook/core/summing.h"
 
 #include <stdlib.h>
 
@@ -43,6 +45,8 @@ static tug_status build(tug_hook *hook, tug_attachment *attachment, tug_error *e
   tug_link_lay_out(plan, atom_count, attachment->link_block.base, attachment->exchange_block.base,
                    &attachment->view);
   TUG_TRY(tug_hook_each_domain(hook, build_domain, attachment, error));
+  TUG_TRY(tug_hook_each_domain(hook, tug_summing_build, attachment, error));
+  TUG_TRY(tug_hook_each_domain(hook, tug_snapshot_build, attachment, error));
   attachment->layout.link = attachment->link_block.handle;
   attachment->layout.exchange = attachment->exchange_block.handle;
   attachment->layout.snapshots = attachment->snapshot_block.handle;
@@ -72,10 +76,6 @@ static tug_status load_domain(tug_hook *hook, int32_t d, void *argument, tug_err
   const tug_attachment *attachment = argument;
   const tug_attached_domain *domain = &attachment->domains[d];
   size_t capacity = (size_t)attachment->plan.capacity;
-  size_t weights = (size_t)attachment->plan.center_count * capacity;
-  if (weights)
-    TUG_TRY(hook->memory->copy(domain->weights, attachment->view.weights, sizeof(double) * weights,
-                               hook->domains[d].stream, error));
   return hook->memory->copy(domain->lookup.ids, attachment->view.roster, sizeof(int32_t) * capacity,
                             hook->domains[d].stream, error);
 }
@@ -138,6 +138,8 @@ static tug_status free_domain(tug_hook *hook, int32_t d, void *argument, tug_err
 
 void tug_attachment_free(tug_hook *hook, tug_attachment *attachment) {
   tug_hook_each_domain(hook, free_domain, attachment, NULL);
+  tug_hook_each_domain(hook, tug_summing_free, attachment, NULL);
+  tug_hook_each_domain(hook, tug_snapshot_free, attachment, NULL);
   hook->memory->enter(hook->domains[0].gpu.context);
   tug_block_destroy(&hook->folder, &attachment->link_block);
   tug_block_destroy(&hook->folder, &attachment->exchange_block);

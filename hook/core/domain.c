@@ -154,6 +154,7 @@ void tug_domain_describe_all(tug_hook *hook) {
                                  .flags = TUG_ENGINE_EXPORTABLE | (first->mps ? TUG_ENGINE_MPS : 0),
                                  .topology = hook->topology.handle};
   memcpy(description.gpu_uuid, first->uuid, sizeof first->uuid);
+  description.flags |= TUG_ENGINE_SUMS | TUG_ENGINE_SPANS;
   if (hook->options.flags & TUG_WHOLE_MOLECULES)
     description.flags |= TUG_ENGINE_WHOLE;
   bool complete = true, any_fixed = false;

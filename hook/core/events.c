@@ -11,9 +11,11 @@
  * added. Only what the host thread writes, the event and its verdict word, needs a ring. */
 #include "hook/core/events.h"
 
+#include "hook/core/attachment.h"
 #include "hook/core/lifecycle.h"
 #include "hook/core/link_state.h"
 #include "hook/core/placement.h"
+#include "hook/core/summing.h"
 #include "hook/core/waits.h"
 
 #include <string.h>
@@ -24,13 +26,15 @@ void tug_events_describe(tug_hook *hook, const tug_step *step) {
   event->step = step->step;
   event->time = step->time * hook->options.time_unit;
   event->dt = step->dt * hook->options.time_unit;
+  double cell[9];
   for (int i = 0; i < 9; i++)
-    event->cell[i] = step->cell[i] * hook->options.length_unit;
+    cell[i] = step->cell[i] * hook->options.length_unit;
   /* A client makes its groups whole at its first step and when the step goes back. It needs the
-   * atoms for that, and not only their centres. */
+   * atoms for that, and not only their sums. */
   bool stepped = !(attachment->next_step_flags & TUG_EVENT_FIRST);
   bool onward = stepped && step->step >= attachment->last_step;
-  event->flags = attachment->plan.center_count && onward ? TUG_EVENT_CONDENSED : 0;
+  event->flags = onward && tug_summing_is_possible(attachment, cell) ? TUG_EVENT_SUMMED : 0;
+  memcpy(event->cell, cell, sizeof cell);
   event->missed_steps = 0;
   bool repeated = stepped && step->step == attachment->last_step;
   if (repeated || (step->flags & TUG_STEP_TRIAL))
@@ -51,9 +55,29 @@ static tug_status offer_domain(tug_hook *hook, int32_t d, void *argument, tug_er
     tug_locate_job job = {attached->lookup, domain->ids, domain->count};
     TUG_TRY(hook->kernels->locate(&job, domain->stream, error));
     attached->located = true;
+    attached->placed = false;
     attachment->event.order++;
   }
   return attachment->placement->offer(hook, d, attachment, error);
+}
+
+/* A list that cannot be loaded is the sidecar's fault and not the run's, and atoms serve as well.
+ */
+static tug_status prepare_sums(tug_hook *hook, tug_error *error) {
+  tug_attachment *attachment = hook->attachment;
+  if (!(attachment->event.flags & TUG_EVENT_SUMMED)) {
+    attachment->has_list = false;
+    return TUG_OK;
+  }
+  if (attachment->has_list)
+    return TUG_OK;
+  TUG_TRY(tug_wait_for_verdict(hook, error));
+  attachment->has_list =
+      tug_link_verdict(attachment->view.header, attachment->posted) == TUG_APPLY &&
+      tug_hook_each_domain(hook, tug_summing_load, attachment, NULL) == TUG_OK;
+  if (!attachment->has_list)
+    attachment->event.flags &= ~(uint32_t)TUG_EVENT_SUMMED;
+  return TUG_OK;
 }
 
 /* The event is announced only after its work is queued, so the sidecar never waits for data that a
@@ -63,6 +87,7 @@ tug_status tug_events_post(tug_hook *hook, tug_error *error) {
   tug_link_header *header = attachment->view.header;
   tug_event *event = &attachment->event;
   TUG_TRY(tug_wait_for_event_slot(hook, attachment->posted + 1, error));
+  TUG_TRY(prepare_sums(hook, error));
   event->sequence = attachment->posted + 1;
   tug_status status = tug_hook_each_domain(hook, offer_domain, attachment, error);
   pthread_mutex_lock(&hook->mutex);
@@ -93,7 +118,7 @@ static tug_status collect_domain(tug_hook *hook, int32_t d, void *unused, tug_er
   tug_verdict known = tug_link_verdict(attachment->view.header, sequence);
   if (known == TUG_PENDING)
     TUG_TRY(hook->gpu->await(domain->stream, verdict, tug_verdict_word(sequence, TUG_SKIP), error));
-  tug_scatter_job job = {.lookup = attachment->domains[d].lookup,
+  tug_scatter_job job = {.lookup = tug_attachment_lookup(attachment, d),
                          .bias = attachment->view.bias,
                          .next_roster = attachment->view.roster,
                          .verdict = (const uint32_t *)verdict,
@@ -102,15 +127,10 @@ static tug_status collect_domain(tug_hook *hook, int32_t d, void *unused, tug_er
                          .apply_and_relist = tug_verdict_word(sequence, TUG_APPLY_AND_RELIST)};
   if (!(hook->step_flags & TUG_STEP_ENERGY_ONLY))
     job.forces = domain->added_forces;
-  if (attachment->event.flags & TUG_EVENT_CONDENSED) {
-    tug_spread_job centers = {
-        .scatter = job,
-        .centers = {attachment->plan.center_count, attachment->domains[d].weights},
-        .atoms = domain->atoms};
-    if (job.decided == job.apply)
-      memcpy(centers.forces, job.bias, 3 * sizeof(double) * (size_t)centers.centers.count);
-    return hook->kernels->spread(&centers, domain->stream, error);
-  }
+  if (attachment->event.flags & TUG_EVENT_SUMMED)
+    TUG_TRY(tug_summing_collect(hook, d, &job, error));
+  if (!tug_lookup_count(&job.lookup))
+    return TUG_OK;
   TUG_TRY(hook->kernels->scatter(&job, domain->stream, error));
   if (!attachment->view.totals || !tug_hook_has_forces(hook))
     return TUG_OK;
@@ -126,6 +146,8 @@ tug_status tug_events_collect(tug_hook *hook, tug_bias *bias, tug_error *error) 
   tug_attachment *attachment = hook->attachment;
   if (!hook->gpu)
     TUG_TRY(tug_wait_for_verdict(hook, error));
+  else if (tug_attachment_lends_arrays(attachment) && !hook->domains[0].gpu.mps)
+    tug_wait_for_other_process(hook);
   TUG_TRY(tug_hook_each_domain(hook, collect_domain, NULL, error));
   if (hook->gpu && !bias)
     return TUG_OK;

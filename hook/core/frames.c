@@ -1,8 +1,7 @@
 #include "hook/core/frames.h"
 
+#include "hook/core/snapshot.h"
 #include "hook/core/waits.h"
-
-#include <string.h>
 
 /* A frame that is to hold these is taken at collect, when the engine has them. */
 enum { LATE_FIELDS = TUG_FIELD_TOTALS | TUG_FIELD_ENERGIES };
@@ -27,32 +26,10 @@ static bool find_room(tug_hook *hook, uint32_t r, uint32_t slots, bool lossless)
   return false;
 }
 
-static tug_status snapshot_domain(tug_hook *hook, int32_t d, void *argument, tug_error *error) {
-  uint32_t r = *(const uint32_t *)argument;
-  const tug_engine_domain *domain = &hook->domains[d];
-  tug_attachment *attachment = hook->attachment;
-  uint32_t count = attachment->frames[r];
-  int32_t atom_count = hook->options.atom_count;
-  tug_frame_view frame =
-      tug_link_frame(&attachment->plan, atom_count, attachment->snapshot_block.base, r, count);
-  tug_snapshot_job job = {.atoms = domain->atoms,
-                          .ids = domain->ids,
-                          .slot_count = domain->count,
-                          .atom_count = atom_count,
-                          .positions = frame.positions,
-                          .velocities = frame.velocities,
-                          .forces = frame.forces};
-  memcpy(job.force_arrays, domain->forces, sizeof job.force_arrays);
-  memcpy(job.cell, attachment->event.cell, sizeof job.cell);
-  TUG_TRY(hook->kernels->snapshot(&job, domain->stream, error));
-  return hook->memory->signal(domain->stream, &attachment->view.header->frames[r].ready[d].count,
-                              count + 1, error);
-}
-
 static tug_status take(tug_hook *hook, uint32_t r, tug_error *error) {
   tug_attachment *attachment = hook->attachment;
   next_slot(attachment, r)->event = attachment->event;
-  TUG_TRY(tug_hook_each_domain(hook, snapshot_domain, &r, error));
+  TUG_TRY(tug_hook_each_domain(hook, tug_snapshot_take, &r, error));
   atomic_store(&attachment->view.header->frames[r].posted, ++attachment->frames[r]);
   tug_bell_ring(&attachment->view.header->for_streams);
   return TUG_OK;

@@ -15,6 +15,7 @@
 #include "ipc/channel.h"
 #include "ipc/link.h"
 #include "kernels/exchange/backend.h"
+#include "kernels/sums/summer.h"
 
 /* A domain as the kernels want it: checked, with strides and units filled in. */
 typedef struct tug_engine_domain {
@@ -37,11 +38,13 @@ typedef struct tug_attached_domain {
   tug_block slots;
   tug_lookup lookup;
   unsigned *tickets;
-  double *weights;
-  void *center_scratch;
+  tug_summer *summer;
+  int32_t *listed;
+  bool placed;  /* the summer has the lookup's slots */
   bool located; /* the lookup matches the slots */
   int copy_count;
   tug_array_copy copies[3 * TUG_ROLE_COUNT];
+  unsigned *snapshot_tickets;
 } tug_attached_domain;
 
 /* link_state.c has the transitions, and docs/protocol.md shows them as a table. */
@@ -94,6 +97,7 @@ typedef struct tug_attachment {
   tug_event event;                  /* the last one */
   uint32_t next_step_flags;         /* TUG_EVENT_FIRST or _TOTALS, for the next new step */
   int64_t last_step;
+  bool has_list;  /* the summers hold the list of sums that the sidecar last wrote */
   bool restarted; /* that step was the link's first, or the step count went back to it */
 } tug_attachment;
 
@@ -140,6 +144,7 @@ struct tug_hook {
   bool prepared;   /* the next post's evaluation is already open */
   int32_t *listed; /* room for all ids, from the first prepare on */
   tug_needs needs;
+  int32_t ranges[2 * TUG_MAX_STREAMS * TUG_MAX_SPANS]; /* of the needs */
   tug_gap gap;
   bool forked_from_bias; /* this is a child's copy of a hook whose run was to be biased */
   /* Under the mutex of process.c. */
@@ -153,6 +158,16 @@ tug_status tug_hook_each_domain(tug_hook *hook, tug_domain_work *work, void *arg
 
 /* Sends a message to the sidecar, if there is one. It needs the mutex. */
 void tug_hook_send(tug_hook *hook, tug_message_type type, const void *body);
+
+/* A domain's lookup for the event in hand: of a summed one, only the listed atoms travel. */
+static inline tug_lookup tug_attachment_lookup(const tug_attachment *attachment, int32_t d) {
+  tug_lookup lookup = attachment->domains[d].lookup;
+  if (attachment->event.flags & TUG_EVENT_SUMMED) {
+    lookup.chosen = attachment->domains[d].listed;
+    lookup.chosen_count = attachment->plan.sums.listed_count;
+  }
+  return lookup;
+}
 
 /* Whether this evaluation's collect sees the engine's complete forces for a real step. */
 static inline bool tug_hook_has_forces(const tug_hook *hook) {

@@ -37,6 +37,8 @@ static void find_needs(tug_hook *hook) {
   tug_needs *needs = &hook->needs;
   needs->ids = hook->gpu ? NULL : hook->listed;
   needs->fields = needs->all_fields = 0;
+  needs->ranges = hook->ranges;
+  needs->range_count = 0;
   if (!tug_link_is_in_use(hook->attachment)) {
     list_atoms(hook, NULL, 0);
     return;
@@ -48,13 +50,16 @@ static void find_needs(tug_hook *hook) {
   else
     list_atoms(hook, attachment->domains[0].lookup.ids, plan->capacity);
   needs->fields = needs->count ? needs_of(plan->fields) : 0;
+  uint32_t rings =
+      attachment->chosen | (tug_hook_has_forces(hook) ? attachment->awaiting_forces : 0);
   for (uint32_t s = 0; s < plan->stream_count; s++)
-    if ((attachment->chosen & 1U << s) ||
-        (tug_hook_has_forces(hook) && (attachment->awaiting_forces & 1U << s)))
+    if (rings & 1U << s)
       needs->all_fields |= needs_of(plan->frame_fields[s]);
   /* Total forces are saved for the roster that the reply brings, which may name any atom. */
   if (plan->relists && (plan->fields & TUG_FIELD_TOTALS) && tug_hook_has_forces(hook))
     needs->all_fields |= TUG_NEED_FORCES;
+  else if (rings)
+    needs->range_count = tug_frames_ranges(plan, hook->options.atom_count, rings, hook->ranges);
 }
 
 tug_status tug_hook_prepare(tug_hook *hook, const tug_step *step, tug_needs *needs,

@@ -2,6 +2,7 @@
 
 #include "hook/core/allocation.h"
 #include "hook/core/domain.h"
+#include "hook/core/summing.h"
 
 #include <string.h>
 
@@ -13,15 +14,8 @@ static tug_status create_mailbox(tug_hook *hook, int32_t d, void *argument, tug_
   tug_attachment *attachment = argument;
   tug_attached_domain *domain = &attachment->domains[d];
   const tug_memory *memory = hook->memory;
-  size_t centers = (size_t)attachment->plan.center_count;
   TUG_TRY(memory->allocate(slot_bytes(attachment), false, (void **)&domain->lookup.slots, error));
-  TUG_TRY(memory->allocate(sizeof(unsigned), false, (void **)&domain->tickets, error));
-  if (!centers)
-    return TUG_OK;
-  TUG_TRY(memory->allocate(sizeof(double) * centers * (size_t)attachment->plan.capacity, false,
-                           (void **)&domain->weights, error));
-  return memory->allocate(TUG_CONDENSE_SCRATCH_BYTES * centers, false, &domain->center_scratch,
-                          error);
+  return memory->allocate(sizeof(unsigned), false, (void **)&domain->tickets, error);
 }
 
 static tug_status export_nothing(tug_hook *hook, int32_t d, void *argument, tug_error *error) {
@@ -35,7 +29,7 @@ static tug_status offer_mailbox(tug_hook *hook, int32_t d, void *argument, tug_e
   const tug_attached_domain *attached = &attachment->domains[d];
   const tug_link_view *view = &attachment->view;
   tug_gather_job job = {.atoms = domain->atoms,
-                        .lookup = attached->lookup,
+                        .lookup = tug_attachment_lookup(attachment, d),
                         .positions = view->positions,
                         .velocities = view->velocities,
                         .images = view->images,
@@ -45,20 +39,15 @@ static tug_status offer_mailbox(tug_hook *hook, int32_t d, void *argument, tug_e
                         .tickets = attached->tickets,
                         .sequence = (uint32_t)attachment->event.sequence};
   memcpy(job.cell, attachment->event.cell, sizeof job.cell);
-  if (!(attachment->event.flags & TUG_EVENT_CONDENSED))
-    return hook->kernels->gather(&job, domain->stream, error);
-  tug_condense_job centers = {job,
-                              {attachment->plan.center_count, attached->weights},
-                              tug_link_center_sums(view, d),
-                              attached->center_scratch};
-  return hook->kernels->condense(&centers, domain->stream, error);
+  if (attachment->event.flags & TUG_EVENT_SUMMED)
+    TUG_TRY(tug_summing_offer(hook, d, argument, error));
+  return tug_lookup_count(&job.lookup) ? hook->kernels->gather(&job, domain->stream, error)
+                                       : TUG_OK;
 }
 
 static void destroy_mailbox(tug_hook *hook, tug_attached_domain *domain) {
   hook->memory->release(domain->lookup.slots, false);
   hook->memory->release(domain->tickets, false);
-  hook->memory->release(domain->weights, false);
-  hook->memory->release(domain->center_scratch, false);
 }
 
 /* The sidecar finds the roster's atoms in the engine's arrays by their slots, so those are shared.
@@ -159,8 +148,7 @@ const tug_placement_type *tug_placement_type_of(uint32_t placement) {
                                                                .export_arrays = export_in_place,
                                                                .offer = offer_in_place,
                                                                .destroy = destroy_in_place},
-                                             [TUG_MAILBOX] = {.most_centers = TUG_MAX_CENTERS,
-                                                              .create = create_mailbox,
+                                             [TUG_MAILBOX] = {.create = create_mailbox,
                                                               .export_arrays = export_nothing,
                                                               .offer = offer_mailbox,
                                                               .destroy = destroy_mailbox}};

@@ -10,7 +10,6 @@ typedef struct tug_placement_type {
   /* The sidecar maps the engine's arrays, so it works in their space and on one GPU, and has to
    * unmap them before the engine frees them. */
   bool lends_arrays;
-  int32_t most_centers;           /* for condensed events */
   tug_domain_work *create;        /* allocates the slots, and whatever else it alone needs */
   tug_domain_work *export_arrays; /* fills the domain's part of the layout */
   tug_domain_work *offer;         /* queues the event's data, and then the domain's `ready` word */

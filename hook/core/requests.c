@@ -3,6 +3,7 @@
 #include "hook/core/attachment.h"
 #include "hook/core/link_state.h"
 #include "hook/core/placement.h"
+#include "hook/core/summing.h"
 
 #include <string.h>
 
@@ -34,13 +35,17 @@ static bool plan_is_valid(const tug_plan *plan, const tug_description *engine) {
          (plan->fields & TUG_FIELD_POSITIONS) && plan->capacity >= 0 &&
          plan->capacity <= engine->atom_count && plan->state_bytes <= TUG_MAX_STATE_BYTES &&
          plan->stream_count <= TUG_MAX_STREAMS && plan->center_count >= 0 &&
-         plan->center_count <= placement->most_centers && plan->center_count <= plan->capacity &&
+         plan->center_count <= TUG_MAX_CENTERS && tug_summing_plan_is_valid(plan, engine) &&
+         plan->center_count <= plan->capacity &&
          (plan->snapshot_space == TUG_HOST || (plan->snapshot_space == engine->space && one_gpu)) &&
-         plan->timeout_s > 0 && isfinite(plan->timeout_s);
+         tug_frames_spans_are_valid(plan, engine->atom_count) && plan->timeout_s > 0 &&
+         isfinite(plan->timeout_s);
 }
 
 static bool same_plan(const tug_plan *a, const tug_plan *b) {
-  return memcmp(a, b, offsetof(tug_plan, timeout_s)) == 0 && a->timeout_s == b->timeout_s;
+  return memcmp(a, b, offsetof(tug_plan, timeout_s)) == 0 && a->timeout_s == b->timeout_s &&
+         memcmp(a->frame_spans, b->frame_spans, sizeof a->frame_spans) == 0 &&
+         memcmp(&a->sums, &b->sums, sizeof a->sums) == 0;
 }
 
 static tug_status attach(tug_hook *hook, const tug_plan *plan, tug_error *error) {

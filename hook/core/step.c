@@ -137,7 +137,7 @@ tug_status tug_hook_post(tug_hook *hook, const tug_step *step, tug_error *error)
 int tug_hook_has_reply(const tug_hook *hook) {
   const tug_attachment *attachment = hook->attachment;
   return hook->phase == TUG_POSTED && !attachment->view.totals && !attachment->awaiting_forces &&
-         tug_link_verdict(attachment->view.header, attachment->event.sequence) != TUG_PENDING;
+         tug_wait_for_near_verdict(hook);
 }
 
 tug_status tug_hook_collect(tug_hook *hook, tug_bias *result, tug_error *error) {

@@ -3,6 +3,9 @@
 #include "hook/core/link_state.h"
 
 static const double SPIN_S = 2e-4, POLL_S = 2e-4;
+static const double OTHER_PROCESS_S = 0.02, OTHER_PROCESS_SPIN_S = 2e-3;
+/* Less than a GPU needs for the pair forces that the engine has just queued. */
+static const double NEAR_VERDICT_S = 30e-6;
 /* Beyond what the watchdog allows a sidecar, only a hung GPU delays a stream. */
 static const double HUNG_GPU_S = 600;
 /* An idle sidecar advances its heartbeat once a slice, and a hold allows for ten of those. */
@@ -35,6 +38,35 @@ tug_status tug_wait_for_verdict(tug_hook *hook, tug_error *error) {
     tug_bell_wait(&header->for_engine, seen, SPIN_S, TUG_WAIT_SLICE_S);
   }
   return TUG_OK;
+}
+
+static bool is_pending(const tug_attachment *attachment, uint64_t sequence) {
+  return sequence && tug_link_verdict(attachment->view.header, sequence) == TUG_PENDING;
+}
+
+void tug_wait_for_other_process(const tug_hook *hook) {
+  const tug_attachment *attachment = hook->attachment;
+  tug_bell *bell = &attachment->view.header->for_engine;
+  if (is_pending(attachment, attachment->posted - 1))
+    return;
+  for (double end = tug_now() + OTHER_PROCESS_S;;) {
+    uint32_t seen = tug_bell_read(bell);
+    double left_s = end - tug_now();
+    if (left_s <= 0 || !is_pending(attachment, attachment->posted))
+      return;
+    tug_bell_wait(bell, seen, fmin(left_s, OTHER_PROCESS_SPIN_S), left_s);
+  }
+}
+
+bool tug_wait_for_near_verdict(const tug_hook *hook) {
+  const tug_attachment *attachment = hook->attachment;
+  uint64_t sequence = attachment->event.sequence;
+  if (hook->gpu && is_pending(attachment, sequence) &&
+      tug_link_ready(attachment->view.header->ready, hook->options.domain_count, sequence))
+    for (double since = tug_now();
+         is_pending(attachment, sequence) && tug_now() - since < NEAR_VERDICT_S;)
+      continue;
+  return !is_pending(attachment, sequence);
 }
 
 /* A stream reads an event's verdict before it makes the next event ready. So a slot is free once

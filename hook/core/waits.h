@@ -7,6 +7,15 @@
 /* Until the last event has a verdict. The watchdog bounds the sidecar's part of this wait. */
 tug_status tug_wait_for_verdict(tug_hook *hook, tug_error *error);
 
+/* Waits a few milliseconds for the verdict of a sidecar whose kernels need this GPU, unless it is
+ * already behind. Without MPS they run only once this process gives the GPU up. A stream that waits
+ * may keep it for a whole time slice, whereas one with nothing queued gives it up at once. */
+void tug_wait_for_other_process(const tug_hook *hook);
+
+/* Whether the event in hand has its verdict. If the sidecar already has a GPU's data, this first
+ * waits some microseconds: the host has that time to spare, and it saves the stream a wait. */
+bool tug_wait_for_near_verdict(const tug_hook *hook);
+
 /* Until the ring has room for the event of that number. */
 tug_status tug_wait_for_event_slot(tug_hook *hook, uint64_t sequence, tug_error *error);
 

@@ -3,10 +3,12 @@ add_library(tug_import STATIC
   colvars/biases.c
   colvars/colvars.c
   colvars/components.c
+  colvars/coordination.c
   colvars/groups.c
   colvars/metadynamics.c
   colvars/names.c
   colvars/restraints.c
+  colvars/rmsd.c
   colvars/syntax.c
   entry.c
   import.c

@@ -2,7 +2,8 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX /session/api.c$)
 add_library(tug_sidecar STATIC ${sources})
-target_link_libraries(tug_sidecar PUBLIC tug_adaptive tug_ipc tug_steering tug_wrapping PkgConfig::yaml
+target_link_libraries(tug_sidecar PUBLIC tug_adaptive tug_ipc tug_steering tug_sums tug_wrapping
+                                         PkgConfig::yaml
                       PRIVATE PkgConfig::zmq)
 
 add_library(mdtug_sidecar SHARED session/api.c)

@@ -140,4 +140,16 @@ TUG_ALWAYS_INLINE void tug_atoms_copy(const tug_atoms *atoms, int32_t slot, cons
   }
 }
 
+TUG_INLINE void tug_total_force(const tug_atoms *atoms, const tug_array forces[3], int32_t slot,
+                                double total[3]) {
+  double part[3];
+  bool fixed = tug_atoms_fixed(atoms, slot);
+  total[0] = total[1] = total[2] = 0;
+  for (int i = 0; i < 3 && !fixed; i++) {
+    tug_atoms_read(&forces[i], slot, 3, part);
+    for (int c = 0; c < 3; c++)
+      total[c] += part[c];
+  }
+}
+
 #endif

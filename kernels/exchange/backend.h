@@ -2,7 +2,7 @@
 #ifndef TUG_KERNELS_EXCHANGE_BACKEND_H
 #define TUG_KERNELS_EXCHANGE_BACKEND_H
 
-#include "kernels/exchange/math/condense.h"
+#include "kernels/exchange/math/exchange.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -15,9 +15,6 @@ typedef struct tug_exchange_kernels {
   tug_status (*gather)(const tug_gather_job *job, void *stream, tug_error *error);
   tug_status (*scatter)(const tug_scatter_job *job, void *stream, tug_error *error);
   tug_status (*totals)(const tug_totals_job *job, void *stream, tug_error *error);
-  tug_status (*snapshot)(const tug_snapshot_job *job, void *stream, tug_error *error);
-  tug_status (*condense)(const tug_condense_job *job, void *stream, tug_error *error);
-  tug_status (*spread)(const tug_spread_job *job, void *stream, tug_error *error);
 } tug_exchange_kernels;
 
 extern const tug_exchange_kernels tug_exchange_cpu, tug_exchange_cuda;

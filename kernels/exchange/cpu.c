@@ -22,15 +22,16 @@ static tug_status locate(const tug_locate_job *job, void *stream, tug_error *err
 
 static tug_status gather(const tug_gather_job *job, void *stream, tug_error *error) {
   (void)stream, (void)error;
-  for (int32_t j = 0; j < job->lookup.capacity; j++)
-    tug_gather_entry(job, j);
+  for (int32_t i = 0; i < tug_lookup_count(&job->lookup); i++)
+    tug_gather_entry(job, i);
   atomic_store((_Atomic uint32_t *)job->ready, job->sequence);
   return TUG_OK;
 }
 
 static tug_status scatter(const tug_scatter_job *job, void *stream, tug_error *error) {
   (void)stream, (void)error;
-  for (int32_t j = 0; j < job->lookup.capacity; j++) {
+  for (int32_t i = 0; i < tug_lookup_count(&job->lookup); i++) {
+    int32_t j = tug_lookup_entry(&job->lookup, i);
     double force[3];
     tug_planar_get(job->bias, job->lookup.capacity, j, force);
     tug_scatter_entry(job, j, job->lookup.slots[j], force, job->decided);
@@ -38,30 +39,9 @@ static tug_status scatter(const tug_scatter_job *job, void *stream, tug_error *e
   return TUG_OK;
 }
 
-static tug_status condense(const tug_condense_job *job, void *stream, tug_error *error) {
-  (void)stream, (void)error;
-  for (int32_t g = 0; g < job->centers.count; g++) {
-    double sums[TUG_CENTER_SUMS] = {0};
-    for (int32_t j = 0; j < job->gather.lookup.capacity; j++)
-      tug_condense_entry(job, g, j, sums);
-    memcpy(&job->sums[(ptrdiff_t)g * TUG_CENTER_SUMS], sums, sizeof sums);
-  }
-  atomic_store((_Atomic uint32_t *)job->gather.ready, job->gather.sequence);
-  return TUG_OK;
-}
+TUG_CPU_EACH(totals, tug_totals_job, void *, tug_lookup_count(&job->lookup), tug_totals_entry)
 
-static tug_status spread(const tug_spread_job *job, void *stream, tug_error *error) {
-  (void)stream, (void)error;
-  for (int32_t j = 0; j < job->scatter.lookup.capacity; j++)
-    tug_spread_entry(job, j, job->forces, job->scatter.decided);
-  return TUG_OK;
-}
-
-TUG_CPU_EACH(totals, tug_totals_job, void *, job->lookup.capacity, tug_totals_entry)
-TUG_CPU_EACH(snapshot, tug_snapshot_job, void *, job->slot_count, tug_snapshot_slot)
-
-const tug_exchange_kernels tug_exchange_cpu = {load,   locate,   gather,   scatter,
-                                               totals, snapshot, condense, spread};
+const tug_exchange_kernels tug_exchange_cpu = {load, locate, gather, scatter, totals};
 
 const tug_exchange_kernels *tug_exchange_kernels_of(tug_space space) {
 #if TUG_CUDA

@@ -2,16 +2,8 @@
 #ifndef TUG_KERNELS_PBC_CPU_H
 #define TUG_KERNELS_PBC_CPU_H
 
+#include "kernels/common/vector_clones.h"
 #include "kernels/pbc/backend.h"
-
-/* Compiles a function once for each instruction set, with all calls inlined. The loader picks a
- * copy before ThreadSanitizer has started, which would crash it, so that build has only one. */
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-#define VECTORISED                                                                                 \
-  __attribute__((flatten, target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
-#else
-#define VECTORISED __attribute__((flatten))
-#endif
 
 enum { BLOCK = TUG_TILE_ATOMS, ATOMS_PER_THREAD = 1 << 14 };
 

@@ -4,33 +4,28 @@
 #define TUG_KERNELS_STEERING_BACKEND_H
 
 #include "kernels/steering/math/master.h"
-#include "kernels/steering/math/springs.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-enum {
-  TUG_SCRATCH_BYTES = 1 << 15,
-  TUG_CENTER_SCRATCH_BYTES = 1 << 13,
-  TUG_MOST_CENTERS = 1 << 14
-};
+enum { TUG_SCRATCH_BYTES = 1 << 15 };
 
 typedef struct tug_queue {
   void *stream;
-  void *scratch;        /* zeroed once: TUG_SCRATCH_BYTES in the kernels' space */
-  void *center_scratch; /* the same, with TUG_CENTER_SCRATCH_BYTES for each centre */
+  void *scratch; /* zeroed once: TUG_SCRATCH_BYTES in the kernels' space */
 } tug_queue;
 
 typedef struct tug_steering_kernels {
   tug_status (*find)(const tug_master_job *job, tug_queue queue, tug_error *error);
   tug_status (*copy)(const tug_master_job *job, tug_queue queue, tug_error *error);
   tug_status (*add)(const tug_master_job *job, tug_queue queue, tug_error *error);
-  /* On a GPU it then waits, for up to a millisecond, until the host has answered with the forces.
-   * Without MPS, a GPU whose queue runs empty goes to the engine's process, whose waiting stream
-   * then keeps it for a time slice of over 2 ms. So `add` is queued behind this at once. */
-  tug_status (*centers)(const tug_master_job *job, tug_queue queue, tug_error *error);
-  tug_status (*springs)(const tug_springs_job *job, tug_queue queue, tug_error *error);
+  tug_status (*stage)(const tug_master_job *job, tug_queue queue, tug_error *error);
+  /* Only on a GPU: holds the stream, for up to a millisecond, until the host has answered. Without
+   * MPS, a GPU whose queue runs empty may go to the engine's process, whose waiting stream then
+   * keeps it for a time slice of over 2 ms. So the forces are queued behind this at once. */
+  tug_status (*await_host)(tug_handover *handover, uint32_t sequence, tug_queue queue,
+                           tug_error *error);
 } tug_steering_kernels;
 
 extern const tug_steering_kernels tug_steering_cpu, tug_steering_cuda;

@@ -18,6 +18,8 @@ SPRINGS = {
     "gyration": 1e-2,
     "contacts": 1e-5,
     "hydration": 1e-4,
+    "uncut": 1e-4,
+    "waters": 1e-8,
     "position": 1e-3,
     "wall": 1e-5,
 }
@@ -47,9 +49,17 @@ def reference(protein: Protein) -> str:
 
 
 def variables(protein: Protein, names: list[str]) -> Config:
+    shell = {"type": "coordination", "r0": SHELL}
+    hydration = shell | {"select": indices(protein.solute), "with": OXYGENS}
     known = {
         "phi": {"type": "dihedral", "groups": [indices([atom]) for atom in protein.phi]},
         "psi": {"type": "dihedral", "groups": [indices([atom]) for atom in protein.psi]},
+        "rmsd": {"type": "rmsd", "select": HEAVY, "file": reference(protein)},
+        "gyration": {"type": "gyration", "select": HEAVY, "weights": "equal"},
+        "contacts": {"type": "coordination", "select": "protein and name CA", "r0": CONTACT},
+        "hydration": hydration | {"cutoff": CUTOFF},
+        "uncut": hydration,
+        "waters": shell | {"select": OXYGENS, "cutoff": CUTOFF},
     }
     return {"variables": {name: known[name] for name in names}}
 
@@ -116,6 +126,10 @@ def hills(arguments: str, sigma: float, lower: str, upper: str) -> str:
 
 
 BIAS_ON_FOUR = [hills("rmsd,gyration", 0.2, "0,10", "10,22"), *map(restraint, FOUR[2:])]
+
+
+def four_by_name(protein: Protein) -> Config:
+    return variables(protein, FOUR) | plumed(*BIAS_ON_FOUR, variables=FOUR)
 
 
 def plumed_four(protein: Protein) -> Config:

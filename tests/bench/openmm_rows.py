@@ -85,13 +85,16 @@ def stalled_viewer(_: Protein, simulation: Simulation) -> Iterator[Way]:
         yield simulation.biased
 
 
-APOA1 = Setup("apoa1")
+APOA1, TENFOLD = Setup("apoa1"), Setup("dhfr10")
 FRESH, FRESH_NPT = Setup(fresh=6), Setup(fresh=6, barostat=True)
 MTS = Setup(fresh=5, mts=True)
+PATHS = ("copy", "mailbox", "in-place")
 
 TARGETS = {
     "smd": Row(smd, seconds=2),
     "dihedral": Row(springs("phi"), seconds=1.5),
+    **{name: Row(springs(name), seconds=1.3) for name in FOUR},
+    "four": Row(configs.four_by_name, seconds=1.3),
     "position": Row(lambda _: configs.position(), seconds=1.3),
     "wall": Row(lambda _: configs.wall(), seconds=1.3),
     "metadynamics": Row(configs.metadynamics, seconds=1.5),
@@ -108,9 +111,14 @@ TARGETS = {
     "dihedral.fresh": Row(springs("phi"), FRESH, 0.8),
     "dihedral.fresh.npt": Row(springs("phi"), FRESH_NPT, 0.8),
     "smd.npt": Row(smd, Setup(barostat=True), 1.3),
+    "waters": Row(springs("waters")),
+    "hydration.tenfold": Row(springs("hydration"), TENFOLD, 1.2, 50),
+    "waters.tenfold": Row(springs("waters"), TENFOLD, 0.9, 50),
     "smd.in-place": with_keys(Row(smd), placement="in-place"),
     "smd.apoa1.in-place": replace(with_keys(Row(smd, APOA1), placement="in-place"), seconds=1),
+    **{f"frames10.{path}": with_keys(frames(10), frames=path) for path in PATHS},
     "frames10.protein": frames(10, select="protein"),
+    **{f"frames10.large.{path}": large(with_keys(frames(10), frames=path)) for path in PATHS},
 }
 PEERS = {
     "smd.own": Row(setup=Setup(force=forces.smd)),
@@ -133,6 +141,12 @@ PEERS = {
     "smd.apoa1.plumed": Row(configs.plumed_smd, APOA1, 1.2),
 }
 EXTRAS = {
+    **{
+        f"frames100.{path}": replace(with_keys(frames(100), frames=path), seconds=1)
+        for path in PATHS
+    },
+    **{f"frames10.protein.{p}": with_keys(frames(10, select="protein"), frames=p) for p in PATHS},
+    "uncut": Row(springs("uncut")),
     "idle.fresh": Row(None, FRESH, 0.8),
     "smd.mts": Row(smd, MTS, 1),
     # Long rounds include OpenMM's reordering, and show a sidecar that falls behind.

@@ -13,6 +13,7 @@ from openmm import app
 SYSTEMS = {
     "dhfr": ("dhfr", (1, 1, 1)),
     "apoa1": ("apoa1", (1, 1, 1)),
+    "dhfr10": ("dhfr", (5, 2, 1)),
     "dhfr40": ("dhfr", (5, 4, 2)),
 }
 

@@ -19,7 +19,7 @@ CLIENTS = (
     pulling("output: lines, table: table, state: state").replace("0.015", "0.001")
     + "  - {type: stream, every: 7, wrap: {compound: fragment, center: protein}, dcd: w.dcd}\n"
 )
-CASES = [*((pair, "protein") for pair in PAIRS), (PAIRS[-1], "all")]  # the last is condensed
+CASES = [*((pair, "protein") for pair in PAIRS), (PAIRS[-1], "all")]  # the last is summed
 FILES = ["saved", "lines", "table", "state", "w.dcd"]
 START_S = 0.02 if BACKEND == "cpu" else 0.4  # about how long a sidecar takes to be at work
 

@@ -124,6 +124,28 @@ def test_each_way_to_list_atoms(lines, indices):
     assert mdtug("select", "-s", "s.pdb", selection).stdout.split() == list(map(str, indices))
 
 
+def test_a_reference_whose_column_flags_the_group():
+    write_pdb()
+    lines = "refPositionsFile s.pdb\nrefPositionsCol O"
+    config = colvar("r", block("rmsd", group("atoms", "2 4 6 8"), lines))
+    assert f"file: {Path('s.pdb').resolve()}" in imported(config).stdout
+    assert "flags other atoms" in imported(config.replace("2 4", "1 4"), status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        ("", "the file is empty"),
+        ("3\n\nC 0 0 0\nC 1 0 0\n", "it is truncated"),
+        ("3\n\nC 0 0 0\n1 0 0\n", "line 4: expected an atom's name, and then x, y and z"),
+    ],
+)
+def test_a_damaged_xyz_reference(text, message):
+    Path("r.xyz").write_text(text)
+    config = colvar("r", block("rmsd", group("atoms", "1-3"), "refPositionsFile r.xyz"))
+    assert message in imported(config, status=2).stderr
+
+
 def test_files_are_found_beside_the_config_and_then_in_the_working_folder():
     Path("configs").mkdir()
     Path("configs/a.ndx").write_text("[ a ]\n1 2\n")
@@ -218,7 +240,11 @@ REFUSED = [
     "!" + EXTENDED.replace("upperBoundary", "#") + ABF,
     D + "!scriptedColvarForces on\n",
     D + "!units furlongs\n",
-    colvar("d", "!" + block("rmsd", group("atoms", "1-3"))),
+    colvar("d", block("rmsd", group("atoms", "1-3"), "!refPositions (0,0,0) (1,0,0) (0,1,0)")),
+    *(
+        with_component(block("coordNum", groups("1", "2-9")), line)
+        for line in ["!cutoff3 (1, 2, 3)", "!group2CenterOnly on", "!expNumer 5", "!forceNoPBC on"]
+    ),
 ]
 
 

@@ -16,6 +16,11 @@ STEPS = 40
 SIDES = np.array([22.0, 24, 26])
 
 
+def write_xyz(path: str, positions: np.ndarray) -> None:
+    rows = "".join(f"C {x:.6f} {y:.6f} {z:.6f}\n" for x, y, z in positions)
+    Path(path).write_text(f"{len(positions)}\nreference\n{rows}")
+
+
 def write_system() -> None:
     """A chain of 20 atoms that lies across a corner of the cell, and 40 free atoms."""
     random = np.random.default_rng(3)
@@ -31,6 +36,10 @@ def write_system() -> None:
         lines.append(" ".join(map(str, [i + 1, max(i - 18, 1), i % 3 + 1, *at, *n])))
     lines += ["\nBonds\n", *(f"{i} 1 {i} {i + 1}" for i in range(1, 20))]
     Path("chain.data").write_text("\n".join(lines) + "\n")
+    reference = (x + random.normal(size=x.shape))[:, [1, 2, 0]]
+    write_xyz("all.xyz", reference)
+    write_xyz("shifted.xyz", np.roll(reference, 1, axis=0))
+    write_xyz("some.xyz", reference[[1, 3, 4, 8, 11, 17]])
     Path("atoms.ndx").write_text("[ Head ]\n1 2\n3\n[ head ]\n 7 8\n[ Tail ]\n20 17 18\n")
 
 
@@ -39,6 +48,8 @@ def run_both(config: str, units: str = "real") -> tuple[np.ndarray, np.ndarray]:
     write_system()
     Path("in.colvars").write_text(config)
     imported = mdtug("import", "in.colvars", "--units", units, "-T", 300, "--timestep", 2).stdout
+    # In LAMMPS, Colvars takes the line after each atom's own from a file of all atoms.
+    Path("in.colvars").write_text(config.replace("all.xyz", "shifted.xyz"))
     script = f"""
 units {units}
 atom_style molecular
@@ -76,6 +87,9 @@ BEND = block("angle", groups("1-3", "9 10", "16-20"))
 TWIST = block("dihedral", groups("1 2", "6-8", "12", "18-20"))
 OTHER_TWIST = block("dihedral", groups("3", "4", "5", "6"))
 POINT = "{ dummyAtom (1.5, -2, 4) }"
+SOME = group("atoms", "12 2 18 4 5 9")
+PAIRS = groups("1-10", "21-60")
+OWN_FIT = ("centerToReference on", "rotateToReference on", "refPositionsFile all.xyz")
 
 
 def weighted(component: str, coefficient: float) -> str:
@@ -106,6 +120,30 @@ VARIABLES = {
     "multiple": (weighted(ENDS, -1.5), -3),
     "difference of dihedrals": (TWIST + weighted(OTHER_TWIST, -1), 179),
     "mean of dihedrals": (weighted(TWIST, 0.5) + weighted(OTHER_TWIST, 0.5), 179),
+    "gyration": (block("gyration", group("atoms", "1-20")), 2),
+    "rmsd from all atoms' file": (block("rmsd", SOME, "refPositionsFile all.xyz"), 0.5),
+    "rmsd from its own atoms' file": (block("rmsd", SOME, "refPositionsFile some.xyz"), 0.5),
+    "rmsd with its own fit": (
+        block(
+            "rmsd", block("atoms", "atomNumbersRange 3-14", *OWN_FIT), "refPositionsFile all.xyz"
+        ),
+        0.5,
+    ),
+    "rmsd after fitting other atoms": (
+        block(
+            "rmsd",
+            block("atoms", "atomNumbersRange 14-20", group("fittingGroup", "1-12"), *OWN_FIT),
+            "refPositionsFile all.xyz",
+        ),
+        0.5,
+    ),
+    "coordNum": (block("coordNum", PAIRS), 1),
+    "coordNum with its own switch": (
+        block("coordNum", PAIRS, "cutoff 5.5", "expNumer 4", "expDenom 10"),
+        1,
+    ),
+    "selfCoordNum": (block("selfCoordNum", group("group1", "15-60"), "cutoff 3"), 1),
+    "hBond": (block("hBond", "acceptor 2", "donor 6"), 0),
 }
 
 
@@ -178,6 +216,12 @@ def test_the_centre_of_a_linear_bias_only_shifts_the_energy():
     energies, forces = run_both(D + bias("linear", "d", "centers 4", "forceConstant 3"))
     assert_same(forces)
     assert_same(energies - [[0], [3 * 4 / 0.5]])
+
+
+def test_a_tolerance_becomes_a_cutoff():
+    component = block("coordNum", PAIRS, "tolerance 0.01", "pairListFrequency 1")
+    for pair in run_both(colvar("q", component) + bias("harmonic", "q", "centers 1")):
+        assert_same(pair)
 
 
 @pytest.mark.parametrize(

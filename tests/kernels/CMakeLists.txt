@@ -8,3 +8,4 @@ tug_add_test(pbc_cases LABEL pbc GPU SOURCES pbc/cases.c pbc/harness.c LIBRARIES
 tug_add_test(pbc_properties LABEL pbc GPU SOURCES pbc/properties.c pbc/world.c pbc/harness.c
              LIBRARIES tug_pbc)
 tug_add_pytest(constraints_openmm LABEL constraints GPU FILE test_constraints_openmm.py)
+tug_add_test(sums LABEL core GPU SOURCES test_sums.c LIBRARIES tug_sums)

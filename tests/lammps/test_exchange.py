@@ -38,6 +38,20 @@ def test_several_ranks_give_what_one_gives_as_atoms_migrate(ranks: int) -> None:
     assert_allclose(np.loadtxt(last, usecols=(1, 2, 3)), atoms[-1, :, 2:], rtol=0, atol=2e-3)
 
 
+def test_a_stream_of_some_atoms_follows_them_between_ranks() -> None:
+    script = gas.script() + load() + NVE + dump("mol proc xu yu zu", 20) + "run 200"
+    stream = "- {type: stream, every: 20, select: resid 1 or index 3 to 41, xyz: a.xyz}"
+    steer(script, gas.spring(0.2) + stream, 3)
+    atoms = frames("atoms.dump")
+    chosen = atoms[0, :, 0] == 1  # these are pulled too
+    chosen[3:42] = True
+    atoms = atoms[:, chosen]
+    assert np.ptp(atoms[:, :, 1], axis=0).any()
+    lines = np.reshape(Path("a.xyz").read_text().splitlines(), (len(atoms), -1))
+    found = np.loadtxt(lines[:, 2:].ravel(), usecols=(1, 2, 3))
+    assert_allclose(found, atoms[:, :, 2:].reshape(-1, 3), rtol=0, atol=2e-3)
+
+
 @pytest.mark.parametrize("units", gas.UNITS)
 def test_the_virial_is_the_energys_derivative_by_strain(units: str) -> None:
     strains = [
@@ -102,12 +116,15 @@ def test_the_traffic_does_not_grow_with_the_system(monkeypatch: pytest.MonkeyPat
     monkeypatch.setenv("OMPI_MCA_pml_monitoring_filename", "traffic")
 
     def collective_bytes(side: int, steps: int) -> int:
-        steer(gas.script(side=side) + load() + f"run {steps}", gas.spring(1), 2)
+        config = gas.spring(1) + "- {type: stream, every: 10, select: resid 1, xyz: a.xyz}"
+        Path("a.xyz").unlink(missing_ok=True)
+        steer(gas.script(side=side) + load() + f"run {steps}", config, 2)
         lines = [line for f in Path().glob("traffic*") for line in f.read_text().splitlines()]
         return sum(int(line.split()[3]) for line in lines if line.startswith("I\t"))
 
     small, large = (collective_bytes(side, 110) - collective_bytes(side, 10) for side in (3, 12))
-    assert 100 * 8 * 24 < large == small < 100 * 1000
+    assert 100 * 8 * 24 < large < 100 * 1000
+    assert 0 <= large - small < 10 * 8 * 8  # the chain's IDs make up to 8 ranges, in 10 frames
 
 
 def test_the_virial_of_a_spring_across_the_boundary() -> None:

@@ -165,7 +165,7 @@ def check_handover(
 @pytest.mark.parametrize(
     ("pair", "names"),
     [*((pair, list(BIASES)) for pair in PAIRS), (PAIRS[-1], ["large smd", "distance"])],
-    ids=[*map("/".join, PAIRS), "condensed"],
+    ids=[*map("/".join, PAIRS), "summed"],
 )
 def test_a_killed_sidecar_is_replaced(
     release: Build, crossing: Crossing, pair: tuple[str, str], names: list[str]
@@ -181,6 +181,21 @@ def test_our_sidecar_goes_on_where_the_released_one_detached(
     crossing = (release if hook == "released hook" else TODAY, release)
     names = list(BIASES) if name == "all" else [name]
     check_handover(release, crossing, TODAY, signal.SIGINT, names)
+
+
+@pytest.mark.parametrize("pair", PAIRS[1::2], ids="/".join)
+def test_a_released_hook_serves_variables_that_it_cannot_sum(
+    release: Build, pair: tuple[str, str]
+) -> None:
+    results = []
+    for folder, hook in (("expected", TODAY), ("crossed", release)):
+        spring = "type: harmonic, variables: [rg, near], k: [3, 0.001], target: 2"
+        config = configure(folder, "scripted", spring, BIASES["position"][0], pair=pair)
+        with open(config, "a") as file:
+            file.write("variables:\n  rg: {type: gyration, select: all}\n")
+            file.write("  near: {type: coordination, select: all, r0: 2, cutoff: 5}\n")
+        results.append(steer_scripted(hook, TODAY, config, [], None))
+    assert np.array_equal(*results) and results[0][-1].all()
 
 
 # The examples' restraint, between the two halves of the scripted engine's atoms.

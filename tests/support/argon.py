@@ -15,12 +15,12 @@ START = np.random.default_rng(1).uniform(0.5, 2.5, (COUNT, 3))
 KCAL_PER_A2 = 418.4  # in kJ/mol/nm^2
 
 
-def bare() -> tuple[Any, Any]:
+def bare(count: int = COUNT) -> tuple[Any, Any]:
     system, topology, pairs = mm.System(), app.Topology(), mm.NonbondedForce()
     pairs.setNonbondedMethod(pairs.CutoffPeriodic)  # for which the CUDA platform re-sorts atoms
     pairs.setCutoffDistance(0.4)  # so that a barostat has room
     chain = topology.addChain()
-    for _ in range(COUNT):
+    for _ in range(count):
         system.addParticle(40)
         pairs.addParticle(0, 0.3, 0)
         topology.addAtom("AR", app.element.argon, topology.addResidue("AR", chain))

@@ -22,7 +22,10 @@ static tug_needs evaluate_sparingly(int64_t step, uint32_t flags) {
   memcpy(right, engine.atoms, sizeof right);
   for (int32_t id = 0, j = 0; id < ATOMS; id++) {
     bool listed = j < needs.count && needs.ids[j] == id;
-    uint32_t fields = needs.all_fields | (listed ? needs.fields : 0);
+    bool framed = listed || !needs.range_count;
+    for (ptrdiff_t i = 0; i < needs.range_count; i++)
+      framed |= id >= needs.ranges[2 * i] && id < needs.ranges[2 * i + 1];
+    uint32_t fields = (framed ? needs.all_fields : 0) | (listed ? needs.fields : 0);
     j += listed;
     engine.atoms[id].x[0] += fields & TUG_NEED_POSITIONS ? 0 : 7;
     engine.atoms[id].v[0] += fields & TUG_NEED_VELOCITIES ? 0 : 7;
@@ -97,6 +100,25 @@ static void all_atoms_are_needed_only_for_frames(void **state) {
   tug_trajectory_close(file);
 }
 
+static void a_frame_needs_only_its_streams_atoms(void **state) {
+  (void)state;
+  start(60);
+  sidecar streams = sidecar_spawn(
+      "clients:\n- {type: stream, every: 1, select: index 19 40, wrap: {compound: fragment},\n"
+      "   xyz: a.xyz}\n- {type: stream, every: 2, select: index 2 19 21 22, xyz: b.xyz}\n"
+      "- {type: stream, every: 3, xyz: c.xyz}");
+  assert_int_equal(evaluate_sparingly(0, 0).range_count, 0);
+  tug_needs needs = evaluate_sparingly(1, 0);
+  assert_int_equal(needs.all_fields, TUG_NEED_POSITIONS);
+  assert_int_equal(needs.range_count, 2);
+  assert_memory_equal(needs.ranges, ((int32_t[]){18, 21, 39, 42}), 4 * sizeof(int32_t));
+  needs = evaluate_sparingly(2, 0);
+  assert_int_equal(needs.range_count, 3);
+  assert_memory_equal(needs.ranges, ((int32_t[]){2, 3, 18, 23, 39, 42}), 6 * sizeof(int32_t));
+  assert_int_equal(evaluate_sparingly(3, 0).range_count, 0);
+  assert_int_equal(sidecar_end(&streams, SIGINT), 0);
+}
+
 static void a_prepare_needs_its_post(void **state) {
   (void)state;
   start(0);
@@ -112,8 +134,8 @@ static void a_prepare_needs_its_post(void **state) {
 
 int main(int argc, char **argv) {
   harness_start(argc, argv);
-  const struct CMUnitTest tests[] = {EACH_PAIR(changing_lists_get_the_same_bias),
-                                     ONCE(all_atoms_are_needed_only_for_frames),
-                                     ONCE(a_prepare_needs_its_post)};
+  const struct CMUnitTest tests[] = {
+      EACH_PAIR(changing_lists_get_the_same_bias), ONCE(all_atoms_are_needed_only_for_frames),
+      ONCE(a_frame_needs_only_its_streams_atoms), ONCE(a_prepare_needs_its_post)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -72,7 +72,7 @@ static void the_host_may_run_far_ahead(void **state) {
   finish(&pulling);
 }
 
-/* A GPU then queues no wait, and a condensed reply goes in the kernel's arguments. */
+/* A GPU then queues no wait, and the sums' reply goes in the kernel's arguments. */
 static void a_reply_may_come_before_the_collect(void **state) {
   for (int32_t count = 30; count <= 3000; count *= 100) {
     start(count, 2, 0);

@@ -91,6 +91,11 @@ static void frames_are_wrapped_by_molecule(void **state) {
                     PAIR(state));
   run_frames(0, FRAMES - 1);
   assert_int_equal(sidecar_end(&streams, SIGINT), 0);
+  bool by_ipc = test_space != TUG_HOST && !strstr(PAIR(state), "mailbox");
+  assert_says(read_text(streams.err), !by_ipc ? "from shared memory"
+                                      : strstr(PAIR(state), "copy")
+                                          ? "over CUDA IPC by the copy engine"
+                                          : "over CUDA IPC, and wrapped in place");
   read_frames("wrapped.dcd", ATOMS, wrapped[0]);
   read_frames("plain.dcd", ATOMS / 3, plain[0]);
   for (int f = 0; f < FRAMES; f++)
@@ -101,9 +106,44 @@ static void frames_are_wrapped_by_molecule(void **state) {
     }
 }
 
+/* The engine sends a selection's molecules and the centre's, or all atoms, with the same result. */
+static void a_selection_is_wrapped_as_among_all_atoms(void **state) {
+  static const char *const wraps[] = {"{compound: fragment, center: index 901, to_origin: true}",
+                                      "{compound: residue, cell: compact}", "{compound: atom}"};
+  /* A plan has spans for only eight runs of atoms, so the narrowest gaps are sent too. */
+  static const int ids[] = {4, 10, 100, 109, 200, 301, 400, 500, 602, 998};
+  static const int sent[] = {10 * 3 + 3 + 6 + 3 + 87, 10 * 3 + 3 + 6, 10 + 5 + 8};
+  enum { COUNT = sizeof ids / sizeof *ids };
+  static float all[FRAMES][3 * ATOMS], some[FRAMES][3 * COUNT];
+  char config[1024], name[48];
+  int used = snprintf(config, sizeof config, "%sclients:\n", PAIR(state));
+  for (int w = 0; w < 3; w++)
+    used += snprintf(config + used, sizeof config - (size_t)used,
+                     "- {type: stream, every: 2, wrap: %s, dcd: all%d.dcd}\n"
+                     "- {type: stream, every: 2, wrap: %s, dcd: some%d.dcd,\n"
+                     "   select: index 4 10 100 109 200 301 400 500 602 998}\n",
+                     wraps[w], w, wraps[w], w);
+  start(TOY_OPENMM);
+  sidecar streams = sidecar_spawn("%s", config);
+  run_frames(0, FRAMES - 1);
+  assert_int_equal(sidecar_end(&streams, SIGINT), 0);
+  for (int w = 0; w < 3; w++) {
+    snprintf(name, sizeof name, "the engine sends %d atoms", sent[w]);
+    assert_says(read_text(streams.err), name);
+    snprintf(name, sizeof name, "all%d.dcd", w);
+    read_frames(name, ATOMS, all[0]);
+    snprintf(name, sizeof name, "some%d.dcd", w);
+    read_frames(name, COUNT, some[0]);
+    for (int f = 0; f < FRAMES; f++)
+      for (int i = 0; i < 3 * COUNT; i++)
+        assert_close(some[f][i], all[f][ids[i % COUNT] + i / COUNT * ATOMS], 0);
+  }
+}
+
 static void a_killed_sidecar_loses_and_repeats_no_frame(void **state) {
-  static float frames[FRAMES][3 * ATOMS];
-  const char *config = "on_loss: wait\nclients:\n- {type: stream, every: 2, dcd: resumed.dcd}";
+  static float frames[FRAMES][3 * ATOMS], part[FRAMES][3 * 2];
+  const char *config = "on_loss: wait\nclients:\n- {type: stream, every: 2, dcd: resumed.dcd}\n"
+                       "- {type: stream, every: 2, select: index 7 500, dcd: part.dcd}";
   start(TOY_NAMD);
   sidecar stream = sidecar_spawn("%s%s", PAIR(state), config);
   run_frames(0, 4);
@@ -113,8 +153,11 @@ static void a_killed_sidecar_loses_and_repeats_no_frame(void **state) {
   toy_stop(&engine);
   assert_int_equal(sidecar_end(&stream, 0), 0);
   read_frames("resumed.dcd", ATOMS, frames[0]);
-  for (int f = 0; f < FRAMES; f++)
+  read_frames("part.dcd", 2, part[0]);
+  for (int f = 0; f < FRAMES; f++) {
     assert_close(frames[f][ATOMS - 1], truth[f][ATOMS - 1][0], 1e-4);
+    assert_close(part[f][5], truth[f][500][2], 1e-4);
+  }
 }
 
 static void a_dead_observer_does_not_hold_the_run(void **state) {
@@ -169,15 +212,18 @@ static void a_distance_selection_follows_each_frame(void **state) {
   }
 }
 
+static const char *const paths[] = {"frames: in-place\n", "frames: mailbox\n", "frames: copy\n"};
+#define ONE_PATH(test, name, index)                                                                \
+  { #test "/" name, test, NULL, harness_teardown, (void *)&paths[index] }
+#define EACH_PATH(test)                                                                            \
+  ONE_PATH(test, "in-place", 0), ONE_PATH(test, "mailbox", 1), ONE_PATH(test, "copy", 2)
+
 int main(int argc, char **argv) {
   harness_start(argc, argv);
-  /* Streams use no signal; the placement says whether frames stay on the GPU. */
-  const struct CMUnitTest tests[] = {
-      ONE_PAIR(frames_are_wrapped_by_molecule, "in-place", 0),
-      ONE_PAIR(frames_are_wrapped_by_molecule, "mailbox", 3),
-      ONE_PAIR(a_killed_sidecar_loses_and_repeats_no_frame, "in-place", 0),
-      ONE_PAIR(a_killed_sidecar_loses_and_repeats_no_frame, "mailbox", 3),
-      ONCE(a_dead_observer_does_not_hold_the_run),
-      ONCE(a_distance_selection_follows_each_frame)};
+  const struct CMUnitTest tests[] = {EACH_PATH(frames_are_wrapped_by_molecule),
+                                     EACH_PATH(a_selection_is_wrapped_as_among_all_atoms),
+                                     EACH_PATH(a_killed_sidecar_loses_and_repeats_no_frame),
+                                     ONCE(a_dead_observer_does_not_hold_the_run),
+                                     ONCE(a_distance_selection_follows_each_frame)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

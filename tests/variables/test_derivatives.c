@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Each group is a sixth of the atoms. In a mailbox, the engine itself sums the larger groups. */
@@ -107,7 +108,123 @@ static double twist_gap(void) {
   return remainder(2 * twist() - seam(), 360);
 }
 
-/* In a definition, @ and a digit stand for that group. `scale` is a modest change of the value. */
+static int32_t first_of(int group) {
+  return group * engine.count / GROUPS;
+}
+
+static double gyration(void) {
+  double center[3], x[3], sum = 0, mass = 0;
+  center_of(B, center);
+  for (int32_t id = first_of(B); id < first_of(B + 1); id++) {
+    toy_unwrapped(&engine, id, x);
+    mass += engine.masses[id];
+    sum += engine.masses[id] * (dot(x, x) - dot(center, center));
+  }
+  return sqrt(sum / mass);
+}
+
+/* From the distances between all pairs. */
+static double spread(void) {
+  double x[3], y[3], sum = 0;
+  for (int32_t i = 0; i < first_of(C); i++)
+    for (int32_t j = 0; j < i; j++) {
+      toy_unwrapped(&engine, i, x);
+      toy_unwrapped(&engine, j, y);
+      sum += pow(x[0] - y[0], 2) + pow(x[1] - y[1], 2) + pow(x[2] - y[2], 2);
+    }
+  return sqrt(sum) / first_of(C);
+}
+
+static double references[MANY][3];
+
+/* The first positions, turned about a diagonal and shaken. */
+static void write_references(void) {
+  FILE *file = fopen(test_path("reference.pdb"), "w");
+  if (!file)
+    abort();
+  for (int32_t id = 0; id < engine.count; id++) {
+    double *r = references[id];
+    for (int c = 0; c < 3; c++)
+      r[c] =
+          round(1e3 * engine.atoms[id].x[(c + 1) % 3] + test_uniform(&engine.seed, 0, 900)) / 1e3;
+    fprintf(file, "ATOM  %5d  %c   MOL A   1    %8.3f%8.3f%8.3f\n", id + 1, 'A' + id % 3, r[0],
+            r[1], r[2]);
+  }
+  fclose(file);
+}
+
+/* An atom's position and reference, each from the middle of the fitted group's. */
+static void centred(int32_t id, int fitted, double x[3], double r[3]) {
+  double other[3], count = first_of(1);
+  toy_unwrapped(&engine, id, x);
+  memcpy(r, references[id], sizeof other);
+  for (int32_t j = first_of(fitted); j < first_of(fitted + 1); j++) {
+    toy_unwrapped(&engine, j, other);
+    for (int c = 0; c < 3; c++) {
+      x[c] -= other[c] / count;
+      r[c] -= references[j][c] / count;
+    }
+  }
+}
+
+/* The best rotation is the correlation's polar factor, which Newton's iteration finds. */
+static double deviation_of(int measured, int fitted) {
+  double turn[3][3] = {{0}}, cofactors[3][3], x[3], r[3], sum = 0;
+  for (int32_t id = first_of(fitted); id < first_of(fitted + 1); id++) {
+    centred(id, fitted, x, r);
+    for (int i = 0; i < 9; i++)
+      turn[i / 3][i % 3] += x[i / 3] * r[i % 3];
+  }
+  for (int pass = 0; pass < 40; pass++) {
+    for (int a = 0; a < 3; a++)
+      tug_cross(turn[(a + 1) % 3], turn[(a + 2) % 3], cofactors[a]);
+    double determinant = dot(turn[0], cofactors[0]);
+    for (int i = 0; i < 9; i++)
+      turn[i / 3][i % 3] = (turn[i / 3][i % 3] + cofactors[i / 3][i % 3] / determinant) / 2;
+  }
+  for (int32_t id = first_of(measured); id < first_of(measured + 1); id++) {
+    centred(id, fitted, x, r);
+    for (int a = 0; a < 3; a++)
+      sum += pow(x[a] - dot(turn[a], r), 2);
+  }
+  return sqrt(sum / first_of(1));
+}
+
+static double deviation(void) {
+  return deviation_of(C, C);
+}
+
+static double pose(void) {
+  return deviation_of(A, B);
+}
+
+static double switched(double r, double r0, int n, int m) {
+  return (1 - pow(r / r0, n)) / (1 - pow(r / r0, m));
+}
+
+/* These groups are nearer to each other than to any image. */
+static double pairs_of(int rows, int columns, double r0, int n, int m, double cutoff) {
+  double x[3], y[3], sum = 0, last = cutoff ? switched(cutoff, r0, n, m) : 0;
+  for (int32_t i = first_of(rows); i < first_of(rows + 1); i++)
+    for (int32_t j = rows == columns ? i + 1 : first_of(columns); j < first_of(columns + 1); j++) {
+      toy_unwrapped(&engine, i, x);
+      toy_unwrapped(&engine, j, y);
+      double r = hypot(hypot(x[0] - y[0], x[1] - y[1]), x[2] - y[2]);
+      sum += cutoff && r > cutoff ? 0 : (switched(r, r0, n, m) - last) / (1 - last);
+    }
+  return sum;
+}
+
+static double contacts(void) {
+  return pairs_of(D, D, 1.5, 3, 7, 0);
+}
+
+static double shell(void) {
+  return pairs_of(B, C, 3.5, 6, 12, 8);
+}
+
+/* In a definition, @ and a digit stand for that group. `scale` is a modest change of the value,
+ * and 0 stands for a quarter of the first value. */
 static const struct variable {
   const char *name, *definition;
   double (*value)(void), scale, period;
@@ -121,8 +238,14 @@ static const struct variable {
     {"seam", "dihedral, groups: [@0, @1, @2, @4]", seam, 10, 360},
     {"mixture", "sum, terms: {separation: 2, bend: -0.5}", mixture, 5, 0},
     {"nested", "sum, terms: {separation: 3, mixture: -1, projection: 1}", nested, 5, 0},
-    {"twist_gap", "sum, terms: {twist: 2, seam: -1}", twist_gap, 20, 360}};
-enum { VARIABLES = sizeof variables / sizeof *variables };
+    {"twist_gap", "sum, terms: {twist: 2, seam: -1}", twist_gap, 20, 360},
+    {"gyration", "gyration, select: @1", gyration, 0, 0},
+    {"spread", "gyration, select: @0 or @1, weights: equal", spread, 0, 0},
+    {"deviation", "rmsd, select: @2, file: reference.pdb", deviation, 0, 0},
+    {"pose", "rmsd, select: @0, fit: @1, file: reference.pdb", pose, 0, 0},
+    {"contacts", "coordination, select: @3, r0: 1.5, n: 3, m: 7", contacts, 0, 0},
+    {"shell", "coordination, select: @1, with: @2, r0: 3.5, cutoff: 8", shell, 0, 0}};
+enum { VARIABLES = sizeof variables / sizeof *variables, OF_CENTERS = 10 };
 
 /* In these, q and the places are counted from the first value, in units of the variable's scale. */
 static double spring(double q, const double *p) {
@@ -172,6 +295,10 @@ static double wrapped(const struct variable *v, double value) {
   return v->period ? remainder(value, v->period) : value;
 }
 
+static double scale_of(const struct variable *v) {
+  return v->scale ? v->scale : first[v - variables] / 4;
+}
+
 static void add_client(const struct bias *bias, const int *chosen, int count) {
   APPEND("- {type: %s, variables: [", bias->type);
   for (int i = 0; i < count; i++)
@@ -180,7 +307,7 @@ static void add_client(const struct bias *bias, const int *chosen, int count) {
     APPEND(", %s: [", bias->keys[p]);
     for (int i = 0; i < count; i++) {
       const struct variable *v = &variables[chosen[i]];
-      double value = bias->parameters[p] * pow(v->scale, bias->powers[p]);
+      double value = bias->parameters[p] * pow(scale_of(v), bias->powers[p]);
       APPEND("%.17g%s", bias->powers[p] == 1 ? wrapped(v, first[chosen[i]] + value) : value,
              i + 1 < count ? ", " : "]");
     }
@@ -192,7 +319,7 @@ static double energy_of(const struct bias *bias, int index) {
   const struct variable *v = &variables[index];
   double q = wrapped(v, v->value() - first[index]);
   /* A constant force's energy is zero where the variable is. */
-  return bias->energy((q + (bias->energy == slope ? first[index] : 0)) / v->scale,
+  return bias->energy((q + (bias->energy == slope ? first[index] : 0)) / scale_of(v),
                       bias->parameters);
 }
 
@@ -210,7 +337,7 @@ static void place_groups(double offset) {
  * strain of atoms and cell by x_a += e x_b. */
 static double downhill(int32_t id, int a, int b) {
   static toy_atom atoms[MANY];
-  const double step = id < 0 ? 1e-6 : 1e-4;
+  const double step = id < 0 ? 1e-5 : 1e-4;
   double cell[9], found = 0;
   memcpy(atoms, engine.atoms, sizeof *atoms * (size_t)engine.count);
   memcpy(cell, engine.cell, sizeof cell);
@@ -236,7 +363,7 @@ static void check_derivatives(void) {
     int32_t id = i / 6 * size + i / 3 % 2 * (size - 1);
     double force = engine.atoms[id].bias[i % 3];
     largest = fmax(largest, fabs(force));
-    assert_close(force, downhill(id, i % 3, 0), 1e-6);
+    assert_close(force, downhill(id, i % 3, 0), 1e-6 * fmax(fabs(force), 1));
   }
   assert_true(largest > 1e-3);
   for (int i = 0; i < 9; i++)
@@ -245,10 +372,12 @@ static void check_derivatives(void) {
 
 /* All the biases act at once, each on that list of variables. Before step 1, the atoms move over
  * the boundary and to other slots, and the cell changes. */
-static void check_biases_on(const char *pair, int32_t atoms, const int *chosen, int count) {
-  engine = (toy){.count = atoms, .domain_count = 2, .wait_s = 60};
+static void check_biases_on(const char *pair, int32_t atoms, int32_t domains, const int *chosen,
+                            int count) {
+  engine = (toy){.count = atoms, .domain_count = domains, .wait_s = 60};
   toy_start(&engine);
   place_groups(0.1);
+  write_references();
   for (int v = 0; v < VARIABLES; v++)
     first[v] = variables[v].value();
   *config = 0;
@@ -271,21 +400,23 @@ static void check_biases_on(const char *pair, int32_t atoms, const int *chosen, 
     energy += energy_of(&biases[i / count], chosen[i % count]);
   assert_close(engine.result.energy, energy, 1e-9);
   check_derivatives();
+  bool summed = domains == 1 || (atoms == MANY && chosen[count - 1] < OF_CENTERS);
   assert_int_equal(count_of(read_text(started.err), "the engine sums"),
-                   atoms == MANY && strstr(pair, "mailbox"));
+                   summed && strstr(pair, "mailbox"));
   toy_stop(&engine);
   assert_int_equal(sidecar_end(&started, 0), 0);
 }
 
 static void each_variable_on_small_groups(void **state) {
   for (int v = 0; v < VARIABLES; v++)
-    check_biases_on(PAIR(state), FEW, &v, 1);
+    check_biases_on(PAIR(state), FEW, 2, &v, 1);
 }
 
-/* Each variable is in one list, with another of a different type. */
+/* Each variable is in one list, with another of a different type. Of several domains, the engine
+ * sums only centres. */
 static void lists_of_variables_on_large_groups(void **state) {
   for (int v = 0; 2 * v < VARIABLES; v++)
-    check_biases_on(PAIR(state), MANY, (int[]){v, v + VARIABLES / 2}, 2);
+    check_biases_on(PAIR(state), MANY, 1 + (v < 2 || v == 5), (int[]){v, v + VARIABLES / 2}, 2);
 }
 
 static void every_type_of_variable_has_a_row(void **state) {

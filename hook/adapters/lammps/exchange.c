@@ -13,6 +13,7 @@ typedef struct order {
   bool stop, everyone, check_whole;
   uint32_t fields;
   int32_t count;
+  int32_t range_count, ranged_atoms; /* of a frame that holds only some atoms */
   uint64_t generation;
 } order;
 
@@ -81,7 +82,10 @@ static order ask_hook(tug_lammps_job *job, const tug_step *step, tug_needs *need
   /* A sidecar relies on whole molecules when it sets up a bias, and a new list is the sign of that.
    */
   next.check_whole = job->whole_in_doubt && needs->count && needs->generation != job->generation;
-  next.everyone = needs->all_fields || next.check_whole;
+  next.everyone = (needs->all_fields && !needs->range_count) || next.check_whole;
+  next.range_count = next.everyone ? 0 : needs->range_count;
+  for (ptrdiff_t i = 0; i < next.range_count; i++)
+    next.ranged_atoms += needs->ranges[2 * i + 1] - needs->ranges[2 * i];
   next.fields = needs->fields | needs->all_fields | (next.check_whole ? TUG_NEED_POSITIONS : 0);
   next.count = needs->count;
   next.generation = needs->generation;
@@ -97,6 +101,22 @@ static void broadcast_list(tug_lammps_job *job, const order *next, const tug_nee
   tug_lammps_reserve(job, &job->held, count * sizeof(tug_lammps_place));
   job->listed_count = next->count;
   job->generation = next->generation;
+}
+
+static void broadcast_ranges(tug_lammps_job *job, const order *next, const tug_needs *needs) {
+  size_t bytes = sizeof(int[2]) * (size_t)next->range_count;
+  int *ends = tug_lammps_reserve(job, &job->ranges, bytes);
+  for (int32_t i = 0; i < 2 * needs->range_count; i++)
+    ends[i] = job->tags[needs->ranges[i] - i % 2];
+  tug_lammps_broadcast(job, ends, bytes);
+}
+
+static bool is_in_range(const tug_lammps_job *job, const order *next, int tag) {
+  const int *ends = job->ranges.data;
+  for (ptrdiff_t i = 0; i < next->range_count; i++)
+    if (tag <= ends[2 * i + 1])
+      return tag >= ends[2 * i];
+  return false;
 }
 
 static bool is_in_place(const tug_lammps_job *job, const own_atoms *own) {
@@ -124,8 +144,10 @@ static int width_of(uint32_t fields) {
   return 5 + (fields & TUG_NEED_VELOCITIES ? 3 : 0) + (fields & TUG_NEED_FORCES ? 3 : 0);
 }
 
+/* The listed atoms come first, and then the frame's. An atom that is both is sent twice. */
 static int pack(tug_lammps_job *job, const order *next, const own_atoms *own) {
-  int count = next->everyone ? own->count : job->held_count;
+  int listed = next->everyone ? 0 : job->held_count, count = 0;
+  int most = listed + (next->everyone || next->range_count ? own->count : 0);
   const tug_lammps_place *held = job->held.data;
   const int *images = lammps_extract_atom(job->lammps, "image");
   double **vectors[] = {
@@ -133,9 +155,12 @@ static int pack(tug_lammps_job *job, const order *next, const own_atoms *own) {
       next->fields & TUG_NEED_VELOCITIES ? (double **)lammps_extract_atom(job->lammps, "v") : NULL,
       next->fields & TUG_NEED_FORCES ? (double **)lammps_extract_atom(job->lammps, "f") : NULL};
   double *at = tug_lammps_reserve(job, &job->records,
-                                  sizeof(double) * (size_t)count * (size_t)width_of(next->fields));
-  for (int i = 0; i < count; i++) {
-    int slot = next->everyone ? i : held[i].slot;
+                                  sizeof(double) * (size_t)most * (size_t)width_of(next->fields));
+  for (int i = 0; i < most; i++) {
+    int slot = i < listed ? held[i].slot : i - listed;
+    if (i >= listed && !next->everyone && !is_in_range(job, next, own->tags[slot]))
+      continue;
+    count++;
     *at++ = own->tags[slot];
     *at++ = images[slot];
     for (int v = 0; v < 3; v++)
@@ -159,7 +184,7 @@ static bool unpack(tug_lammps_job *job, const order *next, int count) {
     if (next->fields & TUG_NEED_FORCES)
       memcpy(row->force, record + width - 3, sizeof row->force);
   }
-  return count == (next->everyone ? job->options.atom_count : next->count);
+  return count == (next->everyone ? job->options.atom_count : next->count + next->ranged_atoms);
 }
 
 /* A bias that is tied to a point in space has a net force, so its virial depends on the origin.
@@ -224,6 +249,8 @@ void tug_lammps_evaluate(tug_lammps_job *job, int64_t number, int count, const i
   bool relisted = next.generation != job->generation;
   if (relisted)
     broadcast_list(job, &next, &needs);
+  if (next.range_count)
+    broadcast_ranges(job, &next, &needs);
   size_t bytes = sizeof(reply) + sizeof(double[3]) * (size_t)next.count;
   reply *answer = tug_lammps_reserve(job, &job->reply, bytes);
   /* A rank sees that its atoms have left or moved, but not that others have come. Rank 0 then

@@ -53,6 +53,7 @@ typedef struct tug_lammps_job {
   int listed_count, held_count;
   tug_lammps_buffer listed; /* int: the tags that the sidecar wants, ascending */
   tug_lammps_buffer held;   /* tug_lammps_place */
+  tug_lammps_buffer ranges; /* int: the first and the last tag of each range that a frame holds */
   tug_lammps_buffer records, reply;
 
   /* On rank 0. */

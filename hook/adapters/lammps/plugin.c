@@ -16,7 +16,8 @@ __attribute__((destructor)) static void end_job(void) {
   tug_hook_destroy(current.hook);
   void *blocks[] = {current.name,         current.listed.data, current.held.data,
                     current.records.data, current.reply.data,  current.tags,
-                    current.rows,         current.counts,      current.bonds};
+                    current.rows,         current.counts,      current.bonds,
+                    current.ranges.data};
   for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++)
     free(blocks[i]);
   current = (tug_lammps_job){0};

@@ -64,17 +64,19 @@ bool tug_colvars_open(tug_sources *sources, tug_entry *block);
 void tug_named_add(tug_sources *sources, tug_named **list, const char *name, const char *text);
 const char *tug_named_claim(tug_sources *sources, tug_named **list, const char *wanted);
 
-/* groups.c. It gives an open block's selection, and after a refusal one that stands in for it. The
- * caller may take more of the block's entries. */
-const char *tug_colvars_open_group(tug_colvars *colvars, tug_entry *block);
+/* groups.c. These give a selection, and after a refusal one that stands in for it. The caller may
+ * take more of the block's entries. */
+const char *tug_colvars_group(tug_colvars *colvars, tug_entry *block);
+const char *tug_colvars_open_group(tug_colvars *colvars, tug_entry *block); /* opened already */
 
 /* Whether a PDB's column flags each atom, by the entries `column` and `value`; the caller frees
  * it. NULL after a refusal. */
 bool *tug_colvars_flagged(const tug_structure *pdb, tug_entry *column, tug_entry *value);
 
-/* components.c. Each of these reads an open block into a variable. */
+/* components.c, rmsd.c and coordination.c. Each reads an open block into a variable. */
 typedef tug_measure tug_component_reader(tug_colvars *colvars, tug_entry *block,
                                          tug_section variable);
+tug_component_reader tug_colvars_rmsd, tug_colvars_coordination;
 
 /* Writes a colvar's variable, and those of its components if it is a sum. */
 void tug_colvars_components(tug_colvars *colvars, tug_colvar *colvar);

@@ -6,7 +6,7 @@
 /* An open group that acts where it is, and not in a moving frame. */
 static const char *fixed_group(tug_colvars *colvars, tug_entry *group) {
   tug_entry_insist(group, TUG_CENTERING " " TUG_ROTATING " centerToOrigin", false,
-                   "mdtug measures nothing in a moving frame");
+                   "only an rmsd can be measured in a moving frame");
   return tug_colvars_open_group(colvars, group);
 }
 
@@ -58,15 +58,26 @@ static tug_measure angle(tug_colvars *colvars, tug_entry *block, tug_section var
   return (tug_measure){.scale = 1, .periodic = dihedral};
 }
 
+static tug_measure gyration(tug_colvars *colvars, tug_entry *block, tug_section variable) {
+  tug_section_text(variable, "select",
+                   tug_colvars_group(colvars, tug_entry_require(block, "atoms")));
+  tug_section_text(variable, "weights", "equal");
+  return (tug_measure){.scale = colvars->length};
+}
+
 typedef struct component {
   const char *keys, *type;
   tug_component_reader *read;
 } component;
 
-static const component components[] = {{"distance distanceZ", "distance", distance},
-                                       {"angle", "angle", angle},
-                                       {"dihedral", "dihedral", angle},
-                                       {0}};
+static const component components[] = {
+    {"distance distanceZ", "distance", distance},
+    {"angle", "angle", angle},
+    {"dihedral", "dihedral", angle},
+    {"gyration", "gyration", gyration},
+    {"rmsd", "rmsd", tug_colvars_rmsd},
+    {"coordNum selfCoordNum hBond", "coordination", tug_colvars_coordination},
+    {0}};
 
 typedef struct term {
   tug_entry *block;

@@ -244,3 +244,8 @@ const char *tug_colvars_open_group(tug_colvars *colvars, tug_entry *block) {
     tug_entry_refuse(block, "it has no atoms");
   return selection;
 }
+
+const char *tug_colvars_group(tug_colvars *colvars, tug_entry *block) {
+  return tug_colvars_open(colvars->sources, block) ? tug_colvars_open_group(colvars, block)
+                                                   : "none";
+}

@@ -111,6 +111,11 @@ typedef struct tug_needs {
   int32_t count;
   uint32_t fields;     /* TUG_NEED_ bits, of the listed atoms */
   uint32_t all_fields; /* TUG_NEED_ bits, of every atom, as when a stream takes a frame */
+  /* If `range_count` is not 0, `all_fields` are read only of the listed atoms and of those with
+   * ranges[2 i] <= id < ranges[2 i + 1]. The ranges ascend, are disjoint, and are valid until the
+   * next prepare. An engine may ignore them, and supply every atom. */
+  const int32_t *ranges;
+  int32_t range_count;
 } tug_needs;
 
 /* Registers the simulation under its name. Fails if a live simulation has that name. */
@@ -149,7 +154,8 @@ TUG_API tug_status tug_hook_post(tug_hook *hook, const tug_step *step, tug_error
 
 /* After a post: nonzero if the reply has come, and nothing needs the engine's total forces. An
  * engine that only ever adds to its force arrays may then collect before all its own forces are
- * queued, where its other streams hide the cost. It is advice, and can be ignored. */
+ * queued, where its other streams hide the cost. It is advice, and can be ignored. If the
+ * sidecar is already at work on the step, it waits up to 30 us for the reply. */
 TUG_API int tug_hook_has_reply(const tug_hook *hook);
 
 /* Adds the sidecar's forces, in stream order. Call it once the engine's own forces are queued.

@@ -31,16 +31,17 @@ tug_status tug_groups_add(tug_groups *groups, int32_t *ids, int32_t count, tug_s
                           tug_error *error) {
   tug_group *group = &groups->items[groups->count++];
   *group = (tug_group){.count = count, .ids = ids, .bonded_to = groups->count - 1};
-  TUG_TRY(tug_structure_need_masses(structure, error));
+  if (structure)
+    TUG_TRY(tug_structure_need_masses(structure, error));
   group->fractions = calloc((size_t)count, sizeof(double));
   if (!group->fractions)
     return TUG_NO_MEMORY(error);
   for (int32_t j = 0; j < count; j++)
-    group->mass += structure->atoms[ids[j]].mass;
+    group->mass += group->fractions[j] = structure ? structure->atoms[ids[j]].mass : 1;
   if (!(group->mass > 0))
     return TUG_FAIL(error, TUG_ERROR_INPUT, "the %d selected atoms have no mass", count);
   for (int32_t j = 0; j < count; j++)
-    group->fractions[j] = structure->atoms[ids[j]].mass / group->mass;
+    group->fractions[j] /= group->mass;
   return TUG_OK;
 }
 

@@ -37,7 +37,7 @@ typedef struct tug_groups {
   bool whole;                      /* the positions never split a molecule */
 } tug_groups;
 
-/* Takes over `ids`, even if it fails. */
+/* Takes over `ids`, even if it fails. With no structure, the atoms weigh alike. */
 tug_status tug_groups_add(tug_groups *groups, int32_t *ids, int32_t count, tug_structure *structure,
                           tug_error *error);
 
@@ -59,5 +59,11 @@ typedef struct tug_join {
  * each group's first molecule, stay where they are. */
 tug_status tug_groups_join(const tug_groups *groups, const double *positions, const tug_cell *cell,
                            tug_join joins[TUG_MAX_GROUPS], tug_error *error);
+
+/* The same, and if `images` is not NULL, the cell vectors to add to each atom of the first group.
+ */
+tug_status tug_groups_join_atoms(const tug_groups *groups, const double *positions,
+                                 const tug_cell *cell, tug_join *joins, int32_t (*images)[3],
+                                 tug_error *error);
 
 #endif

@@ -3,6 +3,7 @@
  * together along each cell vector, by cutting the cell where it is clearly the emptiest. */
 #include "hook/base/error.h"
 #include "hook/molecule/model/groups.h"
+#include "kernels/common/images.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +24,7 @@ typedef struct point {
 typedef struct piece {
   double low[3], high[3]; /* fractions of the cell */
   double mass;            /* its fraction of the group's */
+  double moves[3];        /* the cell vectors that bring it to the others */
   unsigned endless;       /* bit k: it goes on into its own image along cell vector k */
 } piece;
 
@@ -84,7 +86,8 @@ static void follow_near_atoms(const joining *j, int g) {
 static void measure_pieces(const joining *j, int g) {
   const tug_groups *groups = j->groups;
   for (piece *p = j->pieces; p < j->pieces + groups->atom_count; p++)
-    *p = (piece){{HUGE_VAL, HUGE_VAL, HUGE_VAL}, {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL}, 0, p->endless};
+    *p = (piece){
+        {HUGE_VAL, HUGE_VAL, HUGE_VAL}, {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL}, .endless = p->endless};
   for (const point *atom = j->points; atom < j->points + groups->atom_count; atom++)
     for (int k = 0; atom->piece >= 0 && k < 3; k++) {
       piece *p = &j->pieces[atom->piece];
@@ -144,14 +147,18 @@ static void gather_pieces(const joining *j, int g, int k, tug_join *join) {
     }
   }
   double first = cells_past(&j->pieces[j->points[j->groups->places[g][0]].piece], k, cut);
-  for (const piece *p = j->pieces; p < j->pieces + j->groups->atom_count; p++)
-    if (p->mass > 0)
-      join->images[k] += p->mass * (first - cells_past(p, k, cut));
+  for (piece *p = j->pieces; p < j->pieces + j->groups->atom_count; p++)
+    if (p->mass > 0) {
+      p->moves[k] = first - cells_past(p, k, cut);
+      join->images[k] += p->mass * p->moves[k];
+    }
 }
 
-static void join_group(const joining *j, int g, tug_join *join) {
+static void join_group(const joining *j, int g, tug_join *join, int32_t (*images)[3]) {
   const tug_group *group = &j->groups->items[g];
   *join = (tug_join){0};
+  if (images)
+    memset(images, 0, sizeof *images * (size_t)group->count);
   if (!j->groups->bonded)
     follow_near_atoms(j, g);
   measure_pieces(j, g);
@@ -163,11 +170,21 @@ static void join_group(const joining *j, int g, tug_join *join) {
     for (int32_t i = 0; i < group->count; i++)
       join->images[k] += group->fractions[i] * j->points[j->groups->places[g][i]].images[k];
     gather_pieces(j, g, k, join);
+    for (int32_t i = 0; images && i < group->count; i++) {
+      const point *atom = &j->points[j->groups->places[g][i]];
+      images[i][k] = (int32_t)tug_whole_images(atom->images[k] + j->pieces[atom->piece].moves[k]);
+    }
   }
 }
 
 tug_status tug_groups_join(const tug_groups *groups, const double *positions, const tug_cell *cell,
                            tug_join joins[TUG_MAX_GROUPS], tug_error *error) {
+  return tug_groups_join_atoms(groups, positions, cell, joins, NULL, error);
+}
+
+tug_status tug_groups_join_atoms(const tug_groups *groups, const double *positions,
+                                 const tug_cell *cell, tug_join *joins, int32_t (*images)[3],
+                                 tug_error *error) {
   size_t count = (size_t)groups->atom_count;
   joining j = {groups, cell, calloc(count, sizeof(point)), calloc(count, sizeof(piece)),
                calloc(count, sizeof(interval))};
@@ -182,7 +199,7 @@ tug_status tug_groups_join(const tug_groups *groups, const double *positions, co
   if (status == TUG_OK && groups->bonded)
     follow_bonds(&j);
   for (int g = 0; status == TUG_OK && g < groups->count; g++)
-    join_group(&j, g, &joins[g]);
+    join_group(&j, g, &joins[g], g ? NULL : images);
   free(j.points);
   free(j.pieces);
   free(j.intervals);

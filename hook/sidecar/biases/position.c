@@ -62,10 +62,12 @@ static tug_well aim_springs(const tug_driver *bias, const double *parameters, co
   bool file_has_cell = file && (tug_images_any(file->cell) || tug_images_any(file->cell + 3) ||
                                 tug_images_any(file->cell + 6));
   tug_cell first;
-  *frame = (tug_springs_frame){.cell = *cell};
+  *frame = (tug_springs_frame){.periodic = true};
   for (const char *axis = axes[s->axes]; *axis; axis++)
     frame->axes[*axis - 'x'] = 1;
-  if (s->scale && tug_cell_make(file_has_cell ? file->cell : bias->reference_cell, &first))
+  frame->scales =
+      s->scale && tug_cell_make(file_has_cell ? file->cell : bias->reference_cell, &first);
+  if (frame->scales)
     frame->reference_cell = tug_cell_compare(&first, cell).before;
   /* An axis that is not periodic in both cells does not scale. */
   for (int k = 0; k < 3; k++)

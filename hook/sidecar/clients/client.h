@@ -92,6 +92,10 @@ typedef struct tug_observing {
   tug_pacing pacing; /* later, only through the run control */
   uint32_t fields;   /* TUG_FIELD_VELOCITIES, _TOTALS and _ENERGIES, of those in run->fields */
   int64_t marks[TUG_OBSERVER_MARKS]; /* how far its files have got; kept with each snapshot */
+  /* The atoms that it reads of a snapshot, in rising order, or NULL for all. They do not change. */
+  const int32_t *ids;
+  int32_t count;
+  bool wraps; /* it would wrap them on the GPU, if they were there */
 } tug_observing;
 
 typedef struct tug_client {
@@ -114,7 +118,7 @@ typedef struct tug_backend {
   void *stream;
 } tug_backend;
 
-/* A snapshot of all atoms, which the client may change in place. An observer with a lossless pace
+/* A snapshot, which the client may change in place. An observer with a lossless pace
  * also gets one, perhaps with no pace due, at a link's first step and when the step goes back. */
 typedef struct tug_snapshot {
   const tug_evaluation *evaluation; /* only its step, start_step, times and cell are set */
@@ -125,6 +129,10 @@ typedef struct tug_snapshot {
   const tug_energies *energies; /* on the host */
   const tug_memory *memory;
   void *stream;
+  /* The arrays have room for all atoms, but hold only these, which cover those asked for. */
+  const tug_span *spans;
+  int span_count;
+  bool copy_first; /* the client is to work on its own copy on the host, and launch no kernel */
 } tug_snapshot;
 
 /* These run in lockstep with the engine. */

@@ -15,6 +15,7 @@
 enum { CONFIG_VERSION = 1 };
 
 const char *const tug_placement_names[] = {"auto", "in-place", "mailbox", NULL};
+static const char *const frame_paths[] = {"auto", "in-place", "mailbox", "copy", NULL};
 const char *const tug_signal_names[] = {"auto", "zmq", "doorbell", NULL};
 const char *const tug_on_loss_names[] = {"auto", "wait", "continue", "stop", NULL};
 
@@ -30,6 +31,8 @@ const tug_key tug_config_keys[] = {
      .help = "GROMACS's groups, for 'group NAME' in selections"},
     {"placement", TUG_KEY_CHOICE, AT(placement), .choices = tug_placement_names,
      .help = "where the sidecar reads the atoms"},
+    {"frames", TUG_KEY_CHOICE, AT(frames), .choices = frame_paths,
+     .help = "how a GPU's frames reach the streams; auto follows a placement that is set"},
     {"signal", TUG_KEY_CHOICE, AT(signal), .choices = tug_signal_names,
      .help = "how it learns of each step"},
     {"on_loss", TUG_KEY_CHOICE, AT(on_loss), .choices = tug_on_loss_names,

@@ -19,6 +19,7 @@ typedef struct tug_config {
   int64_t version;
   const char *simulation, *structure, *index;
   int placement, signal, on_loss; /* a tug_placement, a tug_signal and a tug_on_loss */
+  int frames;                     /* a tug_frame_path */
   double timeout_s;
   bool keeps_state;   /* a bias with no `state` gets a default file; `mdtug run` sets this */
   bool bare;          /* it has no clients, and is for the sidecar that `mdtug watch` starts */

@@ -42,13 +42,6 @@ static tug_status make_buffers(tug_master *master, tug_client *client, tug_error
       .totals = take(&from, 3 * numbers_in(client, TUG_TOTAL), host),
       .forces = take(&from, 3 * numbers_in(client, TUG_PUSH), host)};
   client->result = take(&from, request->result_bytes, true);
-  tug_spring_sums *springs = request->sums.springs;
-  if (springs) {
-    tug_client_entry *entry = tug_entry_of(client);
-    entry->spring_references = take(&from, springs->references ? 3 * read : 0, false);
-    entry->spring_readings = take(&from, sizeof springs->readings, true);
-    springs->reload = springs->references;
-  }
   return from.status;
 }
 
@@ -87,59 +80,50 @@ static tug_status upload_buffers(tug_master *master, int index, tug_error *error
 
 tug_status tug_master_upload_lists(tug_master *master, tug_error *error) {
   const tug_roster *roster = master->roster;
-  const tug_center_table *centers = &roster->centers;
   tug_master_job *job = &master->job;
   for (int i = 0; i < master->clients->steering_count; i++)
     TUG_TRY(upload_buffers(master, i, error));
   job->entry_count = roster->count;
   job->read_count = roster->read_count;
   master->found = false;
+  master->list_is_stale = true;
   size_t offsets = sizeof(int32_t) * ((size_t)roster->count + 1);
-  size_t members = sizeof(tug_member) * (size_t)centers->member_count;
   const struct {
     const void *to, *from;
     size_t bytes;
   } lists[] = {{job->copies, roster->copies, sizeof(tug_route) * (size_t)roster->copy_count},
                {job->pushes, roster->pushes, sizeof(tug_route) * (size_t)roster->push_count},
-               {job->first_pushes, roster->first_pushes, offsets},
-               {job->centers.by_center, centers->by_center, members},
-               {job->centers.by_entry, centers->by_entry, members},
-               {job->centers.entry_offsets, centers->entry_offsets, offsets},
-               {job->centers.center_offsets, centers->center_offsets,
-                sizeof(int32_t) * ((size_t)centers->count + 1)}};
+               {job->first_pushes, roster->first_pushes, offsets}};
   for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
     TUG_TRY(tug_master_transfer(master, lists[i].to, lists[i].from, lists[i].bytes, error));
   return TUG_OK;
 }
 
-/* The whole roster is copied as if for one more client, which follows the real ones. */
-static tug_status prepare_centers(tug_master *master, allocator *from, tug_error *error) {
-  const tug_center_table *table = &master->roster->centers;
-  int32_t capacity = master->roster->capacity, last = master->clients->steering_count;
-  size_t count = (size_t)table->count, members = sizeof(tug_member) * (size_t)table->member_count;
-  master->job.centers = (tug_master_centers){
-      .count = table->count,
-      .most_members = table->most_members,
-      .by_center = take(from, members, false),
-      .by_entry = take(from, members, false),
-      .center_offsets = take(from, sizeof(int32_t) * (count + 1), false),
-      .entry_offsets = take(from, sizeof(int32_t) * ((size_t)capacity + 1), false),
-      .positions = take(from, sizeof(double[3]) * count, true),
-      .given_forces = take(from, sizeof(double[3]) * count, true)};
-  if (!count)
+/* A client that has both sums and lists gives its forces only after the sums are known. */
+static bool can_hand_over(const tug_master *master) {
+  for (int i = 0; i < master->clients->steering_count; i++) {
+    const tug_client *client = master->clients->steering[i];
+    if (tug_sums_come_first(&client->request.sums) && tug_client_has_lists(client))
+      return false;
+  }
+  return master->kernels->await_host;
+}
+
+static tug_status prepare_sums(tug_master *master, allocator *from, tug_error *error) {
+  const tug_sum_counts *counts = &master->roster->sums.counts;
+  size_t capacity = (size_t)master->roster->capacity, vectors = sizeof(double[3]) * capacity;
+  if (!counts->sums)
     return from->status;
-  master->queue.center_scratch = take(from, TUG_CENTER_SCRATCH_BYTES * count, false);
-  tug_master_centers *centers = &master->job.centers;
-  bool host = master->memory->space == TUG_HOST;
-  centers->forces = host ? centers->given_forces : take(from, sizeof(double[3]) * count, false);
-  centers->handover = take(from, host ? 0 : sizeof(tug_handover), true);
-  master->roster_routes = take(from, sizeof(tug_route) * (size_t)capacity, true);
-  master->roster_positions = take(from, sizeof(double[3]) * (size_t)capacity, true);
+  master->job.sum_forces = take(from, vectors, false);
+  master->job.staged_positions = take(from, vectors, false);
+  master->job.staged_fixed = take(from, sizeof(int32_t) * capacity, false);
+  master->roster_positions = take(from, vectors, true);
+  master->partials = take(from, sizeof(tug_partial) * (size_t)counts->partials, true);
+  master->factors = take(from, sizeof(double) * (size_t)counts->factors, true);
+  master->handover = take(from, can_hand_over(master) ? sizeof(tug_handover) : 0, true);
   TUG_TRY(from->status);
-  for (int32_t entry = 0; entry < capacity; entry++)
-    master->roster_routes[entry] = (tug_route){entry, last, entry};
-  tug_buffers all = {.counts[TUG_READ] = capacity, .positions = master->roster_positions};
-  return tug_master_transfer(master, &master->job.clients[last], &all, sizeof all, error);
+  return tug_summer_create(master->memory->space, counts, (int32_t)capacity, &master->summer,
+                           error);
 }
 
 static tug_status prepare(tug_master *master, tug_space space, tug_error *error) {
@@ -155,7 +139,7 @@ static tug_status prepare(tug_master *master, tug_space space, tug_error *error)
   master->job =
       (tug_master_job){.capacity = master->roster->capacity,
                        .sources = take(&from, TUG_MAX_DOMAINS * sizeof(tug_source), false),
-                       .clients = take(&from, (clients + 1) * sizeof(tug_buffers), false),
+                       .clients = take(&from, clients * sizeof(tug_buffers), false),
                        .copies = take(&from, routes * sizeof(tug_route), false),
                        .pushes = take(&from, routes * sizeof(tug_route), false),
                        .first_pushes = take(&from, entries * sizeof(int32_t), false),
@@ -163,7 +147,7 @@ static tug_status prepare(tug_master *master, tug_space space, tug_error *error)
                        .sums = take(&from, TUG_MASTER_SUMS * sizeof(double), true),
                        .missing = take(&from, sizeof(int32_t), true)};
   master->queue.scratch = take(&from, TUG_SCRATCH_BYTES, false);
-  TUG_TRY(prepare_centers(master, &from, error));
+  TUG_TRY(prepare_sums(master, &from, error));
   for (size_t i = 0; i < clients; i++)
     TUG_TRY(make_buffers(master, master->clients->steering[i], error));
   return tug_master_upload_lists(master, error);
@@ -187,6 +171,7 @@ tug_status tug_master_create(tug_client_list *clients, tug_roster *roster,
 void tug_master_destroy(tug_master *master) {
   if (!master)
     return;
+  tug_summer_destroy(master->summer);
   tug_arena_free(&master->arena);
   free(master->staging);
   free(master);
@@ -194,6 +179,7 @@ void tug_master_destroy(tug_master *master) {
 
 tug_status tug_master_connect(tug_master *master, const tug_source *sources, int32_t source_count,
                               const double *totals, double *bias, tug_error *error) {
+  master->first_source = sources[0];
   master->job.source_count = source_count;
   master->job.totals = totals;
   master->job.bias = bias;
@@ -202,6 +188,7 @@ tug_status tug_master_connect(tug_master *master, const tug_source *sources, int
                              sizeof *sources * (size_t)source_count, error);
 }
 
-void tug_master_condense(tug_master *master, const tug_link_view *view, int32_t domain_count) {
-  tug_condenser_start(&master->condenser, master->roster, view, domain_count);
+void tug_master_take_sums(tug_master *master, const tug_link_view *view, int32_t domain_count) {
+  master->view = view;
+  master->domain_count = domain_count;
 }

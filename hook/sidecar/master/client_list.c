@@ -11,17 +11,24 @@ bool tug_client_has_lists(const tug_client *client) {
 }
 
 bool tug_client_pushes(const tug_client *client) {
-  return uses(client, TUG_PUSH) || client->request.sums.pushes_centers;
+  const tug_sums *sums = &client->request.sums;
+  return uses(client, TUG_PUSH) || sums->gives_slopes || sums->springs;
 }
 
-/* Springs act on the atoms of the client's own lists, which only the master's kernel looks at. */
 static tug_status create(tug_client *client, const tug_run *run, tug_error *error) {
   TUG_TRY(client->type->create(client, run, error));
-  tug_request *request = &client->request;
-  if (request->sums.springs) {
-    request->lists[TUG_READ] = request->lists[TUG_PUSH] =
-        (tug_list){request->sums.springs->ids, request->sums.springs->count, 0};
-    request->wants = TUG_WANT_POSITIONS;
+  tug_client_entry *entry = tug_entry_of(client);
+  const tug_sums *sums = &client->request.sums;
+  for (int s = 0; s < sums->moment_set_count; s++) {
+    int32_t count = sums->moments[s]->whole.items[0].count;
+    if (count > TUG_MAX_ATOMS - entry->whole_count)
+      return TUG_FAIL(error, TUG_ERROR_INPUT, "the groups hold more than %d atoms", TUG_MAX_ATOMS);
+    entry->whole_count += count;
+  }
+  if (entry->whole_count) {
+    entry->whole = calloc(1, tug_whole_bytes(entry));
+    if (!entry->whole)
+      return TUG_NO_MEMORY(error);
   }
   if (client->request.wants & TUG_WANT_MASSES)
     TUG_TRY(tug_structure_need_masses(run->structure, error));
@@ -67,7 +74,8 @@ static tug_status add(tug_client_list *clients, const tug_client_type *type, con
   TUG_TRY(tug_client_blame(client, create(client, run, error), error));
   if (type->observer.observe)
     enter(clients->observers, &clients->observer_count, client);
-  if (tug_client_has_lists(client) || client->request.sums.center_set_count)
+  if (tug_client_has_lists(client) || tug_sums_come_first(&client->request.sums) ||
+      client->request.sums.springs)
     enter(clients->steering, &clients->steering_count, client);
   return TUG_OK;
 }
@@ -104,6 +112,7 @@ void tug_client_list_remove(tug_client_list *clients, tug_client *client) {
   strike(clients->observers, &clients->observer_count, client);
   if (client->type->destroy)
     client->type->destroy(client);
+  free(tug_entry_of(client)->whole);
   free(client);
 }
 

@@ -5,18 +5,31 @@
 #include "hook/sidecar/config/config.h"
 #include "hook/sidecar/master/step_history.h"
 
+/* The images that keep the atoms of a client's moments whole, as of an evaluation in this cell. */
+typedef struct tug_atom_images {
+  double cell[9];
+  int32_t images[][3];
+} tug_atom_images;
+
 /* A client, and what the framework keeps about it that the client is not to see. */
 typedef struct tug_client_entry {
   tug_client client;
   tug_step_history history;
   tug_evaluation evaluation; /* the one in hand */
   uint32_t saved_tails[2];   /* the tail_revision in each state page plus 1, or 0 */
-  double *spring_references, *spring_readings; /* the master's copies, which kernels can reach */
+  tug_atom_images *whole;    /* NULL if it asks for no moments; it is saved with its state */
+  int32_t whole_count;
+  uint32_t whole_revision, saved_wholes[2];
   int64_t engine_holds, engine_drops; /* snapshots that found the ring full, in earlier links */
 } tug_client_entry;
 
 static inline tug_client_entry *tug_entry_of(const tug_client *client) {
   return (tug_client_entry *)client;
+}
+
+static inline size_t tug_whole_bytes(const tug_client_entry *entry) {
+  return entry->whole_count ? sizeof *entry->whole + sizeof(int32_t[3]) * (size_t)entry->whole_count
+                            : 0;
 }
 
 /* Start it zeroed. */
@@ -53,7 +66,7 @@ tug_status tug_client_list_fields(const tug_client_list *clients, uint32_t offer
 /* The first steering client that has no host code, or NULL. */
 const tug_client *tug_client_list_on_device(const tug_client_list *clients);
 
-/* Whether atoms are copied to the client or from it, as opposed to centres of mass alone. */
+/* Whether atoms are copied to the client or from it, as opposed to sums alone. */
 bool tug_client_has_lists(const tug_client *client);
 bool tug_client_pushes(const tug_client *client);
 

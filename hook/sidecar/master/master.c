@@ -12,6 +12,7 @@ static tug_status find_homes(tug_master *master, const tug_event *event, tug_err
                     "at step %" PRId64 ", atom %d is not in exactly one of the engine's domains",
                     event->step, master->roster->ids[*master->job.missing]);
   master->found = true;
+  master->placed = false;
   master->order = event->order;
   return TUG_OK;
 }
@@ -29,28 +30,28 @@ static tug_status compute(tug_master *master, tug_client *client, tug_error *err
                : TUG_OK;
   client->outcome = (tug_outcome){.ends_replay = client->outcome.ends_replay};
   if (client->request.on_host) {
-    /* Once the centres have come, so have the atoms, and the stream is waiting for the host. */
-    if (!client->request.sums.center_set_count)
+    /* Once the sums have come, so have the atoms, and the stream is waiting for the host. */
+    if (tug_client_has_lists(client) && !tug_sums_come_first(&client->request.sums))
       TUG_TRY(master->memory->finish(master->queue.stream, error));
     backend = (tug_backend){&tug_host_memory, NULL};
   }
-  TUG_TRY(
-      client->type->steering.compute(client, &tug_entry_of(client)->evaluation, &backend, error));
-  return client->request.sums.springs ? tug_sums_queue_springs(master, client, error) : TUG_OK;
+  if (client->request.sums.springs)
+    client->request.sums.springs->settled = master->summed;
+  return client->type->steering.compute(client, &tug_entry_of(client)->evaluation, &backend, error);
 }
 
-static tug_status compute_those(tug_master *master, bool with_centers, tug_error *error) {
+static tug_status compute_those(tug_master *master, bool after_sums, tug_error *error) {
   for (int i = 0; i < master->clients->steering_count; i++) {
     tug_client *client = master->clients->steering[i];
-    if ((client->request.sums.center_set_count > 0) == with_centers)
+    if (tug_sums_come_first(&client->request.sums) == after_sums)
       TUG_TRY(tug_client_blame(client, compute(master, client, error), error));
   }
   return TUG_OK;
 }
 
-/* Clients of centres go last, so that the GPU waits for the host only while those few formulas run.
- */
-static tug_status compute_all(tug_master *master, const tug_event *event, tug_error *error) {
+/* Clients of sums go last, so that the GPU waits for the host only while their formulas run. */
+static tug_status compute_all(tug_master *master, const tug_event *event, tug_reply *reply,
+                              tug_error *error) {
   tug_master_job *job = &master->job;
   job->step = event->step;
   memcpy(job->cell, event->cell, sizeof job->cell);
@@ -58,15 +59,14 @@ static tug_status compute_all(tug_master *master, const tug_event *event, tug_er
   if (job->copy_count)
     TUG_TRY(master->kernels->copy(job, master->queue, error));
   TUG_TRY(compute_those(master, false, error));
-  TUG_TRY(tug_sums_deliver_centers(master, error));
+  TUG_TRY(tug_sums_deliver(master, error));
   TUG_TRY(compute_those(master, true, error));
-  return tug_sums_reply(master, error);
+  return tug_sums_reply(master, reply, error);
 }
 
 static tug_status finish(tug_client *client, tug_reply *reply, tug_error *error) {
   const tug_evaluation *evaluation = &tug_entry_of(client)->evaluation;
   tug_outcome *outcome = &client->outcome;
-  tug_sums_deliver_springs(client);
   if (client->type->steering.finish && !is_between_strides(client))
     TUG_TRY(client->type->steering.finish(client, evaluation, error));
   double poison = outcome->energy;
@@ -115,17 +115,22 @@ tug_status tug_master_evaluate(tug_master *master, const tug_event *event, tug_r
     tug_client_entry *entry = tug_entry_of(master->clients->steering[i]);
     entry->evaluation = tug_step_history_classify(&entry->history, event);
   }
-  master->condensed = event->flags & TUG_EVENT_CONDENSED;
-  if (!master->condensed && (!master->found || master->order != event->order))
+  master->summed = master->view && (event->flags & TUG_EVENT_SUMMED);
+  if (master->summed ? !master->found : !master->found || master->order != event->order)
     TUG_TRY(find_homes(master, event, error));
-  TUG_TRY(compute_all(master, event, error));
-  const double *sums = master->job.sums;
-  for (int i = 0; i < TUG_MASTER_SUMS; i++)
-    if (!isfinite(sums[i]))
-      return explain_poison(master, error);
   *reply = (tug_reply){.sequence = event->sequence};
-  memcpy(reply->virial, &sums[TUG_SUM_VIRIAL], sizeof reply->virial);
-  memcpy(reply->net_force, &sums[TUG_SUM_FORCE], sizeof reply->net_force);
+  TUG_TRY(compute_all(master, event, reply, error));
+  /* A factor or a total that is not finite spoils the virial, so that stands for them all. */
+  const double *sums = master->job.sums;
+  double poison = sums[TUG_SUM_POISON];
+  for (int i = 0; i < 9; i++)
+    poison += reply->virial[i] += sums[TUG_SUM_VIRIAL + i];
+  for (int c = 0; c < 3; c++)
+    poison += reply->net_force[c] += sums[TUG_SUM_FORCE + c];
+  if (!isfinite(poison))
+    return explain_poison(master, error);
+  if (master->view && !master->summed && (event->flags & TUG_EVENT_NEW_STEP))
+    atomic_store(master->view->wants_atoms, 0);
   for (int i = 0; i < master->clients->steering_count; i++) {
     tug_client *client = master->clients->steering[i];
     TUG_TRY(tug_client_blame(client, finish(client, reply, error), error));

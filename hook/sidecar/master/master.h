@@ -20,8 +20,8 @@ void tug_master_destroy(tug_master *master);
 tug_status tug_master_connect(tug_master *master, const tug_source *sources, int32_t source_count,
                               const double *totals, double *bias, tug_error *error);
 
-/* For a link whose plan has centres, after connecting. */
-void tug_master_condense(tug_master *master, const tug_link_view *view, int32_t domain_count);
+/* For a link whose plan has sums. */
+void tug_master_take_sums(tug_master *master, const tug_link_view *view, int32_t domain_count);
 
 /* Fills the bias and the reply, and blocks until both are complete and known to be finite. If
  * reply->relist is set, the roster has changed for the next event. It allocates nothing. */

@@ -3,9 +3,9 @@
 #ifndef TUG_MASTER_MASTER_STATE_H
 #define TUG_MASTER_MASTER_STATE_H
 
-#include "hook/sidecar/master/condenser.h"
 #include "hook/sidecar/master/master.h"
 #include "kernels/steering/backend.h"
+#include "kernels/sums/summer.h"
 
 struct tug_master {
   tug_client_list *clients;
@@ -16,14 +16,23 @@ struct tug_master {
   tug_queue queue;
   tug_arena arena;
   tug_master_job job;
-  tug_condenser condenser;
-  bool condensed; /* the evaluation in hand brings centres, and no atoms */
-  bool found;     /* the homes are those of `order` */
+  tug_source first_source;
+  bool found; /* the homes are those of `order` */
   uint64_t order;
-  /* For making groups whole: routes that copy the whole roster, and where they copy it to. */
-  tug_route *roster_routes;
-  double *roster_positions;
   double *staging; /* host room for three numbers for each atom of the longest list */
+  /* Only if a client asks for sums. The host can reach the arrays. */
+  tug_summer *summer;
+  bool list_is_stale, placed;
+  uint32_t sequence; /* of the summer's last launch */
+  tug_partial *partials;
+  double *factors;
+  tug_handover *handover; /* on a GPU, if the forces can be queued before the clients have run */
+  double *roster_positions;
+  bool fetched; /* those are of the evaluation in hand */
+  /* Only if the hook can work them out. */
+  const tug_link_view *view;
+  int32_t domain_count;
+  bool summed; /* the evaluation in hand brings sums, and only the listed atoms */
 };
 
 /* buffers.c. A copy between any two kinds of memory, which is complete on return. */
@@ -33,12 +42,13 @@ tug_status tug_master_transfer(const tug_master *master, const void *to, const v
 /* After the roster has changed. */
 tug_status tug_master_upload_lists(tug_master *master, tug_error *error);
 
-/* sums.c. Springs are queued after their client's `compute`, and delivered, with the stream idle,
- * before its `finish`. Centres are delivered before `compute`, and the reply follows it: that adds
- * up the forces of every client. */
-tug_status tug_sums_queue_springs(tug_master *master, tug_client *client, tug_error *error);
-tug_status tug_sums_deliver_centers(tug_master *master, tug_error *error);
-tug_status tug_sums_reply(tug_master *master, tug_error *error);
-void tug_sums_deliver_springs(tug_client *client);
+/* whole_groups.c. It follows the `compute` of the clients that have springs. */
+tug_status tug_whole_groups_update(tug_master *master, tug_error *error);
+
+/* sums.c. The sums are delivered between the `compute` of the clients that do not need them and of
+ * those that do. The reply adds up the forces of every client, and leaves the stream idle. It adds
+ * the virial and the net force of the sums to `reply`; those of the lists are in job.sums. */
+tug_status tug_sums_deliver(tug_master *master, tug_error *error);
+tug_status tug_sums_reply(tug_master *master, tug_reply *reply, tug_error *error);
 
 #endif

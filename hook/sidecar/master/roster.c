@@ -25,22 +25,11 @@ static tug_status check_lists(const tug_client_list *clients, int32_t atom_count
   return TUG_OK;
 }
 
-/* Gives how many atoms the clients' centres of mass need, and lists them if `ids` is not NULL. */
-static int64_t list_summed_atoms(const tug_client_list *clients, int32_t *ids) {
-  int64_t count = 0;
-  for (int i = 0; i < clients->steering_count; i++) {
-    const tug_sums *sums = &clients->steering[i]->request.sums;
-    for (int s = 0; s < sums->center_set_count; count += sums->centers[s++]->groups.atom_count)
-      for (int32_t j = 0; ids && j < sums->centers[s]->groups.atom_count; j++)
-        ids[count + j] = sums->centers[s]->groups.atoms[j].id;
-  }
-  return count;
-}
-
 /* Leaves the distinct ids of the sums and of all lists, or of the sums and of the lists that never
  * change, at the front of the scratch. */
 static int32_t unite(tug_roster *roster, const tug_client_list *clients, bool all) {
-  int32_t *ids = roster->scratch, count = (int32_t)list_summed_atoms(clients, ids), distinct = 0;
+  int32_t *ids = roster->scratch, count = (int32_t)tug_sum_table_list_atoms(&roster->sums, ids),
+          distinct = 0;
   for (int i = 0; i < clients->steering_count; i++)
     for (int l = 0; l < TUG_LIST_COUNT; l++) {
       const tug_list *list = &clients->steering[i]->request.lists[l];
@@ -82,6 +71,16 @@ static void route_pushes(tug_roster *roster, const tug_client_list *clients) {
     roster->pushes[next[unsorted[i].entry]++] = unsorted[i];
 }
 
+static void find_listed(tug_roster *roster) {
+  int32_t *copied = memset(roster->scratch, 0, sizeof(int32_t) * (size_t)roster->count);
+  for (int32_t i = 0; i < roster->copy_count; i++)
+    copied[roster->copies[i].entry] = true;
+  roster->listed_count = 0;
+  for (int32_t entry = 0; entry < roster->count; entry++)
+    if (copied[entry] || roster->first_pushes[entry] < roster->first_pushes[entry + 1])
+      roster->listed[roster->listed_count++] = entry;
+}
+
 tug_status tug_roster_update(tug_roster *roster, const tug_client_list *clients, tug_error *error) {
   TUG_TRY(check_lists(clients, roster->atom_count, error));
   roster->count = unite(roster, clients, true);
@@ -92,10 +91,10 @@ tug_status tug_roster_update(tug_roster *roster, const tug_client_list *clients,
   roster->digest =
       tug_digest(TUG_DIGEST_START, roster->ids, sizeof(int32_t) * (size_t)roster->count);
   route_pushes(roster, clients);
-  tug_center_table_route(&roster->centers, roster->ids, roster->count);
   roster->read_count = route(roster, clients, TUG_READ, roster->copies);
   roster->copy_count =
       roster->read_count + route(roster, clients, TUG_TOTAL, roster->copies + roster->read_count);
+  find_listed(roster);
   return TUG_OK;
 }
 
@@ -103,7 +102,8 @@ tug_status tug_roster_create(const tug_client_list *clients, int32_t atom_count,
                              tug_error *error) {
   *roster = (tug_roster){.atom_count = atom_count};
   TUG_TRY(check_lists(clients, atom_count, error));
-  int64_t places = list_summed_atoms(clients, NULL), capacity = 0;
+  TUG_TRY(tug_sum_table_create(clients, &roster->sums, error));
+  int64_t places = tug_sum_table_list_atoms(&roster->sums, NULL), capacity = 0;
   for (int i = 0; i < clients->steering_count; i++)
     for (int l = 0; l < TUG_LIST_COUNT; l++) {
       const tug_list *lists = clients->steering[i]->request.lists;
@@ -126,9 +126,9 @@ tug_status tug_roster_create(const tug_client_list *clients, int32_t atom_count,
   roster->capacity = capacity < atom_count ? (int32_t)capacity : atom_count;
   roster->ids = calloc((size_t)roster->capacity + 1, sizeof(int32_t));
   roster->first_pushes = calloc((size_t)roster->capacity + 1, sizeof(int32_t));
-  if (!roster->ids || !roster->first_pushes)
+  roster->listed = calloc((size_t)roster->capacity + 1, sizeof(int32_t));
+  if (!roster->ids || !roster->first_pushes || !roster->listed)
     return TUG_NO_MEMORY(error);
-  TUG_TRY(tug_center_table_create(clients, roster->capacity, &roster->centers, error));
   return tug_roster_update(roster, clients, error);
 }
 
@@ -138,6 +138,7 @@ void tug_roster_destroy(tug_roster *roster) {
   free(roster->pushes);
   free(roster->first_pushes);
   free(roster->scratch);
-  tug_center_table_destroy(&roster->centers);
+  free(roster->listed);
+  tug_sum_table_destroy(&roster->sums);
   *roster = (tug_roster){0};
 }

@@ -3,7 +3,7 @@
 #ifndef TUG_MASTER_ROSTER_H
 #define TUG_MASTER_ROSTER_H
 
-#include "hook/sidecar/master/center_table.h"
+#include "hook/sidecar/master/sum_table.h"
 
 /* The arrays are those of tug_master_job, on the host. */
 typedef struct tug_roster {
@@ -15,7 +15,8 @@ typedef struct tug_roster {
   int32_t route_capacity;
   tug_route *copies, *pushes;
   int32_t *first_pushes;
-  tug_center_table centers;
+  int32_t listed_count, *listed; /* the entries that are in some client's lists */
+  tug_sum_table sums;
   int32_t *scratch;
 } tug_roster;
 

@@ -1,5 +1,6 @@
-/* A page is a header, then for each steering client a record and the bytes of its state. Version 1,
- * of release 0.1.0, had no history in its records, and other states for the built-in biases. */
+/* A page is a header, then for each steering client a record and the bytes of its state, and of
+ * the images of its moments. Version 1, of release 0.1.0, had no history in its records, and other
+ * states for the built-in biases. */
 #include "hook/sidecar/master/state_page.h"
 
 enum { VERSION = 2 };
@@ -14,16 +15,32 @@ typedef struct record {
   tug_step_history history;
 } record;
 
+static size_t bytes_of(const tug_client *client) {
+  return client->state.bytes + tug_whole_bytes(tug_entry_of(client));
+}
+
 uint32_t tug_state_page_bytes(const tug_client_list *clients) {
   size_t bytes = clients->steering_count ? sizeof(page_header) : 0;
   for (int i = 0; i < clients->steering_count; i++)
-    bytes += sizeof(record) + clients->steering[i]->state.bytes;
+    bytes += sizeof(record) + bytes_of(clients->steering[i]);
   return bytes > UINT32_MAX ? UINT32_MAX : (uint32_t)bytes;
 }
 
 void tug_state_page_forget(const tug_client_list *clients) {
-  for (int i = 0; i < clients->steering_count; i++)
-    memset(tug_entry_of(clients->steering[i])->saved_tails, 0, sizeof(uint32_t[2]));
+  for (int i = 0; i < clients->steering_count; i++) {
+    tug_client_entry *entry = tug_entry_of(clients->steering[i]);
+    memset(entry->saved_tails, 0, sizeof entry->saved_tails);
+    memset(entry->saved_wholes, 0, sizeof entry->saved_wholes);
+  }
+}
+
+/* Leaves out the last `tail_bytes` if the page has them at this revision already. */
+static char *save(char *at, const void *data, size_t bytes, size_t tail_bytes, uint32_t revision,
+                  uint32_t *saved) {
+  if (bytes)
+    memcpy(at, data, bytes - (*saved == revision + 1 ? tail_bytes : 0));
+  *saved = revision + 1;
+  return at + bytes;
 }
 
 void tug_state_page_save(const tug_client_list *clients, uint64_t roster_digest,
@@ -33,13 +50,13 @@ void tug_state_page_save(const tug_client_list *clients, uint64_t roster_digest,
   for (int i = 0; i < clients->steering_count; i++) {
     tug_client_entry *entry = tug_entry_of(clients->steering[i]);
     const tug_state *state = &entry->client.state;
-    uint32_t *saved_tail = &entry->saved_tails[sequence % 2];
-    at = mempcpy(at, &(record){state->identity, state->bytes, entry->history}, sizeof(record));
-    if (state->bytes)
-      memcpy(at, state->data,
-             state->bytes - (*saved_tail == state->tail_revision + 1 ? state->tail_bytes : 0));
-    *saved_tail = state->tail_revision + 1;
-    at += state->bytes;
+    size_t whole_bytes = tug_whole_bytes(entry);
+    at = mempcpy(at, &(record){state->identity, bytes_of(&entry->client), entry->history},
+                 sizeof(record));
+    at = save(at, state->data, state->bytes, state->tail_bytes, state->tail_revision,
+              &entry->saved_tails[sequence % 2]);
+    at = save(at, entry->whole, whole_bytes, whole_bytes - sizeof *entry->whole,
+              entry->whole_revision, &entry->saved_wholes[sequence % 2]);
   }
 }
 
@@ -49,7 +66,7 @@ void tug_state_page_amend(const tug_client_list *clients, const tug_client *clie
   for (int i = 0; client->type->state.amend && i < clients->steering_count; i++) {
     for (int page = 0; clients->steering[i] == client && page < 2; page++)
       client->type->state.amend(client, pages[page] + at);
-    at += sizeof(record) + clients->steering[i]->state.bytes;
+    at += sizeof(record) + bytes_of(clients->steering[i]);
   }
 }
 
@@ -63,10 +80,13 @@ static bool take_record(tug_client *client, uint32_t version, const record *head
       return false;
     *history = step == INT64_MIN ? (tug_step_history){0} : (tug_step_history){true, step, 0};
   } else {
-    if (client->state.identity != head->identity || client->state.bytes != head->bytes)
+    if (client->state.identity != head->identity || bytes_of(client) != head->bytes)
       return false;
-    if (head->bytes)
-      memcpy(client->state.data, data, head->bytes);
+    if (client->state.bytes)
+      memcpy(client->state.data, data, client->state.bytes);
+    if (tug_entry_of(client)->whole)
+      memcpy(tug_entry_of(client)->whole, data + client->state.bytes,
+             head->bytes - client->state.bytes);
     *history = head->history;
   }
   if (client->type->state.restored)

@@ -134,6 +134,9 @@ static tug_status set(tug_session *session, const tug_order *order, FILE *to, tu
       TUG_TRY(tug_client_blame(client, set_one(client, order->words[i], apply, error), error));
   if (session->link.view.header)
     tug_state_page_amend(&session->clients, client, session->link.view.state);
+  /* The hook's springs can change only at an event that brings atoms. */
+  if (session->link.view.wants_atoms && client->request.sums.springs)
+    atomic_store(session->link.view.wants_atoms, 1);
   fprintf(to, "%s changes at its next step, which the sidecar logs\n", client->label);
   return TUG_OK;
 }

@@ -5,6 +5,7 @@
 
 #include "hook/sidecar/master/roster.h"
 #include "hook/sidecar/session/connection.h"
+#include "hook/sidecar/session/frame_plan.h"
 #include "ipc/block.h"
 #include "ipc/link.h"
 
@@ -14,6 +15,7 @@ typedef struct tug_link_end {
   tug_plan plan;
   tug_link_view view; /* its header is NULL while there is no link */
   void *snapshots;
+  tug_frame_path frame_path;
   tug_handle handle; /* of the link's block */
   tug_mappings mappings;
 } tug_link_end;

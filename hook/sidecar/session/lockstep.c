@@ -49,8 +49,8 @@ tug_status tug_lockstep_connect(tug_lockstep *self, const tug_layout *layout, tu
   }
   self->connected = true;
   self->generation = layout->generation;
-  if (self->link->plan.center_count)
-    tug_master_condense(self->master, view, self->link->engine->domain_count);
+  if (self->link->plan.sums.count)
+    tug_master_take_sums(self->master, view, self->link->engine->domain_count);
   return tug_master_connect(self->master, sources, count, view->totals, view->bias, error);
 }
 
@@ -82,6 +82,18 @@ static tug_window plan_wait(tug_lockstep *self) {
   struct rusage usage;
   getrusage(RUSAGE_THREAD, &usage);
   return tug_spin_policy_plan(&self->spin_policy, usage.ru_nivcsw);
+}
+
+/* The partials of a summed event follow its `ready` words, and each says for itself that it is new.
+ * `*arrived` counts those that are known to be. */
+static bool has_data(const tug_lockstep *self, uint64_t sequence, int64_t *arrived) {
+  const tug_link_view *view = &self->link->view;
+  const tug_plan_sums *sums = &self->link->plan.sums;
+  if (!tug_link_ready(view->header->ready, self->link->engine->domain_count, sequence))
+    return false;
+  return !(tug_link_slot(view->header, sequence)->event.flags & TUG_EVENT_SUMMED) ||
+         tug_partials_arrived(view->partials, (int64_t)sums->partial_count * sums->domain_count,
+                              (uint32_t)sequence, arrived);
 }
 
 /* An engine may pause for any time, so this waits as long as it lives. NULL means that it is over.
@@ -117,8 +129,8 @@ static tug_status await_event(tug_lockstep *self, const tug_event **event, tug_e
   tug_spin_policy_record(&self->spin_policy, tug_now() - start);
   /* The event was sent when its work was queued; the data is there once the stream has got to it.
    */
-  for (double since = tug_now();
-       !tug_link_ready(header->ready, self->link->engine->domain_count, next);) {
+  int64_t arrived = 0;
+  for (double since = tug_now(); !has_data(self, next, &arrived);) {
     if (is_over(self))
       return TUG_OK;
     if (tug_now() - since > TUG_WAIT_SLICE_S)
@@ -133,11 +145,16 @@ static tug_status await_event(tug_lockstep *self, const tug_event **event, tug_e
 
 static tug_status check_mailbox(const tug_lockstep *self, const tug_event *event,
                                 tug_error *error) {
-  for (int32_t j = 0; self->link->view.stamps && j < self->roster.count; j++)
-    if (self->link->view.stamps[j] != (uint32_t)event->sequence)
+  const tug_roster *roster = &self->roster;
+  bool summed = event->flags & TUG_EVENT_SUMMED;
+  int32_t count = !self->link->view.stamps ? 0 : summed ? roster->listed_count : roster->count;
+  for (int32_t i = 0; i < count; i++) {
+    int32_t entry = summed ? roster->listed[i] : i;
+    if (self->link->view.stamps[entry] != (uint32_t)event->sequence)
       return TUG_FAIL(error, TUG_ERROR_RUNTIME,
                       "at step %" PRId64 ", atom %d is in none of the engine's domains",
-                      event->step, self->roster.ids[j]);
+                      event->step, roster->ids[entry]);
+  }
   return TUG_OK;
 }
 
@@ -150,8 +167,7 @@ static tug_status answer(tug_lockstep *self, const tug_event *shared, tug_error 
     TUG_TRY(tug_connection_ask(connection, TUG_LAYOUT, NULL, error));
     TUG_TRY(tug_lockstep_connect(self, &connection->message.body.layout, error));
   }
-  if (!(event.flags & TUG_EVENT_CONDENSED))
-    TUG_TRY(check_mailbox(self, &event, error));
+  TUG_TRY(check_mailbox(self, &event, error));
   tug_reply reply;
   TUG_TRY(tug_master_evaluate(self->master, &event, &reply, error));
   reply.sequence = ++self->answered;

@@ -13,9 +13,10 @@ static tug_status take_frame(tug_observers *self, uint32_t index, const tug_snap
   tug_client *client = self->clients->observers[index];
   uint32_t taken = atomic_load(&ring->taken);
   tug_frame_slot slot = ring->slots[taken % TUG_FRAME_RING];
-  tug_frame_view view = tug_link_frame(&self->link->plan, self->link->engine->atom_count,
-                                       self->link->snapshots, index, taken);
+  tug_frame_view view = tug_frames_view(&self->link->plan, self->link->engine->atom_count,
+                                        self->link->snapshots, index, taken);
   tug_evaluation evaluation = tug_step_history_classify(&(tug_step_history){0}, &slot.event);
+  tug_span spans[TUG_MAX_SPANS];
   tug_snapshot snapshot = {
       .evaluation = &evaluation,
       .due = slot.due,
@@ -24,10 +25,15 @@ static tug_status take_frame(tug_observers *self, uint32_t index, const tug_snap
       .forces = view.forces,
       .energies = self->link->plan.frame_fields[index] & TUG_FIELD_ENERGIES ? &slot.energies : NULL,
       .memory = space->memory,
-      .stream = space->stream};
+      .stream = space->stream,
+      .spans = spans,
+      .span_count =
+          tug_frames_spans(&self->link->plan, self->link->engine->atom_count, index, spans),
+      .copy_first = self->link->frame_path == TUG_FRAMES_COPY};
   tug_status status =
       tug_client_blame(client, client->type->observer.observe(client, &snapshot, error), error);
   TUG_TRY(status);
+  /* Only now may the slot be freed: if this sidecar dies sooner, its successor writes the frame. */
   memcpy(ring->marks[(taken + 1) % 2], client->observing.marks, sizeof client->observing.marks);
   atomic_store(&ring->taken, taken + 1);
   tug_bell_ring(&header->for_engine);

@@ -1,7 +1,7 @@
 #include "hook/sidecar/session/plan.h"
 
-#include "hook/sidecar/master/condenser.h"
 #include "hook/sidecar/master/state_page.h"
+#include "hook/sidecar/session/sums_plan.h"
 
 /* The numbers of atoms from which in-place is the faster placement: of all that are listed, and of
  * those that a kernel would work on one by one. docs/performance.md has the measurements. */
@@ -10,8 +10,10 @@ typedef struct crossover {
 } crossover;
 static const crossover WITHOUT_MPS = {16384, 3072}, UNDER_MPS = {2048, 512};
 
-static int64_t computed_atoms(const tug_client_list *clients) {
+static int64_t computed_atoms(const tug_client_list *clients, const tug_sum_table *sums) {
   int64_t count = 0;
+  for (int32_t s = 0; sums && s < sums->counts.sums; s++)
+    count += sums->sums[s].kind == TUG_CENTER_SUM ? 0 : sums->sums[s].member_count;
   for (int i = 0; i < clients->steering_count; i++) {
     const tug_client *client = clients->steering[i];
     if (!client->request.on_host)
@@ -21,10 +23,13 @@ static int64_t computed_atoms(const tug_client_list *clients) {
 }
 
 static tug_placement choose_placement(const tug_description *engine, const tug_client_list *clients,
-                                      const tug_plan *plan, const char **reason) {
+                                      const tug_roster *roster, const tug_plan *plan,
+                                      const char **reason) {
   bool mps = engine->flags & TUG_ENGINE_MPS, gpu = engine->space != TUG_HOST;
   crossover from = mps ? UNDER_MPS : WITHOUT_MPS;
-  bool large = plan->capacity >= from.listed || computed_atoms(clients) >= from.computed;
+  bool summed = plan->sums.count;
+  bool large = (summed ? roster->listed_count : plan->capacity) >= from.listed ||
+               computed_atoms(clients, summed ? NULL : &roster->sums) >= from.computed;
   const struct {
     bool applies;
     tug_placement placement;
@@ -35,8 +40,9 @@ static tug_placement choose_placement(const tug_description *engine, const tug_c
        "the engine's memory cannot be exported, so it makes a staged copy of the listed atoms"},
       {!gpu, TUG_IN_PLACE, "the engine's arrays are in shared memory"},
       {!TUG_CUDA, TUG_MAILBOX, "this build has no CUDA"},
-      {plan->center_count, TUG_MAILBOX, "only the groups' centres of mass need leave the GPU"},
       {large, TUG_IN_PLACE, "so many atoms are faster read where they lie"},
+      {summed, TUG_MAILBOX,
+       "the engine's stream works out the sums, so their atoms stay on the GPU"},
       {mps, TUG_MAILBOX, "so few atoms are faster copied than read by kernels, even under MPS"},
       {true, TUG_MAILBOX,
        "without MPS, so few atoms are faster copied than read by a second process's kernels"}};
@@ -48,9 +54,10 @@ static tug_placement choose_placement(const tug_description *engine, const tug_c
 }
 
 static void choose_pair(const tug_config *config, const tug_description *engine,
-                        const tug_client_list *clients, tug_reasoned_plan *choice) {
+                        const tug_client_list *clients, const tug_roster *roster,
+                        tug_reasoned_plan *choice) {
   tug_plan *plan = &choice->plan;
-  plan->placement = choose_placement(engine, clients, plan, &choice->placement_reason);
+  plan->placement = choose_placement(engine, clients, roster, plan, &choice->placement_reason);
   plan->signal = TUG_DOORBELL;
   choice->signal_reason = "it has the shortest delay";
   if (engine->flags & TUG_ENGINE_WAITING) {
@@ -108,25 +115,21 @@ tug_status tug_plan_make(const tug_config *config, const tug_description *engine
                     TUG_MAX_STATE_BYTES);
   if (!plan->on_loss)
     plan->on_loss = is_biased(clients) ? TUG_LOSS_WAIT : TUG_LOSS_CONTINUE;
-  for (int s = 0; s < clients->observer_count; s++)
-    plan->frame_fields[s] = clients->observers[s]->observing.fields & engine->fields;
   for (int i = 0; i < clients->steering_count; i++)
     for (int l = 0; l < TUG_LIST_COUNT; l++)
       plan->relists |= clients->steering[i]->request.lists[l].capacity > 0;
-  plan->center_count = tug_condenser_count(clients, roster);
-  choose_pair(config, engine, clients, choice);
+  tug_sums_plan_make(config, engine, clients, roster, plan);
+  choose_pair(config, engine, clients, roster, choice);
   const tug_client *on_device = tug_client_list_on_device(clients);
   if (on_device)
     TUG_TRY(place_on_device(on_device, config, engine, choice, error));
-  plan->center_count *= plan->placement == TUG_MAILBOX;
-  plan->centers_digest = plan->center_count ? tug_condenser_digest(clients) : 0;
+  if (plan->placement != TUG_MAILBOX) {
+    plan->sums = (tug_plan_sums){0};
+    plan->sums_digest = 0;
+  }
   bool several = engine->flags & TUG_ENGINE_SEVERAL_GPUS;
   if (several && plan->placement == TUG_IN_PLACE)
     return TUG_FAIL(error, TUG_ERROR_INPUT,
                     "in-place needs all domains on one GPU; use 'placement: mailbox'");
-  /* A watch alone takes no GPU memory, which could be lacking, and needs no CUDA context. */
-  bool on_host = several || !TUG_CUDA || config->placement == TUG_MAILBOX || !plan->stream_count ||
-                 tug_is_guest(clients->observers[0]);
-  plan->snapshot_space = on_host ? TUG_HOST : engine->space;
-  return TUG_OK;
+  return tug_frame_plan_make(config, engine, clients, plan, &choice->frames, error);
 }

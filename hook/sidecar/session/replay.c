@@ -121,10 +121,13 @@ static tug_status play(replay *self, const tug_event *event, tug_error *error) {
       continue;
     memcpy(self->snapshot, self->frame, 3 * sizeof(float) * (size_t)self->info.atom_count);
     tug_evaluation evaluation = tug_step_history_classify(&(tug_step_history){0}, event);
+    const tug_span all = {0, self->info.atom_count};
     tug_snapshot snapshot = {.evaluation = &evaluation,
                              .due = due,
                              .positions = self->snapshot,
-                             .memory = &tug_host_memory};
+                             .memory = &tug_host_memory,
+                             .spans = &all,
+                             .span_count = 1};
     TUG_TRY(
         tug_client_blame(client, client->type->observer.observe(client, &snapshot, error), error));
   }

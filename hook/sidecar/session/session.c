@@ -6,6 +6,7 @@
 #include "hook/sidecar/session/engine_topology.h"
 #include "hook/sidecar/session/heartbeat.h"
 #include "hook/sidecar/session/session_state.h"
+#include "hook/sidecar/session/sums_plan.h"
 
 #include <inttypes.h>
 
@@ -57,13 +58,9 @@ static tug_status make_plan(tug_session *session, tug_error *error) {
     tug_note("placement %s: %s", tug_placement_names[plan->placement], choice.placement_reason);
     tug_note("signal %s: %s", tug_signal_names[plan->signal], choice.signal_reason);
   }
-  if (plan->center_count)
-    tug_note("the engine sums %d mass centre%s, and sends no atoms", plan->center_count,
-             plan->center_count > 1 ? "s" : "");
-  if (plan->stream_count)
-    tug_note("frames are read %s", plan->snapshot_space == TUG_HOST
-                                       ? "from shared memory, on the CPU"
-                                       : "over CUDA IPC, and wrapped in place on the GPU");
+  tug_sums_plan_note(plan, &session->lockstep.roster);
+  session->link.frame_path = choice.frames;
+  tug_frame_plan_note(plan, choice.frames, &session->clients);
   return TUG_OK;
 }
 

@@ -20,7 +20,7 @@ tug_status tug_exported_create(tug_exported *exported, const tug_references *var
   for (int v = 0; v < variables->count; v++)
     TUG_TRY(tug_variable_set_add(set, variables->items[v], client, run, error));
   TUG_TRY(tug_variable_set_request(set, &client->request.sums, error));
-  client->request.sums.pushes_centers = true;
+  client->request.sums.gives_slopes = true;
   client->request.on_host = true;
   size_t bytes = tug_variable_set_image_bytes(set) + client->state.bytes;
   if (bytes > TUG_MAX_STATE_BYTES)

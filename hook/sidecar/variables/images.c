@@ -44,12 +44,12 @@ static tug_center_image moved_towards(const tug_cell *cell, const double given[3
   return tug_images_any(n) ? moved_by(cell, given, image, n) : image;
 }
 
-static void tell_of_join(const tug_variable *variable, int g) {
+static void tell_of_join(const tug_variable *variable, const tug_groups *groups, int g,
+                         const tug_join *join) {
   static const char *const axes[] = {"",  "a",       "b",       "a and b",
                                      "c", "a and c", "b and c", "a, b and c"};
-  const tug_join *join = &variable->sums->joins[g];
   char group[24] = "the group";
-  if (own_groups(variable) > 1)
+  if (groups->count > 1)
     snprintf(group, sizeof group, "group %d", g + 1);
   if (tug_images_any(join->images))
     tug_note("%s: %s is split over the boundary, and is made whole", variable->label, group);
@@ -60,7 +60,7 @@ static void tell_of_join(const tug_variable *variable, int g) {
     tug_note("warning: %s: the pieces of %s could be brought together in several ways along %s, "
              "and are left as the engine has them%s",
              variable->label, group, axes[join->ambiguous],
-             variable->sums->groups.bonded ? "" : "; a structure with bonds may settle it");
+             groups->bonded ? "" : "; a structure with bonds may settle it");
 }
 
 /* Groups in one molecule move together, so that what the bonds settled stays. */
@@ -90,14 +90,17 @@ void tug_images_begin(tug_variable_set *set, const tug_cell *cell, bool tell) {
     const tug_variable *variable = set->all[i];
     const tug_definition *definition = variable->definition;
     tug_variable_point point = {.cell = set->images->cell};
+    const tug_moment_sums *moments = &variable->atoms.moments;
     bool unbonded = false;
+    if (tell && moments->count)
+      tell_of_join(variable, &moments->whole, 0, &moments->join);
     for (int g = 0; g < own_groups(variable); g++) {
       tug_center_image *image = &images_of(set, variable)[g];
       *image = place(cell, variable->sums->centers[g], variable->sums->joins[g].images);
       memcpy(point.centers[g], image->center, sizeof image->center);
       unbonded |= variable->sums->groups.items[g].bonded_to > 0;
       if (tell)
-        tell_of_join(variable, g);
+        tell_of_join(variable, &variable->sums->groups, g, &variable->sums->joins[g]);
     }
     if (unbonded && tell && tug_images_any(cell->vector[0]) && !variable->sums->groups.bonded &&
         !variable->sums->groups.whole)

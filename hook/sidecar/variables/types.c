@@ -5,6 +5,9 @@
   X(distance)                                                                                      \
   X(angle)                                                                                         \
   X(dihedral)                                                                                      \
+  X(gyration) \
+  X(rmsd) \
+  X(coordination) \
   X(sum)
 // clang-format on
 

@@ -71,6 +71,28 @@ static tug_status select_groups(tug_variable_set *set, tug_variable *variable, c
   return tug_groups_complete(&variable->sums->groups, run->structure, run->whole, error);
 }
 
+static tug_status select_atoms(tug_variable_set *set, tug_variable *variable, const tug_run *run,
+                               tug_error *error) {
+  const tug_definition *definition = variable->definition;
+  tug_atom_sums *atoms = &variable->atoms;
+  TUG_TRY(definition->type->create(definition->settings, run, variable->label, atoms, error));
+  variable->point.sums = atoms;
+  set->identity = tug_atom_sums_digest(atoms, set->identity);
+  if (atoms->moments.count)
+    set->moments[set->moment_count++] = &atoms->moments;
+  else
+    set->pairs[set->pair_count++] = &atoms->pairs;
+  const int32_t *paired = atoms->pairs.counts;
+  const tug_weighted_atoms *sets = atoms->moments.sets;
+  if (paired[1])
+    tug_note("%s: %d atoms with %d", variable->label, paired[0], paired[1]);
+  else if (sets[1].count)
+    tug_note("%s: %d atoms, after a fit on %d", variable->label, sets[0].count, sets[1].count);
+  else
+    tug_note("%s: %d atoms", variable->label, paired[0] + sets[0].count);
+  return TUG_OK;
+}
+
 /* The config has refused any variable that depends on itself. */
 static tug_status find_or_add(tug_variable_set *set, const tug_definition *definition,
                               const tug_client *client, const tug_run *run, tug_variable **found,
@@ -91,7 +113,9 @@ static tug_status find_or_add(tug_variable_set *set, const tug_definition *defin
       tug_note("warning: %s jumps whenever %s passes %g", (*found)->label,
                terms[i]->definition->name, terms[i]->traits.period / 2);
   }
-  tug_status status = inputs->groups.count ? select_groups(set, *found, run, error) : TUG_OK;
+  tug_status status = definition->type->create ? select_atoms(set, *found, run, error)
+                      : inputs->groups.count   ? select_groups(set, *found, run, error)
+                                               : TUG_OK;
   if (status != TUG_OK && definition->name)
     tug_error_prefix(error, "%s", definition->name);
   return status;
@@ -131,6 +155,10 @@ tug_status tug_variable_set_add_center(tug_variable_set *set, int32_t *ids, int3
 tug_status tug_variable_set_request(tug_variable_set *set, tug_sums *request, tug_error *error) {
   request->centers = set->sums;
   request->center_set_count = set->sum_count;
+  request->moments = set->moments;
+  request->moment_set_count = set->moment_count;
+  request->pairs = set->pairs;
+  request->pair_set_count = set->pair_count;
   set->images = calloc(1, tug_variable_set_image_bytes(set));
   return set->images ? TUG_OK : TUG_NO_MEMORY(error);
 }
@@ -140,9 +168,21 @@ void tug_variable_set_destroy(tug_variable_set *set) {
     tug_groups_destroy(&set->sums[i]->groups);
     free(set->sums[i]);
   }
-  for (int i = 0; i < set->count; i++)
+  for (int i = 0; i < set->count; i++) {
+    tug_atom_sums_destroy(&set->all[i]->atoms);
     free(set->all[i]);
+  }
   free(set->images);
+}
+
+int64_t tug_variable_set_atom_count(const tug_variable_set *set) {
+  int64_t count = 0;
+  for (int i = 0; i < set->count; i++)
+    count += tug_atom_sums_count(&set->all[i]->atoms);
+  for (int i = 0; i < set->sum_count; i++)
+    for (int g = 0; g < set->sums[i]->groups.count; g++)
+      count += set->sums[i]->groups.items[g].count;
+  return count;
 }
 
 static int group_count(const tug_variable *variable) {
@@ -156,6 +196,7 @@ void tug_variable_set_evaluate(tug_variable_set *set) {
     const tug_definition *definition = variable->definition;
     point->cell = set->images->cell;
     memset(point->center_slopes, 0, sizeof point->center_slopes);
+    memset(point->moment_slopes, 0, sizeof point->moment_slopes);
     for (int g = 0; g < group_count(variable); g++)
       memcpy(point->centers[g], set->images->centers[variable->first_center + g].center,
              sizeof point->centers[g]);
@@ -171,8 +212,9 @@ void tug_variable_set_evaluate(tug_variable_set *set) {
 
 void tug_variable_set_push(tug_variable_set *set, double virial[9]) {
   for (int i = set->count - 1; i >= 0; i--) {
-    const tug_variable *variable = set->all[i];
+    tug_variable *variable = set->all[i];
     const tug_variable_point *point = &variable->point;
+    tug_atom_sums_push(&variable->atoms, variable->slope, point->moment_slopes, point->pair_slope);
     for (int t = 0; t < inputs_of(variable)->terms.count; t++)
       variable->terms[t]->slope += variable->slope * point->term_slopes[t];
     for (int g = 0; g < group_count(variable); g++)

@@ -13,7 +13,18 @@ typedef struct tug_lookup {
   int32_t atom_count, capacity;
   int32_t *slot_of; /* by id; -1 for an atom of another domain */
   int32_t *ids, *slots;
+  /* The entries that a gather, a scatter or the totals take, or NULL for all. */
+  const int32_t *chosen;
+  int32_t chosen_count;
 } tug_lookup;
+
+TUG_INLINE int32_t tug_lookup_count(const tug_lookup *lookup) {
+  return lookup->chosen ? lookup->chosen_count : lookup->capacity;
+}
+
+TUG_INLINE int32_t tug_lookup_entry(const tug_lookup *lookup, int32_t i) {
+  return lookup->chosen ? lookup->chosen[i] : i;
+}
 
 typedef struct tug_locate_job {
   tug_lookup lookup;
@@ -51,14 +62,6 @@ typedef struct tug_totals_job {
   double *totals;
 } tug_totals_job;
 
-typedef struct tug_snapshot_job {
-  tug_atoms atoms;
-  tug_array ids, force_arrays[3];
-  int32_t slot_count, atom_count;
-  double cell[9];
-  float *positions, *velocities, *forces; /* planar, by id; the last two may be NULL */
-} tug_snapshot_job;
-
 TUG_INLINE void tug_locate_slot(const tug_locate_job *job, int32_t slot) {
   int32_t id = tug_atoms_id(&job->ids, slot, job->lookup.atom_count);
   if (id >= 0)
@@ -75,8 +78,8 @@ TUG_INLINE void tug_locate_entry(const tug_locate_job *job, int32_t j) {
   tug_lookup_enter(&job->lookup, j, job->lookup.ids[j]);
 }
 
-TUG_INLINE void tug_gather_entry(const tug_gather_job *job, int32_t j) {
-  int32_t slot = job->lookup.slots[j];
+TUG_INLINE void tug_gather_entry(const tug_gather_job *job, int32_t i) {
+  int32_t j = tug_lookup_entry(&job->lookup, i), slot = job->lookup.slots[j];
   if (slot < 0)
     return;
   tug_atoms_copy(&job->atoms, slot, job->cell, job->lookup.capacity, j, job->positions,
@@ -96,48 +99,13 @@ TUG_INLINE void tug_scatter_entry(const tug_scatter_job *job, int32_t j, int32_t
     tug_lookup_enter(&job->lookup, j, job->next_roster[j]);
 }
 
-TUG_INLINE void tug_total_force(const tug_atoms *atoms, const tug_array forces[3], int32_t slot,
-                                double total[3]) {
-  double part[3];
-  bool fixed = tug_atoms_fixed(atoms, slot);
-  total[0] = total[1] = total[2] = 0;
-  for (int i = 0; i < 3 && !fixed; i++) {
-    tug_atoms_read(&forces[i], slot, 3, part);
-    for (int c = 0; c < 3; c++)
-      total[c] += part[c];
-  }
-}
-
-TUG_INLINE void tug_totals_entry(const tug_totals_job *job, int32_t j) {
-  int32_t slot = job->lookup.slots[j];
+TUG_INLINE void tug_totals_entry(const tug_totals_job *job, int32_t i) {
+  int32_t j = tug_lookup_entry(&job->lookup, i), slot = job->lookup.slots[j];
   if (slot < 0)
     return;
   double total[3];
   tug_total_force(&job->atoms, job->forces, slot, total);
   tug_planar_put(job->totals, job->lookup.capacity, j, total);
-}
-
-TUG_INLINE void tug_snapshot_put(float *frame, int32_t atom_count, int32_t id,
-                                 const double value[3]) {
-  for (int c = 0; c < 3; c++)
-    frame[id + (ptrdiff_t)c * atom_count] = (float)value[c];
-}
-
-TUG_INLINE void tug_snapshot_slot(const tug_snapshot_job *job, int32_t slot) {
-  int32_t id = tug_atoms_id(&job->ids, slot, job->atom_count);
-  if (id < 0)
-    return;
-  double value[3], n[3];
-  tug_atoms_position(&job->atoms, slot, job->cell, value, n);
-  tug_snapshot_put(job->positions, job->atom_count, id, value);
-  if (job->velocities) {
-    tug_atoms_read(&job->atoms.arrays[TUG_VELOCITIES], slot, 3, value);
-    tug_snapshot_put(job->velocities, job->atom_count, id, value);
-  }
-  if (job->forces) {
-    tug_total_force(&job->atoms, job->force_arrays, slot, value);
-    tug_snapshot_put(job->forces, job->atom_count, id, value);
-  }
 }
 
 #endif

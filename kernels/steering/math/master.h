@@ -23,31 +23,11 @@ typedef struct tug_route {
   int32_t entry, client, place;
 } tug_route;
 
-/* One atom's part in one centre of mass. */
-typedef struct tug_member {
-  int32_t entry, center;
-  double fraction; /* of the centre's mass */
-} tug_member;
-
 /* Each is set to an evaluation's sequence number, in this order. */
 typedef struct tug_handover {
-  uint32_t summed;   /* by the kernel: the centres are there */
   uint32_t answered; /* by the host: the forces are there */
   uint32_t heard;    /* by the kernel, unless its time ran out first */
 } tug_handover;
-
-/* The centres of mass of all clients. Each list of members has an array of offsets into it, with
- * one more at the end. */
-typedef struct tug_master_centers {
-  int32_t count, most_members;
-  const tug_member *by_center, *by_entry;
-  const int32_t *center_offsets, *entry_offsets;
-  /* Three numbers for each centre. The host can reach the first two. A GPU copies the second to the
-   * third, which on the host are one. */
-  double *positions, *given_forces, *forces;
-  tug_handover *handover; /* NULL on the host */
-  uint32_t sequence;
-} tug_master_centers;
 
 typedef struct tug_home {
   int32_t domain, slot; /* slot is -1 if no domain holds the atom */
@@ -70,7 +50,10 @@ typedef struct tug_master_job {
   const int32_t *first_pushes; /* entry_count + 1 offsets into pushes */
   tug_home *homes;             /* by roster entry */
   int32_t source_count, entry_count, capacity, read_count, copy_count;
-  tug_master_centers centers;
+  const int32_t *entries; /* if not NULL, `add` takes only these, and entry_count is their number */
+  /* In the roster's order, and NULL if no client asks for sums. `add` clears the forces again. */
+  double *sum_forces, *staged_positions;
+  int32_t *staged_fixed;
   int64_t step;
   double cell[9];
   const double *totals;
@@ -114,19 +97,20 @@ TUG_INLINE void tug_master_copy(const tug_master_job *job, int32_t i) {
   }
 }
 
-TUG_INLINE void tug_master_weigh(const tug_master_job *job, int32_t i, double center[3]) {
-  tug_member member = job->centers.by_center[i];
-  tug_home home = job->homes[member.entry];
-  double x[3], n[3];
-  tug_atoms_position(&job->sources[home.domain].atoms, home.slot, job->cell, x, n);
-  for (int c = 0; c < 3; c++)
-    center[c] += member.fraction * x[c];
+TUG_INLINE void tug_master_stage(const tug_master_job *job, int32_t entry) {
+  tug_home home = job->homes[entry];
+  const tug_atoms *atoms = &job->sources[home.domain].atoms;
+  tug_atoms_copy(atoms, home.slot, job->cell, job->capacity, entry, job->staged_positions, NULL,
+                 NULL);
+  job->staged_fixed[entry] = tug_atoms_fixed(atoms, home.slot);
 }
 
-/* Writes one entry of the bias, and adds its part to the sums. The poison sum turns NaN if any
- * force is not finite, even one that is dropped. */
-TUG_INLINE void tug_master_add(const tug_master_job *job, int32_t entry, double *sums) {
+/* Writes one entry of the bias. The forces of the clients' lists also count in the sums here, of
+ * which the poison turns NaN if any force is not finite, even one that is dropped. */
+TUG_INLINE void tug_master_add(const tug_master_job *job, int32_t index, double *sums) {
+  int32_t entry = job->entries ? job->entries[index] : index;
   double force[3] = {0, 0, 0}, part[3], x[3], n[3];
+  const double none[3] = {0, 0, 0};
   for (int32_t i = job->first_pushes[entry]; i < job->first_pushes[entry + 1]; i++) {
     const tug_buffers *from = &job->clients[job->pushes[i].client];
     tug_planar_get(from->forces, from->counts[TUG_PUSH], job->pushes[i].place, part);
@@ -134,24 +118,25 @@ TUG_INLINE void tug_master_add(const tug_master_job *job, int32_t entry, double 
     for (int c = 0; c < 3; c++)
       force[c] += impulse * part[c];
   }
-  const tug_master_centers *centers = &job->centers;
-  for (int32_t i = centers->entry_offsets[entry]; i < centers->entry_offsets[entry + 1]; i++) {
-    tug_member member = centers->by_entry[i];
-    for (int c = 0; c < 3; c++)
-      force[c] += member.fraction * centers->forces[3 * member.center + c];
-  }
-  sums[TUG_SUM_POISON] += 0 * (force[0] + force[1] + force[2]);
   tug_home home = job->homes[entry];
   const tug_atoms *atoms = &job->sources[home.domain].atoms;
-  if (tug_atoms_fixed(atoms, home.slot))
-    force[0] = force[1] = force[2] = 0;
-  tug_planar_put(job->bias, job->capacity, entry, force);
-  tug_atoms_position(atoms, home.slot, job->cell, x, n);
-  for (int a = 0; a < 3; a++) {
-    sums[TUG_SUM_FORCE + a] += force[a];
-    for (int b = 0; b < 3; b++)
-      sums[TUG_SUM_VIRIAL + 3 * a + b] += force[a] * x[b];
+  bool fixed = tug_atoms_fixed(atoms, home.slot);
+  sums[TUG_SUM_POISON] += 0 * (force[0] + force[1] + force[2]);
+  if (!fixed && job->first_pushes[entry] < job->first_pushes[entry + 1]) {
+    tug_atoms_position(atoms, home.slot, job->cell, x, n);
+    for (int a = 0; a < 3; a++) {
+      sums[TUG_SUM_FORCE + a] += force[a];
+      for (int b = 0; b < 3; b++)
+        sums[TUG_SUM_VIRIAL + 3 * a + b] += force[a] * x[b];
+    }
   }
+  if (job->sum_forces) {
+    tug_planar_get(job->sum_forces, job->capacity, entry, part);
+    tug_planar_put(job->sum_forces, job->capacity, entry, none);
+    for (int c = 0; c < 3; c++)
+      force[c] += part[c];
+  }
+  tug_planar_put(job->bias, job->capacity, entry, fixed ? none : force);
 }
 
 #endif

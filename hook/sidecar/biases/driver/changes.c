@@ -180,11 +180,8 @@ static void report_each(tug_report *report, const char *name, const double *firs
 
 void tug_bias_describe(tug_client *client, tug_report *report) {
   const tug_driver *bias = client->self;
-  int64_t atoms = bias->springs.count;
-  for (int i = 0; i < bias->variables.sum_count; i++)
-    for (int g = 0; g < bias->variables.sums[i]->groups.count; g++)
-      atoms += bias->variables.sums[i]->groups.items[g].count;
-  tug_report_integer(report, "atoms", atoms);
+  tug_report_integer(report, "atoms",
+                     bias->springs.count + tug_variable_set_atom_count(&bias->variables));
   if (report->scene)
     tug_bias_describe_scene(bias, report);
   tug_bias_input now[TUG_MAX_LISTED];

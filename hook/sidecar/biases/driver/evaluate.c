@@ -52,7 +52,9 @@ static void change_from_last_step(tug_driver *bias, int64_t step) {
 static void advance_schedule(tug_driver *bias, int64_t step) {
   const tug_bias_state *kept = bias->kept;
   bool early = bias->type->change && bias->arrival.continues && !bias->arrival.restored;
-  bias->changed = kept->pending && tug_bias_has_change(bias, early ? kept->step : step);
+  bias->springs.waits = kept->pending && bias->springs.settled;
+  bias->changed =
+      kept->pending && !bias->springs.waits && tug_bias_has_change(bias, early ? kept->step : step);
   if (bias->changed && early)
     change_from_last_step(bias, step);
   for (int v = 0; v < bias->columns && bias->type->potential; v++)
@@ -79,8 +81,14 @@ static void aim_springs(tug_driver *bias, const tug_cell *cell, int64_t step) {
   for (int w = 0; w <= bias->changed; w++) {
     tug_bias_input *input = w ? bias->before_change.inputs : bias->now.inputs;
     input->springs = &springs->readings[w];
-    springs->wells[w] = bias->type->aim_springs(bias, input->parameters, cell, &springs->frame);
+    springs->wells[w] =
+        bias->type->aim_springs(bias, input->parameters, cell, &springs->springs.frame);
   }
+  const double *parameters = bias->kept->tracks->parameters;
+  tug_well first = bias->type->aim_springs(bias, parameters, cell, &springs->springs.frame);
+  double velocity = bias->type->scheduled & bias->type->positions ? parameters[TUG_VELOCITY] : 0;
+  springs->springs.walls = (tug_walls){first.lower, first.upper, velocity,
+                                       (double)bias->kept->origin, parameters[TUG_STEPS]};
 }
 
 static tug_status arrive(tug_driver *bias, const tug_evaluation *evaluation, const tug_cell *cell,

@@ -5,6 +5,7 @@
 /* A centre that is farther than this from where the state had it belongs to another run. The state
  * may be some steps old, and the rate is far above any thermal speed. */
 static const double MISFIT_ANGSTROM = 1, MISFIT_ANGSTROM_PER_STEP = 0.05;
+static const double MISFIT_VALUE = 0.2, MISFIT_SHARE = 0.05;
 
 /* A run that starts where the bias began repeats that beginning, and takes nothing from it. */
 static bool is_beginning(const tug_journal_row *row, int64_t step) {
@@ -134,14 +135,26 @@ static tug_status start_again(tug_driver *bias, const tug_journal_row *row,
   return begin_anew(bias, evaluation, cell, error);
 }
 
+/* A variable of many atoms has no centre to tell by, but its value changes little in a step. */
+static bool has_moved(tug_driver *bias, const tug_cell *cell) {
+  tug_variable_set *set = &bias->variables;
+  bool moved = tug_images_recover(set, bias->images, cell) > MISFIT_ANGSTROM;
+  tug_variable_set_evaluate(set);
+  for (int v = 0; (set->moment_count || set->pair_count) && v < set->output_count; v++) {
+    double last = bias->kept->tracks[v].value;
+    moved |= fabs(tug_wrap_value(set->outputs[v]->value - last, set->outputs[v]->traits.period)) >
+             MISFIT_VALUE + MISFIT_SHARE * fabs(last);
+  }
+  return moved;
+}
+
 /* No checkpoint that the bias has seen is that early. If the atoms are where they were, the script
  * has only reset its count, and the bias goes on under the new numbers. */
 static tug_status go_before_start(tug_driver *bias, const tug_evaluation *evaluation,
                                   const tug_cell *cell, tug_error *error) {
   tug_bias_state *kept = bias->kept;
   int64_t step = evaluation->start_step;
-  bool moved = tug_images_recover(&bias->variables, bias->images, cell) > MISFIT_ANGSTROM;
-  bool anew = moved && tug_bias_is_moving(bias);
+  bool anew = has_moved(bias, cell) && tug_bias_is_moving(bias);
   tug_note("%s%s: the step went back from %" PRId64 " to %" PRId64 ", before its first, so it %s",
            anew ? "warning: " : "", bias->client->label, kept->step, step,
            anew ? "starts anew" : "goes on under the new numbers");

@@ -172,7 +172,7 @@ tug_status tug_bias_create(tug_client *client, const tug_run *run, tug_error *er
       !s->start.count || isnan(s->start.items[0]) ? INT64_MAX : (int64_t)s->start.items[0];
   TUG_TRY((bias->type->create ? bias->type->create : tug_bias_add_variables)(bias, run, error));
   TUG_TRY(tug_variable_set_request(&bias->variables, &client->request.sums, error));
-  client->request.sums.pushes_centers = bias->type->potential;
+  client->request.sums.gives_slopes = bias->type->potential;
   bias->count = bias->springs.count ? 1 : bias->variables.output_count;
   bias->columns = bias->columns ? bias->columns : bias->count;
   TUG_TRY(make_state(bias, error));

@@ -58,6 +58,9 @@ static tug_status create(tug_client *client, const tug_run *run, tug_error *erro
   TUG_TRY(tug_stream_view_create(&self->view, s, run->structure, error));
   if (s->fit)
     TUG_TRY(tug_stream_fitting_create(&self->fitting, client, run, error));
+  client->observing.ids = self->view.needed;
+  client->observing.count = self->view.needed_count;
+  client->observing.wraps = self->view.wraps;
   if (!self->view.changing)
     tug_note("%s: %d atoms", client->label, self->view.count);
   if (!s->imd.forces || !run->run_control)

@@ -1,6 +1,10 @@
 #include "hook/sidecar/clients/stream/view.h"
 
 #include "hook/base/text.h"
+#include "hook/sidecar/clients/stream/needed.h"
+
+/* In floats. Starting another copy takes about as long as moving this many over the bus. */
+enum { WIDEST_COPIED_GAP = 32768 };
 
 static tug_status prepare_wrapping(tug_stream_view *view, const tug_wrap_settings *s,
                                    tug_error *error) {
@@ -40,7 +44,7 @@ tug_status tug_stream_view_create(tug_stream_view *view, const tug_stream_settin
                                   tug_structure *structure, tug_error *error) {
   view->structure = structure;
   view->wraps = settings->wrap.given;
-  view->points = malloc(3 * sizeof(double) * (size_t)structure->atom_count);
+  view->points = calloc((size_t)structure->atom_count, 3 * sizeof(double));
   if (!view->points)
     return TUG_NO_MEMORY(error);
   bool dynamic = false;
@@ -48,48 +52,93 @@ tug_status tug_stream_view_create(tug_stream_view *view, const tug_stream_settin
   TUG_TRY(dynamic
               ? prepare_changing(view, settings->select, error)
               : tug_select_strictly(settings->select, structure, &view->ids, &view->count, error));
-  return view->wraps ? prepare_wrapping(view, &settings->wrap, error) : TUG_OK;
+  if (view->wraps)
+    TUG_TRY(prepare_wrapping(view, &settings->wrap, error));
+  if (dynamic || settings->fit) /* a fit reads atoms of its own */
+    return TUG_OK;
+  TUG_TRY(tug_stream_find_needed(structure, view->ids, view->count, &view->wrapping, &view->needed,
+                                 &view->needed_count, error));
+  view->wrapping.selection = view->needed;
+  view->wrapping.selection_count = view->needed_count;
+  return TUG_OK;
+}
+
+static void release_copies(tug_stream_view *view) {
+  for (int i = 0; view->memory && i < 3; i++)
+    view->memory->release(view->downloads[i], true);
+  if (view->memory)
+    view->memory->release(view->spare, false);
+  view->downloads[0] = view->downloads[1] = view->downloads[2] = view->spare = NULL;
 }
 
 void tug_stream_view_destroy(tug_stream_view *view) {
   tug_pbc_destroy(view->plan);
-  for (int i = 0; i < 3; i++)
-    if (view->downloads[i])
-      view->memory->release(view->downloads[i], true);
+  release_copies(view);
   tug_selection_destroy(view->changing);
   free((void *)view->wrapping.center_selection);
   free(view->points);
   free(view->ids);
+  free(view->needed);
 }
 
+/* Copies the snapshot's spans of one array into `*copy`, which it allocates the first time. */
+static tug_status copy_spans(tug_stream_view *view, const tug_snapshot *snapshot, const float *from,
+                             bool to_host, float **copy, tug_error *error) {
+  const tug_memory *memory = snapshot->memory;
+  size_t all = (size_t)view->structure->atom_count;
+  if (!*copy)
+    TUG_TRY(memory->allocate(3 * sizeof(float) * all, to_host, (void **)copy, error));
+  size_t start = (size_t)snapshot->spans[0].first, end = start;
+  for (size_t c = 0; c < 3; c++)
+    for (int i = 0; i < snapshot->span_count; i++) {
+      size_t first = (size_t)snapshot->spans[i].first + c * all;
+      if (first - end > WIDEST_COPIED_GAP) {
+        TUG_TRY(memory->copy(*copy + start, from + start, sizeof(float) * (end - start),
+                             snapshot->stream, error));
+        start = first;
+      }
+      end = first + (size_t)snapshot->spans[i].count;
+    }
+  return memory->copy(*copy + start, from + start, sizeof(float) * (end - start), snapshot->stream,
+                      error);
+}
+
+/* It runs no kernel and no memset, since either would make the GPU switch between processes. */
 static tug_status fetch(tug_stream_view *view, tug_snapshot *snapshot, tug_error *error) {
-  if (snapshot->memory->space == TUG_HOST)
+  const tug_memory *memory = snapshot->memory;
+  if (memory->space == TUG_HOST && !snapshot->copy_first)
     return TUG_OK;
-  const tug_memory *memory = view->memory = snapshot->memory;
-  size_t bytes = 3 * sizeof(float) * (size_t)view->structure->atom_count;
   float **arrays[] = {&snapshot->positions, &snapshot->velocities, &snapshot->forces};
   for (int i = 0; i < 3; i++) {
     if (!*arrays[i])
       continue;
-    if (!view->downloads[i])
-      TUG_TRY(memory->allocate(bytes, true, (void **)&view->downloads[i], error));
-    TUG_TRY(memory->copy(view->downloads[i], *arrays[i], bytes, snapshot->stream, error));
+    TUG_TRY(copy_spans(view, snapshot, *arrays[i], true, &view->downloads[i], error));
     *arrays[i] = view->downloads[i];
   }
+  TUG_TRY(memory->finish(snapshot->stream, error));
   snapshot->memory = &tug_host_memory;
-  return memory->finish(snapshot->stream, error);
+  snapshot->stream = NULL;
+  snapshot->copy_first = false;
+  return TUG_OK;
 }
 
+/* Atoms that are not needed stay at the origin, whether or not the frame happens to hold them. */
 static const double *as_points(tug_stream_view *view, const float *planar) {
-  size_t count = (size_t)view->structure->atom_count;
-  for (size_t j = 0; j < count; j++)
+  size_t all = (size_t)view->structure->atom_count;
+  for (size_t j = 0; j < (view->needed ? (size_t)view->needed_count : all); j++) {
+    size_t id = view->needed ? (size_t)view->needed[j] : j;
     for (size_t c = 0; c < 3; c++)
-      view->points[3 * j + c] = planar[j + c * count];
+      view->points[3 * id + c] = planar[id + c * all];
+  }
   return view->points;
 }
 
 static tug_status wrap(tug_stream_view *view, const tug_snapshot *snapshot, tug_error *error) {
-  if (!view->plan) {
+  /* A change of clients can change the frames' path. */
+  if (!view->plan || view->plan_space != snapshot->memory->space) {
+    tug_pbc_destroy(view->plan);
+    view->plan = NULL;
+    view->plan_space = snapshot->memory->space;
     tug_snapshot host = *snapshot;
     TUG_TRY(fetch(view, &host, error));
     TUG_TRY(tug_wrapping_plan(&view->wrapping, view->structure, as_points(view, host.positions),
@@ -101,6 +150,18 @@ static tug_status wrap(tug_stream_view *view, const tug_snapshot *snapshot, tug_
 }
 
 tug_status tug_stream_view_take(tug_stream_view *view, tug_snapshot *snapshot, tug_error *error) {
+  /* A change of clients can move the ring to another space. */
+  if (view->memory != snapshot->memory)
+    release_copies(view);
+  view->memory = snapshot->memory;
+  if (snapshot->copy_first) {
+    TUG_TRY(fetch(view, snapshot, error));
+  } else if (view->wrapping.to_origin) {
+    /* If this sidecar dies now, its successor takes the same frame from the ring. A second wrapping
+     * does no harm, but a second move to the origin would. */
+    TUG_TRY(copy_spans(view, snapshot, snapshot->positions, false, &view->spare, error));
+    snapshot->positions = view->spare;
+  }
   if (view->wraps)
     TUG_TRY(wrap(view, snapshot, error));
   TUG_TRY(fetch(view, snapshot, error));

@@ -1,5 +1,5 @@
-/* What a stream shows of a frame. It wraps in place, on the GPU if that is where the frame is, then
- * brings it to the host and selects. */
+/* What a stream shows of a frame. It brings the frame to the host and wraps it, or else wraps it in
+ * place on the GPU and then brings it. Last, it selects. */
 #ifndef TUG_CLIENTS_STREAM_VIEW_H
 #define TUG_CLIENTS_STREAM_VIEW_H
 
@@ -12,11 +12,14 @@ typedef struct tug_stream_view {
   tug_structure *structure;
   tug_selection *changing; /* NULL if the selection does not depend on positions */
   int32_t *ids, count;
+  int32_t *needed, needed_count; /* the atoms on which those depend; NULL for all */
   bool wraps;
   tug_wrapping wrapping;
   tug_pbc *plan;
+  tug_space plan_space;
   const tug_memory *memory;
   float *downloads[3]; /* of positions, velocities and forces */
+  float *spare;        /* positions in the ring's space, for a move to the origin */
   double *points;      /* a frame as selections take it */
 } tug_stream_view;
 

@@ -35,7 +35,7 @@ static tug_status create(tug_client *client, const tug_run *run, tug_error *erro
   TUG_TRY(tug_groups_complete(&self->sums.groups, run->structure, run->whole, error));
   self->sum_list[0] = &self->sums;
   client->request.sums =
-      (tug_sums){.centers = self->sum_list, .center_set_count = 1, .pushes_centers = true};
+      (tug_sums){.centers = self->sum_list, .center_set_count = 1, .gives_slopes = true};
   client->state = (tug_state){&self->state, sizeof self->state, .identity = TUG_DRAG_IDENTITY};
   return TUG_OK;
 }

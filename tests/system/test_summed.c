@@ -1,6 +1,7 @@
-/* Large groups in a mailbox, whose mass centres are summed inside the engine. */
+/* Sums that the engine works out for a mailbox. */
 #include "tests/system/pull.h"
 
+#include <math.h>
 #include <signal.h>
 #include <string.h>
 
@@ -107,10 +108,77 @@ static void an_atom_in_no_domain_stops_the_bias(void **state) {
   assert_says(read_text(pulling.err), "hold 599 of the 600 listed atoms");
 }
 
+static const char EVERY_SUM[] =
+    "variables:\n  rg: {type: gyration, select: index 0 to 899}\n"
+    "  wet: {type: coordination, select: index 0 to 19, with: name A, r0: 1, cutoff: 2}\n"
+    "  d: {type: distance, groups: [index 0 to 299, index 600 to 899]}\n"
+    "clients:\n- {type: harmonic, variables: [rg, wet, d], k: [9, 1e-4, 2], target: 1, velocity: "
+    "0.01}\n- {type: position, select: name B, k: 2, scale: true}\n"
+    "- {type: wall, select: name C, each: true, direction: [0, 0, 1], k: 3, upper: 6}";
+
+/* The engine re-sorts its atoms, and its barostat tries a cell and then takes it. */
+static void record_run(const char *pair, int64_t killed_at, double (*record)[3]) {
+  engine = (toy){.layout = TOY_OPENMM, .count = 1200, .wait_s = 60};
+  toy_start(&engine);
+  sidecar pulling = sidecar_spawn("%s%s", pair, EVERY_SUM);
+  for (int64_t step = 0; step < 8; step++, toy_move(&engine), toy_shuffle(&engine)) {
+    if (step == killed_at) {
+      sidecar_end(&pulling, SIGKILL);
+      pulling = sidecar_spawn("%s%s", pair, EVERY_SUM);
+    }
+    for (int i = 0; i < 9; i++)
+      engine.cell[i] *= 1.001;
+    engine.slow = step % 2;
+    assert_ok(toy_evaluate(&engine, step, TUG_STEP_TRIAL | TUG_STEP_ENERGY_ONLY));
+    assert_ok(toy_evaluate(&engine, step, 0));
+    memcpy(*record++, (double[]){engine.result.energy, engine.result.virial[1], 0}, sizeof *record);
+    for (int32_t id = 0; id < engine.count; id++)
+      memcpy(*record++, engine.atoms[id].bias, sizeof *record);
+  }
+  assert_int_equal(count_of(read_text(pulling.err), "the engine sums"), !!strstr(pair, "mailbox"));
+  toy_stop(&engine);
+  assert_int_equal(sidecar_end(&pulling, 0), 0);
+}
+
+static void every_placement_gives_the_same_bits_through_a_kill(void **state) {
+  enum { ROWS = 8 * 1201 };
+  static double unbroken[ROWS][3], killed[ROWS][3];
+  if (!unbroken[0][0])
+    record_run(pairs[3], -1, unbroken);
+  record_run(PAIR(state), 4, killed);
+  assert_true(fabs(unbroken[ROWS - 2][0]) > 1e-3);
+  for (int i = 0; i < 3 * ROWS; i++)
+    assert_close(killed[i / 3][i % 3], unbroken[i / 3][i % 3], 0);
+}
+
+/* The engine has its own copy of the walls, which a change must replace. */
+static void a_change_reaches_the_engine_s_springs(void **state) {
+  (void)state;
+  engine = (toy){.count = 600, .wait_s = 60};
+  toy_start(&engine);
+  sidecar holding = sidecar_spawn(
+      "%sclients: [{type: wall, select: all, each: true, direction: [0, 0, 1], k: 3, upper: 9}]",
+      MAILBOX);
+  engine.atoms[5].x[2] = 8.5;
+  assert_ok(toy_run_ahead(&engine, 0, 3));
+  assert_close(engine.result.energy, 0, 0);
+  sidecar_order("set toy wall upper=8 k=4", 0);
+  assert_ok(toy_run_ahead(&engine, 3, 2));
+  assert_ok(toy_evaluate(&engine, 5, 0));
+  assert_ok(toy_run_ahead(&engine, 6, 100));
+  assert_close(engine.atoms[5].bias[2], 100 * -4 * 0.5, 1e-9);
+  toy_stop(&engine);
+  assert_int_equal(sidecar_end(&holding, 0), 0);
+  assert_says(read_text(holding.err), "sums 1 set of springs");
+  assert_close(sidecar_number_after(&holding, "the work is "), 4 * 0.25 / 2, 1e-9);
+}
+
 int main(int argc, char **argv) {
   harness_start(argc, argv);
   const struct CMUnitTest tests[] = {ONCE(overlapping_groups_with_fixed_atoms_get_their_shares),
                                      ONCE(a_pull_survives_its_sidecar_and_a_step_back),
-                                     ONCE(an_atom_in_no_domain_stops_the_bias)};
+                                     ONCE(an_atom_in_no_domain_stops_the_bias),
+                                     EACH_PAIR(every_placement_gives_the_same_bits_through_a_kill),
+                                     ONCE(a_change_reaches_the_engine_s_springs)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
