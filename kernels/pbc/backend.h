@@ -19,7 +19,7 @@ typedef struct tug_pbc_backend {
   /* A copy of `host`, or zeros if it is NULL. Blocks. */
   tug_status (*allocate)(const void *host, size_t bytes, void **memory, tug_error *error);
   void (*release)(void *memory);
-  tug_status (*scan_bytes)(int32_t arc_count, size_t *bytes, tug_error *error);
+  tug_status (*scan_bytes)(int32_t tile_count, size_t *bytes, tug_error *error);
   /* Inverts `ids`. One that is out of range is passed over, so `slots` always stays in range. */
   tug_status (*find_slots)(tug_queue queue, const tug_array *ids, int32_t count, int32_t *slots,
                            tug_error *error);

@@ -214,20 +214,27 @@ VECTORISED static void move_large(const tug_pass *pass, const tug_large_compound
                                   int32_t compound) {
   const bool single = is_single(&pass->positions);
   const int32_t start = large->starts[compound], end = large->starts[compound + 1];
-  tug_packed_images sum = 0;
-  for (int32_t arc = 2 * start; arc < 2 * end; arc++)
-    large->images[arc] = sum += tug_arc_images(pass, single, large->arcs[arc]);
-  if (pass->action != TUG_STAY) {
-    double root[3];
-    int64_t moments[3] = {0};
-    tug_large_root(pass, single, large, compound, root);
-    for (int32_t entry = start; entry < end; entry++)
-      tug_large_weigh(pass, single, large, entry, root, moments);
-    memcpy(large->sums + 3 * (size_t)compound, moments, sizeof moments);
-    tug_large_place(pass, single, large, compound);
+  int64_t sums[TUG_LARGE_SUMS] = {0};
+  double x[3];
+  for (int32_t entry = start; entry < end; entry++) {
+    tug_bond_load(pass, single, (tug_arc){large->parents[entry], large->ids[entry]}, x);
+    tug_bond_weigh(&pass->lattice, x, large->weights[entry], sums);
   }
-  for (int32_t entry = start; pass->action != TUG_MEASURE && entry < end; entry++)
-    tug_large_move(pass, single, large, entry);
+  const tug_large_move move = tug_large_place(pass, single, large, compound, sums);
+  if (pass->action == TUG_MEASURE || tug_large_stays(pass, &move))
+    return;
+  tug_packed_images sum = 0;
+  for (int32_t arc = 2 * start; move.broken && arc < 2 * end; arc++) {
+    tug_bond_load(pass, single, large->arcs[arc], x);
+    large->images[arc] = sum += tug_arc_images(&pass->lattice, large->arcs[arc], x);
+  }
+  for (int32_t entry = start; entry < end; entry++)
+    if (large->ids[entry] >= 0) {
+      const int32_t slot = tug_pass_slot(pass, large->ids[entry]);
+      tug_slot_load(&pass->positions, single, slot, x);
+      tug_large_store(pass, single, &move.placement, slot, x,
+                      move.broken ? large->images[large->arrivals[entry]] : 0);
+    }
 }
 
 static int64_t rough_atom_count(const tug_layout *layout) {
@@ -271,8 +278,8 @@ static tug_status allocate(const void *host, size_t bytes, void **memory, tug_er
   return TUG_OK;
 }
 
-static tug_status scan_bytes(int32_t arc_count, size_t *bytes, tug_error *error) {
-  (void)arc_count, (void)error;
+static tug_status scan_bytes(int32_t tile_count, size_t *bytes, tug_error *error) {
+  (void)tile_count, (void)error;
   *bytes = 0;
   return TUG_OK;
 }

@@ -2,12 +2,14 @@
  * written once. */
 #include "kernels/pbc/cuda.h"
 
-#include <cub/warp/warp_reduce.cuh>
-
 namespace {
 
-constexpr int WARP = 32, ATOM_THREADS = 128, TILE_THREADS = 128;
-constexpr int MOST_ATOMS_FOR_A_THREAD = 32; /* a compound with more gets a warp */
+constexpr int WARP_BITS = 5, WARP = 1 << WARP_BITS, ATOM_THREADS = 128, TILE_THREADS = 128;
+constexpr int EACH = TUG_TILE_ATOMS / TILE_THREADS;
+static_assert(EACH * TILE_THREADS == TUG_TILE_ATOMS);
+
+/* A tile of so many compounds has small ones, such as waters, and a thread for each is quickest. */
+constexpr int LEAST_COMPOUNDS_BY_THREAD = 64;
 
 /* Caps the registers, so that enough tiles are loading at any time. Turing holds only eight. */
 #if __CUDA_ARCH__ >= 800
@@ -50,91 +52,131 @@ __device__ __forceinline__ void walk_by_thread(const tug_pass &pass, tug_action 
     tug_tile_move(&pass, &placement, &tile, atom);
 }
 
-/* Adds to each lane's images those of its ancestors in the warp, doubling the reach each round.
- * `ancestor` is a lane, or negative. */
-__device__ void add_ancestors(int ancestor, int32_t images[3]) {
-  if (!__any_sync(~0U, images[0] | images[1] | images[2]))
-    return;
-  while (__any_sync(~0U, ancestor >= 0)) {
-    for (int c = 0; c < 3; c++) {
-      int32_t more = __shfl_sync(~0U, images[c], ancestor % WARP);
-      images[c] = tug_images_sum(images[c], ancestor >= 0 ? more : 0);
-    }
-    int next = __shfl_sync(~0U, ancestor, ancestor % WARP);
-    ancestor = ancestor >= 0 ? next : -1;
-  }
+/* The start of the compound that has this place in the tile. */
+__device__ int find_start(const uint16_t *starts, int count, int place) {
+  int low = 0;
+  for (int half = count / 2; half; count -= half, half = count / 2)
+    low += starts[low + half] <= place ? half : 0;
+  return starts[low];
 }
 
-/* As walk_by_thread, with an edge for each lane of a warp. */
-__device__ __forceinline__ void walk_by_warp(const tug_pass &pass, tug_action action,
-                                             const double center[3], int32_t point, int start,
-                                             tug_tile_data &tile) {
-  using reduce = cub::WarpReduce<int64_t>;
-  __shared__ reduce::TempStorage storage[TILE_THREADS / WARP];
-  const int lane = (int)threadIdx.x % WARP, size = tug_tile_size(&tile, start);
-  double root[3] = {tile.x[0][start], tile.x[1][start], tile.x[2][start]};
-  int64_t moment[3] = {0, 0, 0};
-  if (lane == 0)
-    tug_tile_root(&tile, start, root);
-  for (int first = 1; first < size; first += WARP) {
-    const int edge = min(first + lane, size - 1), child = tug_tile_atom(&tile, start, edge);
-    const int parent_edge = tile.edges[start + edge].to.parent_edge;
-    const int parent = tug_tile_atom(&tile, start, parent_edge);
+/* Gives each atom its images relative to its root, with a thread for each bond. If any is broken,
+ * each atom adds the images of its ancestors, doubling its reach each round. Returns whether so. */
+__device__ __forceinline__ bool join_by_block(const tug_lattice &lattice, const tug_tile &tile,
+                                              const uint16_t *starts, tug_tile_data &data) {
+  __shared__ int16_t ancestors[TUG_TILE_ATOMS];
+  bool broken = false;
+#pragma unroll
+  for (int k = 0; k < EACH; k++) {
+    const int place = (int)threadIdx.x + k * TILE_THREADS;
+    if (place >= tile.entry_count)
+      break;
+    const int start = find_start(starts, tile.compound_count, place);
+    const int child = tug_tile_atom(&data, start, place - start);
+    const int parent = tug_tile_atom(&data, start, data.edges[place].to.parent_edge);
     int32_t images[3];
-    tug_tile_bond(&pass.lattice, &tile, child, parent, images);
-    __syncwarp();
-    for (int c = 0; parent_edge < first && c < 3; c++)
-      images[c] = tug_images_sum(images[c], tile.n[c][parent]);
-    add_ancestors(parent_edge - first, images);
-    if (first + lane < size)
-      tug_tile_set_images(&pass.lattice, action != TUG_STAY, &tile, child, images, root, moment);
+    tug_tile_bond(&lattice, &data, child, parent, images);
+    for (int c = 0; c < 3; c++)
+      data.n[c][child] = images[c];
+    ancestors[child] = (int16_t)parent;
+    broken |= (images[0] | images[1] | images[2]) != 0;
   }
-  if (action == TUG_STAY)
+  if (!__syncthreads_or(broken))
+    return false;
+  for (bool goes_on = true; goes_on; goes_on = __syncthreads_or(goes_on)) {
+    int32_t more[EACH][3];
+    int16_t next[EACH];
+    goes_on = false;
+#pragma unroll
+    for (int k = 0; k < EACH; k++)
+      if (const int atom = (int)threadIdx.x + k * TILE_THREADS; atom < tile.entry_count) {
+        const int ancestor = ancestors[atom];
+        next[k] = ancestors[ancestor];
+        goes_on |= next[k] != ancestor;
+        for (int c = 0; c < 3; c++)
+          more[k][c] = data.n[c][ancestor];
+      }
+    __syncthreads();
+#pragma unroll
+    for (int k = 0; k < EACH; k++)
+      if (const int atom = (int)threadIdx.x + k * TILE_THREADS; atom < tile.entry_count) {
+        ancestors[atom] = next[k];
+        for (int c = 0; (more[k][0] | more[k][1] | more[k][2]) && c < 3; c++)
+          data.n[c][atom] = tug_images_sum(data.n[c][atom], more[k][c]);
+      }
+  }
+  return true;
+}
+
+/* Places and moves the joined compounds, each with as many lanes of a warp as there are to spare.
+ */
+__device__ __forceinline__ void place_by_lanes(const tug_pass &pass, tug_action action,
+                                               const double center[3], const tug_tile &tile,
+                                               const uint16_t *starts, bool broken,
+                                               tug_tile_data &data) {
+  const int bits = min(31 - __clz(TILE_THREADS / tile.compound_count), WARP_BITS),
+            group = 1 << bits;
+  const int thread = (int)threadIdx.x, compound = thread >> bits, lane = thread & (group - 1);
+  if ((thread & -WARP) >> bits >= tile.compound_count)
     return;
+  const bool has_one = compound < tile.compound_count;
+  const int start = has_one ? starts[compound] : 0;
+  const int end = has_one ? start + tug_tile_size(&data, start) : 0;
+  double p[3] = {0, 0, 0};
+  for (int c = 0; has_one && c < 3; c++)
+    p[c] = data.x[c][start];
+  int64_t moment[3] = {0, 0, 0};
+#pragma unroll 2
+  for (int atom = start + lane; atom < end; atom += group) {
+    int32_t images[3] = {0, 0, 0};
+    for (int c = 0; broken && c < 3; c++)
+      images[c] = data.n[c][atom];
+    tug_tile_weigh(&pass.lattice, &data, atom, images, p, moment);
+  }
   for (int64_t &part : moment)
-    part = reduce(storage[threadIdx.x / WARP]).Sum(part);
+    part = tug_add_lanes(part, group);
   tug_placement placement = {};
-  if (lane == 0) {
-    tug_moment_center(moment, root);
-    tug_point_place(&pass, action, center, point, root, &placement);
+  if (has_one && lane == 0) {
+    tug_moment_center(moment, p);
+    tug_point_place(&pass, action, center, tile.first_compound + compound, p, &placement);
   }
   if (action == TUG_MEASURE)
     return;
   for (int c = 0; c < 3; c++) {
-    placement.n[c] = __shfl_sync(~0U, placement.n[c], 0);
-    placement.offset[c] = __shfl_sync(~0U, placement.offset[c], 0);
+    placement.n[c] = __shfl_sync(~0U, placement.n[c], 0, group);
+    if (pass.translates)
+      placement.offset[c] = __shfl_sync(~0U, placement.offset[c], 0, group);
   }
   __syncwarp();
-  for (int atom = start + lane; atom < start + size; atom += WARP)
-    tug_tile_move(&pass, &placement, &tile, atom);
+  for (int atom = start + lane; atom < end; atom += group)
+    tug_tile_move(&pass, &placement, &data, atom);
 }
 
 template <bool single, tug_action action>
 __global__ void __launch_bounds__(TILE_THREADS, TILE_BLOCKS)
     move_tiles(const __grid_constant__ tug_pass pass, const tug_small_compounds small) {
-  constexpr int each = TUG_TILE_ATOMS / TILE_THREADS;
-  static_assert(each * TILE_THREADS == TUG_TILE_ATOMS);
   __shared__ tug_tile_data data;
+  __shared__ uint16_t starts[TILE_THREADS];
   const tug_tile tile = small.tiles[blockIdx.x];
   const int thread = (int)threadIdx.x;
 
   /* Threads past the end read the last entry again, because loads under a condition would be issued
    * one after another. */
-  int32_t entries[each], slots[each];
-  bool moves[each];
+  int32_t entries[EACH], slots[EACH];
+  bool moves[EACH];
 #pragma unroll
-  for (int k = 0; k < each; k++) {
+  for (int k = 0; k < EACH; k++) {
     int place = min(thread + k * TILE_THREADS, tile.entry_count - 1);
     entries[k] = tile.first_entry + place;
     int32_t id = tile.first_id >= 0 ? tile.first_id + place : small.ids[entries[k]];
     moves[k] = id >= 0 && place == thread + k * TILE_THREADS;
     slots[k] = tug_pass_slot(&pass, tug_plain_id(id));
   }
-  double x[each][3], center[3];
-  float weights[each];
-  uint16_t edges[each];
+  double x[EACH][3], center[3];
+  float weights[EACH];
+  uint16_t edges[EACH];
 #pragma unroll
-  for (int k = 0; k < each; k++) {
+  for (int k = 0; k < EACH; k++) {
     tug_slot_load(&pass.positions, single, slots[k], x[k]);
     edges[k] = small.edges[entries[k]].aligned;
     weights[k] = action == TUG_STAY ? 0 : small.weights[entries[k]];
@@ -142,7 +184,7 @@ __global__ void __launch_bounds__(TILE_THREADS, TILE_BLOCKS)
   int start = small.starts[tile.first_compound + min(thread, tile.compound_count - 1)];
   tug_pass_center(&pass, center);
 #pragma unroll
-  for (int k = 0; k < each; k++) {
+  for (int k = 0; k < EACH; k++) {
     int place = thread + k * TILE_THREADS;
     for (int c = 0; c < 3; c++)
       data.x[c][place] = x[k][c];
@@ -150,29 +192,24 @@ __global__ void __launch_bounds__(TILE_THREADS, TILE_BLOCKS)
     if (action != TUG_STAY)
       data.weights[place] = weights[k];
   }
+  starts[thread] = (uint16_t)start;
   __syncthreads();
 
-  bool any_wide = false;
-  for (int compound = thread; compound < tile.compound_count; compound += TILE_THREADS) {
-    if (compound != thread)
-      start = small.starts[tile.first_compound + compound];
-    if (tug_tile_size(&data, start) > MOST_ATOMS_FOR_A_THREAD)
-      any_wide = true;
-    else
+  if (tile.compound_count >= LEAST_COMPOUNDS_BY_THREAD) {
+    for (int compound = thread; compound < tile.compound_count; compound += TILE_THREADS) {
+      if (compound != thread)
+        start = small.starts[tile.first_compound + compound];
       walk_by_thread(pass, action, center, tile.first_compound + compound, start, data);
-  }
-  if (__syncthreads_or(any_wide)) {
-    for (int compound = thread / WARP; compound < tile.compound_count;
-         compound += TILE_THREADS / WARP) {
-      start = small.starts[tile.first_compound + compound];
-      if (tug_tile_size(&data, start) > MOST_ATOMS_FOR_A_THREAD)
-        walk_by_warp(pass, action, center, tile.first_compound + compound, start, data);
     }
-    __syncthreads();
+  } else {
+    const bool broken = join_by_block(pass.lattice, tile, starts, data);
+    if (action != TUG_STAY)
+      place_by_lanes(pass, action, center, tile, starts, broken, data);
   }
+  __syncthreads();
 
 #pragma unroll
-  for (int k = 0; k < each; k++)
+  for (int k = 0; k < EACH; k++)
     if (action != TUG_MEASURE && moves[k])
       tug_tile_store(&pass, single, &data, thread + k * TILE_THREADS, slots[k]);
 }

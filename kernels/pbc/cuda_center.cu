@@ -1,6 +1,7 @@
 /* The centre of mass of the centre selection on the GPU: one kernel for the reference, one for the
  * sum. */
 #include "kernels/pbc/cuda.h"
+#include "kernels/pbc/nearest.cuh"
 
 #include <algorithm>
 #include <cub/block/block_reduce.cuh>
@@ -60,10 +61,33 @@ __global__ void __launch_bounds__(TUG_SAMPLES)
     tug_candidates_choose(&pass, single, &gathering);
 }
 
-template <bool single, bool remembers>
+/* As tug_piece_weigh, for a piece that is not followed over time. */
+__device__ void weigh_quickly(const tug_lattice &lattice, const tug_quick_lattice &quick,
+                              const tug_quick_lattice::face *faces, const double reference[3],
+                              const double p[3], double weight, int64_t sum[3]) {
+  double d[3] = {p[0] - reference[0], p[1] - reference[1], p[2] - reference[2]}, n[3];
+  if (!quick.find(faces, d, n)) {
+    double nearest[3] = {d[0], d[1], d[2]};
+    tug_lattice_nearest(&lattice, nearest, n);
+  }
+  tug_images_add(&lattice.cell, n, d);
+  for (int c = 0; c < 3; c++)
+    sum[c] += tug_fixed_term(weight, d[c]);
+}
+
+enum class image_search { in_doubles, in_floats, from_frame_before };
+
+template <bool single, image_search search>
 __global__ void __launch_bounds__(SUM_THREADS)
     weigh_pieces(const __grid_constant__ tug_pass pass,
-                 const __grid_constant__ tug_gathering gathering, double *copy) {
+                 const __grid_constant__ tug_gathering gathering,
+                 const __grid_constant__ tug_quick_lattice quick, double *copy) {
+  __shared__ tug_quick_lattice::face faces[TUG_FACE_PAIRS];
+  if constexpr (search == image_search::in_floats) {
+    if (threadIdx.x < TUG_FACE_PAIRS)
+      faces[threadIdx.x] = quick.faces[threadIdx.x];
+    __syncthreads();
+  }
   using reduce = cub::BlockReduce<sums<3>, SUM_THREADS>;
   __shared__ reduce::TempStorage storage;
   constexpr int span = SUM_THREADS * PIECES_EACH;
@@ -84,10 +108,16 @@ __global__ void __launch_bounds__(SUM_THREADS)
     for (int k = 0; k < PIECES_EACH; k++)
       tug_slot_load(&gathering.points, single, slots[k], p[k]);
 #pragma unroll
-    for (int k = 0; k < PIECES_EACH; k++)
-      if (first + k * SUM_THREADS < gathering.count)
-        tug_piece_weigh(&pass, remembers, &gathering, first + k * SUM_THREADS, reference, p[k],
-                        weights[k], sum.part);
+    for (int k = 0; k < PIECES_EACH; k++) {
+      const int32_t piece = first + k * SUM_THREADS;
+      if (piece >= gathering.count)
+        break;
+      if constexpr (search == image_search::in_floats)
+        weigh_quickly(pass.lattice, quick, faces, reference, p[k], weights[k], sum.part);
+      else
+        tug_piece_weigh(&pass, search == image_search::from_frame_before, &gathering, piece,
+                        reference, p[k], weights[k], sum.part);
+    }
   }
   sum = reduce(storage).Sum(sum);
   if (threadIdx.x != 0)
@@ -105,9 +135,10 @@ void launch(cudaStream_t stream, const tug_pass &pass, const tug_gathering &gath
     seek_reference<single><<<TUG_STARTS, TUG_SAMPLES, 0, stream>>>(pass, gathering);
   unsigned blocks =
       std::min(tug_blocks_for(gathering.count, SUM_THREADS * PIECES_EACH), MOST_SUM_BLOCKS);
-  auto weigh =
-      gathering.unwrapped.axis[0] ? weigh_pieces<single, true> : weigh_pieces<single, false>;
-  weigh<<<blocks, SUM_THREADS, 0, stream>>>(pass, gathering, copy);
+  auto weigh = gathering.unwrapped.axis[0] ? weigh_pieces<single, image_search::from_frame_before>
+               : pass.lattice.skewed       ? weigh_pieces<single, image_search::in_floats>
+                                           : weigh_pieces<single, image_search::in_doubles>;
+  weigh<<<blocks, SUM_THREADS, 0, stream>>>(pass, gathering, tug_quick_lattice(pass.lattice), copy);
 }
 
 } // namespace

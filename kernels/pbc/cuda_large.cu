@@ -1,88 +1,180 @@
+/* Large compounds on the GPU, with a warp for each tile. One that is whole already is read twice
+ * and written once. */
 #include "kernels/pbc/cuda.h"
 
 #include <cub/device/device_scan.cuh>
-#include <cub/warp/warp_reduce.cuh>
+#include <cub/warp/warp_scan.cuh>
 
 namespace {
 
-constexpr int THREADS = 128, WARP = 32;
+constexpr int THREADS = 128, WARP = 32, WARPS = THREADS / WARP;
+/* A lane has so many loads in flight. Past a tile's end it reads the last entry again, because
+ * loads under a condition would be issued one after another. */
+constexpr int EACH = 4, ROUND = EACH * WARP;
 
 /* An Euler tour ends where it began, so each compound's arcs add up to zero, and one scan over all
  * compounds needs no reset between them. */
 cudaError_t scan(void *memory, size_t &bytes, tug_packed_images *images, int32_t count,
                  cudaStream_t stream) {
-  return cub::DeviceScan::InclusiveSum(memory, bytes, images, images, count, stream);
+  return cub::DeviceScan::ExclusiveSum(memory, bytes, images, images, count, stream);
 }
 
-__device__ int32_t thread_index() {
-  return (int32_t)(blockIdx.x * THREADS + threadIdx.x);
+__device__ int lane() {
+  return (int)threadIdx.x % WARP;
+}
+
+__device__ int32_t tile_index() {
+  return (int32_t)(blockIdx.x * WARPS + threadIdx.x / WARP);
+}
+
+__device__ int32_t id_at(const tug_large_compounds &large, const tug_tile &tile, int place) {
+  return tile.first_id >= 0 ? tile.first_id + place : large.ids[tile.first_entry + place];
 }
 
 template <bool single>
-__global__ void measure_arcs(const __grid_constant__ tug_pass pass,
-                             const __grid_constant__ tug_large_compounds large) {
-  int32_t arc = thread_index();
-  if (arc < 2 * large.entry_count)
-    large.images[arc] = tug_arc_images(&pass, single, large.arcs[arc]);
-}
-
-/* A large compound is wider than a warp, so a warp meets at most two. */
-template <bool single>
-__global__ void weigh(const __grid_constant__ tug_pass pass,
-                      const __grid_constant__ tug_large_compounds large) {
-  using reduce = cub::WarpReduce<int64_t>;
-  __shared__ reduce::TempStorage storage[THREADS / WARP];
-  int32_t entry = min(thread_index(), large.entry_count - 1), owner = large.owners[entry];
-  int64_t term[3] = {0, 0, 0};
-  if (thread_index() < large.entry_count) {
-    double root[3];
-    tug_large_root(&pass, single, &large, owner, root);
-    tug_large_weigh(&pass, single, &large, entry, root, term);
+__global__ void __launch_bounds__(THREADS)
+    weigh(const __grid_constant__ tug_pass pass,
+          const __grid_constant__ tug_large_compounds large) {
+  if (tile_index() >= large.tile_count)
+    return;
+  const tug_tile tile = large.tiles[tile_index()];
+  int64_t sums[TUG_LARGE_SUMS] = {};
+  for (int first = lane(); first < tile.entry_count; first += ROUND) {
+    tug_arc arcs[EACH];
+    float weights[EACH];
+    double bonds[EACH][3];
+#pragma unroll
+    for (int k = 0; k < EACH; k++) {
+      const int place = min(first + k * WARP, tile.entry_count - 1);
+      arcs[k] = {large.parents[tile.first_entry + place], id_at(large, tile, place)};
+      weights[k] = large.weights[tile.first_entry + place];
+    }
+#pragma unroll
+    for (int k = 0; k < EACH; k++)
+      tug_bond_load(&pass, single, arcs[k], bonds[k]);
+#pragma unroll
+    for (int k = 0; k < EACH; k++)
+      if (first + k * WARP < tile.entry_count)
+        tug_bond_weigh(&pass.lattice, bonds[k], weights[k], sums);
   }
-  bool head = __shfl_up_sync(~0U, owner, 1) != owner || threadIdx.x % WARP == 0;
-  for (int c = 0; c < 3; c++) {
-    int64_t sum = reduce(storage[threadIdx.x / WARP]).HeadSegmentedSum(term[c], head);
-    if (head)
-      atomicAdd((unsigned long long *)&large.sums[3 * owner + c], (unsigned long long)sum);
-    __syncwarp();
+  /* One instruction adds all four, since a compound's tiles contend for them. */
+  int64_t mine = 0;
+#pragma unroll
+  for (int i = 0; i < TUG_LARGE_SUMS; i++) {
+    const int64_t total = tug_add_lanes(sums[i], WARP);
+    mine = lane() == i ? total : mine;
   }
+  if (mine)
+    atomicAdd((unsigned long long *)&large.sums[tile.first_compound][lane()],
+              (unsigned long long)mine);
 }
 
 template <bool single>
 __global__ void place(const __grid_constant__ tug_pass pass,
                       const __grid_constant__ tug_large_compounds large) {
-  if (thread_index() < large.count)
-    tug_large_place(&pass, single, &large, thread_index());
+  const int32_t compound = (int32_t)(blockIdx.x * THREADS + threadIdx.x);
+  if (compound >= large.count)
+    return;
+  large.moves[compound] = tug_large_place(&pass, single, &large, compound, large.sums[compound]);
+  for (int64_t &sum : large.sums[compound])
+    sum = 0;
+}
+
+/* The running sum within a tile's share of the arcs, which is two for each entry. */
+template <bool single>
+__global__ void __launch_bounds__(THREADS)
+    walk(const __grid_constant__ tug_pass pass, const __grid_constant__ tug_large_compounds large) {
+  using warp_scan = cub::WarpScan<tug_packed_images>;
+  __shared__ warp_scan::TempStorage storage[WARPS];
+  if (tile_index() >= large.tile_count)
+    return;
+  const tug_tile tile = large.tiles[tile_index()];
+  const int32_t begin = 2 * tile.first_entry;
+  const int32_t end = large.moves[tile.first_compound].broken ? begin + 2 * tile.entry_count : 0;
+  tug_packed_images before = 0;
+  for (int32_t first = begin + lane(); first - lane() < end; first += ROUND) {
+    tug_arc arcs[EACH];
+    double bonds[EACH][3];
+#pragma unroll
+    for (int k = 0; k < EACH; k++)
+      arcs[k] = large.arcs[min(first + k * WARP, end - 1)];
+#pragma unroll
+    for (int k = 0; k < EACH; k++)
+      tug_bond_load(&pass, single, arcs[k], bonds[k]);
+#pragma unroll
+    for (int k = 0; k < EACH; k++) {
+      const int32_t arc = first + k * WARP;
+      tug_packed_images images = arc < end ? tug_arc_images(&pass.lattice, arcs[k], bonds[k]) : 0;
+      tug_packed_images total = 0;
+      if (__any_sync(~0U, images != 0))
+        warp_scan(storage[threadIdx.x / WARP]).InclusiveSum(images, images, total);
+      if (arc < end)
+        large.images[arc] = before + images;
+      before += total;
+    }
+  }
+  if (lane() == 0)
+    large.tile_images[tile_index()] = before;
 }
 
 template <bool single>
-__global__ void move(const __grid_constant__ tug_pass pass,
-                     const __grid_constant__ tug_large_compounds large) {
-  if (thread_index() < large.entry_count)
-    tug_large_move(&pass, single, &large, thread_index());
+__global__ void __launch_bounds__(THREADS)
+    move(const __grid_constant__ tug_pass pass, const __grid_constant__ tug_large_compounds large) {
+  /* Backwards, to start with the atoms that the last pass has left in the cache. */
+  const int32_t index = large.tile_count - 1 - tile_index();
+  if (index < 0)
+    return;
+  const tug_tile tile = large.tiles[index];
+  const tug_large_move move = large.moves[tile.first_compound];
+  if (tug_large_stays(&pass, &move))
+    return;
+  for (int first = lane(); first < tile.entry_count; first += ROUND) {
+    int32_t ids[EACH], slots[EACH];
+    double x[EACH][3];
+    tug_packed_images images[EACH] = {};
+#pragma unroll
+    for (int k = 0; k < EACH; k++) {
+      ids[k] = id_at(large, tile, min(first + k * WARP, tile.entry_count - 1));
+      slots[k] = tug_pass_slot(&pass, tug_plain_id(ids[k]));
+    }
+#pragma unroll
+    for (int k = 0; k < EACH; k++)
+      tug_slot_load(&pass.positions, single, slots[k], x[k]);
+    if (move.broken)
+#pragma unroll
+      for (int k = 0; k < EACH; k++) {
+        const int32_t arc =
+            large.arrivals[tile.first_entry + min(first + k * WARP, tile.entry_count - 1)];
+        /* All but the last of a compound's tiles are full, and the shift rounds down. */
+        const int32_t tiles_ahead = (arc / 2 - tile.first_entry) >> TUG_LARGE_TILE_BITS;
+        images[k] = large.images[arc] + large.tile_images[index + tiles_ahead];
+      }
+#pragma unroll
+    for (int k = 0; k < EACH; k++)
+      if (first + k * WARP < tile.entry_count && ids[k] >= 0)
+        tug_large_store(&pass, single, &move.placement, slots[k], x[k], images[k]);
+  }
 }
 
 template <bool single>
 tug_status launch(cudaStream_t stream, const tug_pass &pass, const tug_large_compounds &large,
                   tug_error *error) {
-  int32_t arc_count = 2 * large.entry_count;
-  unsigned blocks = tug_blocks_for(large.entry_count, THREADS);
+  const unsigned blocks = tug_blocks_for(large.tile_count, WARPS);
   size_t bytes = large.scan_bytes;
-  measure_arcs<single><<<tug_blocks_for(arc_count, THREADS), THREADS, 0, stream>>>(pass, large);
-  TUG_CUDA_TRY(scan(large.scan_memory, bytes, large.images, arc_count, stream));
-  if (pass.action != TUG_STAY) {
-    weigh<single><<<blocks, THREADS, 0, stream>>>(pass, large);
-    place<single><<<tug_blocks_for(large.count, THREADS), THREADS, 0, stream>>>(pass, large);
-  }
-  if (pass.action != TUG_MEASURE)
+  weigh<single><<<blocks, THREADS, 0, stream>>>(pass, large);
+  place<single><<<tug_blocks_for(large.count, THREADS), THREADS, 0, stream>>>(pass, large);
+  if (pass.action != TUG_MEASURE) {
+    walk<single><<<blocks, THREADS, 0, stream>>>(pass, large);
+    TUG_CUDA_TRY(scan(large.scan_memory, bytes, large.tile_images, large.tile_count, stream));
     move<single><<<blocks, THREADS, 0, stream>>>(pass, large);
+  }
   return tug_cuda_check(cudaGetLastError(), "joining large compounds", error);
 }
 
 } // namespace
 
-tug_status tug_large_scan_bytes(int32_t arc_count, size_t *bytes, tug_error *error) {
-  TUG_CUDA_TRY(scan(nullptr, *bytes, nullptr, arc_count, nullptr));
+tug_status tug_large_scan_bytes(int32_t tile_count, size_t *bytes, tug_error *error) {
+  TUG_CUDA_TRY(scan(nullptr, *bytes, nullptr, tile_count, nullptr));
   return TUG_OK;
 }
 

@@ -22,16 +22,17 @@ static double total_mass(const tug_forest *forest, const double *masses, int32_t
   return total;
 }
 
-/* Writes a tree's entries, and notes each atom's place among them. */
+/* Writes a tree's entries with their fractions of its mass, and notes each atom's place among them.
+ */
 static void list_entries(const tug_forest *forest, const double *masses, int32_t tree, int32_t *ids,
-                         float *weights, int32_t *place_of) {
+                         double *fractions, int32_t *place_of) {
   if (total_mass(forest, masses, tree, tree + 1) == 0)
     masses = NULL;
   double total = total_mass(forest, masses, tree, tree + 1);
   for (int32_t k = 0; k < tree_size(forest, tree); k++) {
     int32_t id = forest->atoms[forest->starts[tree] + k];
     ids[k] = forest->chosen[id] ? id : ~id;
-    weights[k] = (float)(atom_mass(forest, masses, id) / total);
+    fractions[k] = atom_mass(forest, masses, id) / total;
     place_of[id] = k;
   }
 }
@@ -47,6 +48,14 @@ tug_atom_list tug_atom_list_make(const int32_t *ids, int32_t count, tug_pbc_memo
   if (follow_on(ids, count))
     return (tug_atom_list){.count = count, .first_id = count ? ids[0] : 0};
   return (tug_atom_list){.count = count, .ids = TUG_PBC_COPY(kept, ids, count)};
+}
+
+static const tug_tile *keep_tiles(tug_tile *tiles, int32_t count, const int32_t *ids,
+                                  tug_pbc_memory *kept) {
+  for (tug_tile *tile = tiles; tile < tiles + count; tile++)
+    tile->first_id =
+        follow_on(ids + tile->first_entry, tile->entry_count) ? ids[tile->first_entry] : -1;
+  return TUG_PBC_COPY(kept, tiles, count);
 }
 
 static void list_edges(const tug_forest *forest, int32_t tree, const int32_t *place_of,
@@ -80,7 +89,10 @@ static tug_status pack_small(const tug_forest *forest, const double *masses, int
     int32_t size = tree_size(forest, tree);
     if (tile->entry_count + size > TUG_TILE_ATOMS)
       *++tile = (tug_tile){.first_entry = entry, .first_compound = compound};
-    list_entries(forest, masses, tree, ids + entry, weights + entry, place_of);
+    double fractions[TUG_SMALL_COMPOUND];
+    list_entries(forest, masses, tree, ids + entry, fractions, place_of);
+    for (int32_t k = 0; k < size; k++)
+      weights[entry + k] = (float)fractions[k];
     list_edges(forest, tree, place_of, edges + entry);
     starts[compound++] = (uint16_t)tile->entry_count;
     tile->entry_count = (int16_t)(tile->entry_count + size);
@@ -88,10 +100,7 @@ static tug_status pack_small(const tug_forest *forest, const double *masses, int
     entry += size;
   }
   small->tile_count = (int32_t)(tile - tiles) + 1;
-  for (; tile >= tiles; tile--)
-    tile->first_id =
-        follow_on(ids + tile->first_entry, tile->entry_count) ? ids[tile->first_entry] : -1;
-  small->tiles = TUG_PBC_COPY(kept, tiles, small->tile_count);
+  small->tiles = keep_tiles(tiles, small->tile_count, ids, kept);
   small->starts = TUG_PBC_COPY(kept, starts, small->count);
   small->ids = TUG_PBC_COPY(kept, ids, entry_count);
   small->weights = TUG_PBC_COPY(kept, weights, entry_count);
@@ -122,13 +131,27 @@ static void list_euler_tour(const tug_forest *forest, int32_t tree, const int32_
   }
 }
 
+/* Lists each entry's parent, and the fraction of the mass that lies beyond the bond to it. */
+static void list_bonds(const tug_forest *forest, int32_t tree, const int32_t *place_of,
+                       double *fractions, int32_t *parents, float *weights) {
+  const int32_t *walk = forest->walk + forest->starts[tree];
+  for (int32_t k = tree_size(forest, tree) - 1; k >= 0; k--) {
+    int32_t place = place_of[walk[k]];
+    parents[place] = forest->parent[walk[k]];
+    weights[place] = (float)fractions[place];
+    fractions[place_of[parents[place]]] += fractions[place];
+  }
+}
+
 static tug_status pack_large(const tug_forest *forest, const double *masses, int32_t *place_of,
                              tug_pbc_memory *scratch, tug_pbc_memory *kept,
                              tug_large_compounds *large) {
   size_t count = (size_t)large->count, entry_count = (size_t)large->entry_count;
   int32_t *starts = TUG_PBC_ZEROS(scratch, count + 1, int32_t);
   int32_t *ids = TUG_PBC_ZEROS(scratch, entry_count, int32_t);
-  int32_t *owners = TUG_PBC_ZEROS(scratch, entry_count, int32_t);
+  tug_tile *tiles = TUG_PBC_ZEROS(scratch, entry_count / TUG_LARGE_TILE_ATOMS + count, tug_tile);
+  int32_t *parents = TUG_PBC_ZEROS(scratch, entry_count, int32_t);
+  double *fractions = TUG_PBC_ZEROS(scratch, entry_count, double);
   int32_t *arrivals = TUG_PBC_ZEROS(scratch, entry_count, int32_t);
   int32_t *room = TUG_PBC_ZEROS(scratch, entry_count, int32_t);
   float *weights = TUG_PBC_ZEROS(scratch, entry_count, float);
@@ -139,22 +162,27 @@ static tug_status pack_large(const tug_forest *forest, const double *masses, int
     if (is_small(forest, tree))
       continue;
     int32_t start = starts[compound], end = start + tree_size(forest, tree);
-    list_entries(forest, masses, tree, ids + start, weights + start, place_of);
+    list_entries(forest, masses, tree, ids + start, fractions + start, place_of);
+    list_bonds(forest, tree, place_of, fractions + start, parents + start, weights + start);
     list_euler_tour(forest, tree, place_of, 2 * start, arrivals + start, room + start, arcs);
-    for (int32_t entry = start; entry < end; entry++)
-      owners[entry] = compound;
+    for (int32_t entry = start; entry < end; entry += TUG_LARGE_TILE_ATOMS) {
+      int32_t size = end - entry < TUG_LARGE_TILE_ATOMS ? end - entry : TUG_LARGE_TILE_ATOMS;
+      tiles[large->tile_count++] = (tug_tile){entry, compound, .entry_count = (int16_t)size, 1};
+    }
     starts[++compound] = end;
   }
-  TUG_TRY(kept->backend->scan_bytes(2 * large->entry_count, &large->scan_bytes, kept->error));
+  TUG_TRY(kept->backend->scan_bytes(large->tile_count, &large->scan_bytes, kept->error));
   large->starts = TUG_PBC_COPY(kept, starts, count + 1);
   large->ids = TUG_PBC_COPY(kept, ids, entry_count);
-  large->owners = TUG_PBC_COPY(kept, owners, entry_count);
+  large->tiles = keep_tiles(tiles, large->tile_count, ids, kept);
+  large->parents = TUG_PBC_COPY(kept, parents, entry_count);
   large->arrivals = TUG_PBC_COPY(kept, arrivals, entry_count);
   large->weights = TUG_PBC_COPY(kept, weights, entry_count);
   large->arcs = TUG_PBC_COPY(kept, arcs, 2 * entry_count);
   large->images = TUG_PBC_ZEROS(kept, 2 * entry_count, tug_packed_images);
-  large->sums = TUG_PBC_ZEROS(kept, 3 * count, int64_t);
-  large->placements = TUG_PBC_ZEROS(kept, count, tug_placement);
+  large->tile_images = TUG_PBC_ZEROS(kept, large->tile_count, tug_packed_images);
+  large->sums = (void *)TUG_PBC_ZEROS(kept, TUG_LARGE_SUMS * count, int64_t);
+  large->moves = TUG_PBC_ZEROS(kept, count, tug_large_move);
   large->scan_memory = TUG_PBC_ZEROS(kept, large->scan_bytes, char);
   return kept->status;
 }

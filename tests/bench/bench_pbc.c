@@ -17,8 +17,9 @@
 enum { RUNS = 15 };
 enum { CUBE, DODECAHEDRON, CELLS };
 
-/* Whole molecules, or single atoms, each lie in one of 125 images. */
-enum { WHOLE, SCATTERED, INPUTS };
+/* Whole molecules, or single atoms, each lie in one of 125 images. Or the atoms are each wrapped
+ * into the cell, which breaks the molecules at its faces, as engines' files do. */
+enum { WHOLE, SCATTERED, CUT, INPUTS };
 
 typedef struct sample {
   int32_t count, *ids, *bonds;
@@ -62,6 +63,11 @@ static float *place_atoms(const sample *atoms, const double cell[9], int input, 
       x[c] = starts ? cell[0] * uniform(&walk_seed) : x[c] + 2 * uniform(&walk_seed) - 1;
       if (starts || input == SCATTERED)
         n[c] = (int)(5 * uniform(&image_seed)) - 2;
+    }
+    if (input == CUT) {
+      n[2] = -floor(x[2] / cell[8]);
+      n[1] = -floor((x[1] + n[2] * cell[7]) / cell[4]);
+      n[0] = -floor((x[0] + n[2] * cell[6]) / cell[0]);
     }
     for (int c = 0; c < 3; c++)
       xyz[id + (size_t)c * atoms->count] =
@@ -192,24 +198,22 @@ static void molecule_rows(const char *title, const sample *atoms, int32_t center
   printf("%s\n", title);
   tug_pbc_options options = {.flags = TUG_PBC_FRAGMENTS};
   row("  wrap whole molecules", atoms, WHOLE, options);
+  row("  the same, broken at the faces", atoms, CUT, options);
   options.center_count = center_count;
   row("  join, centre and wrap", atoms, SCATTERED, options);
   row("  join", atoms, SCATTERED,
       (tug_pbc_options){.operation = TUG_PBC_JOIN, .flags = TUG_PBC_FRAGMENTS});
 }
 
-int main(int argc, char **argv) {
-  int64_t wanted = 10000000;
-  if (argc < 2 || (argc > 2 && tug_parse_integer(argv[2], &wanted, NULL) != TUG_OK) ||
-      wanted < 30000 || wanted > 100000000) {
-    fprintf(stderr, "usage: %s cpu|cuda [ATOMS, from 3e4 to 1e8]\n", argv[0]);
-    return 2;
-  }
-  test_start(2, argv);
-  int32_t count = (int32_t)wanted;
-  printf("%-46s %8s %16s %16s\n", "", "copy", "cube", "dodecahedron");
-  printf("%-46s %8s %9s %6s %9s %6s\n", "", "us", "us", "copies", "us", "copies");
+static void rows_of_size(int32_t count, int32_t size) {
+  char title[80];
+  snprintf(title, sizeof title, "molecules of %d atoms, centred on the first", size);
+  sample atoms = sample_create(count, size, size);
+  molecule_rows(title, &atoms, size < count ? size : count);
+  sample_destroy(&atoms);
+}
 
+static void atom_rows(int32_t count) {
   sample atoms = sample_create(count, 3, 3);
   printf("%d atoms, each on its own\n", count);
   row("  wrap", &atoms, SCATTERED, (tug_pbc_options){0});
@@ -221,17 +225,33 @@ int main(int argc, char **argv) {
       (tug_pbc_options){.operation = TUG_PBC_CENTER, .center_count = count});
   molecule_rows("water, centred on all of it", &atoms, count);
   sample_destroy(&atoms);
+  atoms = sample_create(count, 30000, 3);
+  molecule_rows("water and a 30,000-atom molecule, centred on that", &atoms, 30000);
+  sample_destroy(&atoms);
+}
 
-  const struct {
-    const char *title;
-    int32_t first_size, size;
-  } systems[] = {{"water and a 30,000-atom molecule, centred on that", 30000, 3},
-                 {"molecules of 130 atoms, centred on the first", 130, 130},
-                 {"molecules of 1,000 atoms, centred on the first", 1000, 1000}};
-  for (size_t i = 0; i < sizeof systems / sizeof *systems; i++) {
-    atoms = sample_create(count, systems[i].first_size, systems[i].size);
-    molecule_rows(systems[i].title, &atoms, systems[i].first_size);
-    sample_destroy(&atoms);
+int main(int argc, char **argv) {
+  int64_t wanted = 10000000, size = 0;
+  if (argc < 2 || (argc > 2 && tug_parse_integer(argv[2], &wanted, NULL) != TUG_OK) ||
+      (argc > 3 && tug_parse_integer(argv[3], &size, NULL) != TUG_OK) || wanted < 30000 ||
+      wanted > 100000000 || size < 0 || size > wanted) {
+    fprintf(stderr,
+            "usage: %s cpu|cuda [ATOMS, from 3e4 to 1e8 [ATOMS IN A MOLECULE, or 1 for single "
+            "atoms and water]]\n",
+            argv[0]);
+    return 2;
   }
+  test_start(2, argv);
+  int32_t count = (int32_t)wanted;
+  printf("%-46s %8s %16s %16s\n", "", "copy", "cube", "dodecahedron");
+  printf("%-46s %8s %9s %6s %9s %6s\n", "", "us", "us", "copies", "us", "copies");
+  if (size <= 1)
+    atom_rows(count);
+  else
+    rows_of_size(count, (int32_t)size);
+  /* 193 fills a tile worst, and 257 is the least that is not small. */
+  const int32_t sizes[] = {8, 32, 130, 193, 257, 1000, 30000, count};
+  for (size_t i = 0; !size && i < sizeof sizes / sizeof *sizes; i++)
+    rows_of_size(count, sizes[i]);
   return 0;
 }

@@ -2,8 +2,8 @@
  *
  * An atom's images are the sum of the bonds' images on the way from the tree's root. Small
  * compounds are packed into tiles, which are read once into fast memory and walked there. Large
- * ones share one Euler tour that goes down and up every bond, so that a running sum over it gives
- * every atom's images, whatever the depth of the tree. */
+ * ones are cut into tiles, and share one Euler tour that goes down and up every bond, so that a
+ * running sum over it gives every atom's images, whatever the depth of the tree. */
 #ifndef TUG_KERNELS_PBC_MATH_COMPOUNDS_H
 #define TUG_KERNELS_PBC_MATH_COMPOUNDS_H
 
@@ -11,7 +11,9 @@
 
 enum {
   TUG_SMALL_COMPOUND = 256, /* the most atoms that an edge can name */
-  TUG_TILE_ATOMS = 384
+  TUG_TILE_ATOMS = 384,
+  TUG_LARGE_TILE_BITS = 8,
+  TUG_LARGE_TILE_ATOMS = 1 << TUG_LARGE_TILE_BITS
 };
 
 /* A small compound has one edge for each atom, parents before children. Atoms and edges count from
@@ -49,18 +51,28 @@ typedef struct tug_small_compounds {
   const tug_tree_edge *edges;
 } tug_small_compounds;
 
+/* A large compound's sums are its moment, and the number of its bonds that cross the boundary. */
+enum { TUG_BROKEN_BONDS = 3, TUG_LARGE_SUMS };
+
+typedef struct tug_large_move {
+  tug_placement placement;
+  bool broken;
+} tug_large_move;
+
 typedef struct tug_large_compounds {
-  int32_t count, entry_count;
+  int32_t count, entry_count, tile_count;
   int32_t first_point;   /* they are numbered after the small ones */
   const int32_t *starts; /* count + 1 entries; a compound's arcs start at twice that */
-  const int32_t *ids, *owners;
+  const tug_tile *tiles;
+  const int32_t *ids, *parents;
   const int32_t *arrivals; /* the arc that leads down to each entry */
-  const float *weights;
+  const float *weights;    /* of each entry together with all that hang from it */
   const tug_arc *arcs;
-  /* Scratch. `sums` is zero between passes. */
-  tug_packed_images *images; /* after each arc */
-  int64_t *sums;             /* 3 for each compound */
-  tug_placement *placements;
+  /* Scratch, of which the CPU needs only the first. `sums` is zero between passes. */
+  tug_packed_images *images; /* after each arc; on a GPU, counted from the start of its tile */
+  tug_packed_images *tile_images;
+  int64_t (*sums)[TUG_LARGE_SUMS];
+  tug_large_move *moves;
   void *scan_memory;
   size_t scan_bytes;
 } tug_large_compounds;
@@ -147,17 +159,10 @@ TUG_INLINE void tug_tile_bond(const tug_lattice *lattice, const tug_tile_data *t
       images[c] = tug_images_whole(n[c]);
 }
 
-/* Gives an atom its images relative to the root, and adds its term of the moment if `weigh`. */
-TUG_INLINE void tug_tile_set_images(const tug_lattice *lattice, bool weigh, tug_tile_data *tile,
-                                    int atom, const int32_t images[3], const double root[3],
-                                    int64_t moment[3]) {
-  double x[3];
-  for (int c = 0; c < 3; c++) {
-    x[c] = tile->x[c][atom];
-    tile->n[c][atom] = images[c];
-  }
-  if (!weigh)
-    return;
+/* Adds the term of the moment of an atom that `images` join to the root. */
+TUG_INLINE void tug_tile_weigh(const tug_lattice *lattice, const tug_tile_data *tile, int atom,
+                               const int32_t images[3], const double root[3], int64_t moment[3]) {
+  double x[3] = {tile->x[0][atom], tile->x[1][atom], tile->x[2][atom]};
   if (images[0] | images[1] | images[2]) {
     double n[3] = {(double)images[0], (double)images[1], (double)images[2]};
     tug_images_add(&lattice->cell, n, x);
@@ -187,8 +192,9 @@ TUG_INLINE void tug_tile_join(const tug_lattice *lattice, bool weigh, int start,
     int32_t images[3];
     tug_tile_bond(lattice, tile, child, parent, images);
     for (int c = 0; c < 3; c++)
-      images[c] = tug_images_sum(images[c], tile->n[c][parent]);
-    tug_tile_set_images(lattice, weigh, tile, child, images, p, moment);
+      tile->n[c][child] = images[c] = tug_images_sum(images[c], tile->n[c][parent]);
+    if (weigh)
+      tug_tile_weigh(lattice, tile, child, images, p, moment);
   }
   tug_moment_center(moment, p);
 }

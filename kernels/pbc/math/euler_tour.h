@@ -1,5 +1,9 @@
-/* The steps for a large compound: its arcs' images, their running sum (which is the back end's),
- * its moment, its placement, and moving its atoms. */
+/* The steps for a large compound.
+ *
+ * Its centre of mass lies from its root at the sum of its bonds, each weighted by the mass beyond
+ * it. So one pass over the bonds places it, and also tells whether any of them is broken by the
+ * boundary. Only then are the atoms' own images needed, which are the running sum over its Euler
+ * tour. */
 #ifndef TUG_KERNELS_PBC_MATH_EULER_TOUR_H
 #define TUG_KERNELS_PBC_MATH_EULER_TOUR_H
 
@@ -7,75 +11,65 @@
 
 enum { TUG_PACKED_BITS = 21 };
 
-TUG_INLINE tug_packed_images tug_arc_images(const tug_pass *pass, bool single, tug_arc arc) {
-  double bond[3], from[3], n[3];
+/* From the parent to the child, as they are stored. */
+TUG_INLINE void tug_bond_load(const tug_pass *pass, bool single, tug_arc arc, double bond[3]) {
+  double from[3];
   tug_slot_load(&pass->positions, single, tug_pass_slot(pass, tug_plain_id(arc.child)), bond);
   tug_slot_load(&pass->positions, single, tug_pass_slot(pass, arc.parent), from);
   for (int c = 0; c < 3; c++)
     bond[c] -= from[c];
+}
+
+TUG_INLINE void tug_bond_weigh(const tug_lattice *lattice, double bond[3], double weight,
+                               int64_t sums[TUG_LARGE_SUMS]) {
+  double n[3];
+  if (tug_lattice_nearest(lattice, bond, n))
+    sums[TUG_BROKEN_BONDS] += tug_images_any(n);
+  for (int c = 0; c < 3; c++)
+    sums[c] += tug_fixed_term(weight, bond[c]);
+}
+
+TUG_INLINE tug_packed_images tug_arc_images(const tug_lattice *lattice, tug_arc arc,
+                                            double bond[3]) {
+  double n[3];
   tug_packed_images images = 0;
-  if (tug_lattice_nearest(&pass->lattice, bond, n))
+  if (tug_lattice_nearest(lattice, bond, n))
     for (int c = 0; c < 3; c++)
       images += (uint64_t)(int64_t)n[c] << TUG_PACKED_BITS * c;
   return arc.child < 0 ? -images : images;
 }
 
-/* An entry's position as it is, and the images that join it to its root. Returns its slot. */
-TUG_INLINE int32_t tug_large_load(const tug_pass *pass, bool single,
-                                  const tug_large_compounds *large, int32_t entry, double x[3],
-                                  double n[3]) {
-  int32_t slot = tug_pass_slot(pass, tug_plain_id(large->ids[entry]));
-  tug_slot_load(&pass->positions, single, slot, x);
-  const int32_t half = 1 << (TUG_PACKED_BITS - 1);
-  tug_packed_images images = large->images[large->arrivals[entry]];
-  for (int c = 0; c < 3; c++) {
-    images += half;
-    n[c] = (int32_t)(images & (2 * half - 1)) - half;
-    images >>= TUG_PACKED_BITS;
-  }
-  return slot;
-}
-
-TUG_INLINE void tug_large_root(const tug_pass *pass, bool single, const tug_large_compounds *large,
-                               int32_t compound, double root[3]) {
-  int32_t id = large->ids[large->starts[compound]];
-  tug_slot_load(&pass->positions, single, tug_pass_slot(pass, id), root);
-}
-
-/* Adds an entry's term of the centre of mass, measured from the root. */
-TUG_INLINE void tug_large_weigh(const tug_pass *pass, bool single, const tug_large_compounds *large,
-                                int32_t entry, const double root[3], int64_t sum[3]) {
-  double x[3], n[3];
-  tug_large_load(pass, single, large, entry, x, n);
-  tug_images_add(&pass->lattice.cell, n, x);
-  tug_moment_add(large->weights[entry], x, root, sum);
-}
-
-TUG_INLINE void tug_large_place(const tug_pass *pass, bool single, const tug_large_compounds *large,
-                                int32_t compound) {
+TUG_INLINE tug_large_move tug_large_place(const tug_pass *pass, bool single,
+                                          const tug_large_compounds *large, int32_t compound,
+                                          const int64_t sums[TUG_LARGE_SUMS]) {
+  tug_large_move move = {{{0, 0, 0}, {0, 0, 0}, {0, 0, 0}}, sums[TUG_BROKEN_BONDS] != 0};
+  if (pass->action == TUG_STAY)
+    return move;
   double p[3], center[3];
   tug_pass_center(pass, center);
-  tug_large_root(pass, single, large, compound, p);
-  int64_t *moment = large->sums + 3 * (size_t)compound;
-  tug_placement placement;
-  tug_moment_center(moment, p);
-  tug_point_place(pass, pass->action, center, large->first_point + compound, p, &placement);
-  large->placements[compound] = placement;
-  moment[0] = moment[1] = moment[2] = 0;
+  tug_slot_load(&pass->positions, single, tug_pass_slot(pass, large->ids[large->starts[compound]]),
+                p);
+  tug_moment_center(sums, p);
+  tug_point_place(pass, pass->action, center, large->first_point + compound, p, &move.placement);
+  return move;
 }
 
-TUG_INLINE void tug_large_move(const tug_pass *pass, bool single, const tug_large_compounds *large,
-                               int32_t entry) {
-  if (large->ids[entry] < 0)
-    return;
-  double x[3], n[3];
-  int32_t slot = tug_large_load(pass, single, large, entry, x, n);
-  if (pass->action != TUG_STAY) {
-    const tug_placement *placement = &large->placements[large->owners[entry]];
-    for (int c = 0; c < 3; c++)
-      n[c] += placement->n[c];
-    tug_placement_translate(pass, placement, x);
-  }
+TUG_INLINE bool tug_large_stays(const tug_pass *pass, const tug_large_move *move) {
+  return !move->broken && !pass->translates && !tug_images_any(move->placement.n);
+}
+
+/* Writes the atom that is at x, and that `images` join to its root. */
+TUG_INLINE void tug_large_store(const tug_pass *pass, bool single, const tug_placement *placement,
+                                int32_t slot, double x[3], tug_packed_images images) {
+  const int32_t half = 1 << (TUG_PACKED_BITS - 1);
+  double n[3] = {placement->n[0], placement->n[1], placement->n[2]};
+  if (images)
+    for (int c = 0; c < 3; c++) {
+      images += half;
+      n[c] += (int32_t)(images & (2 * half - 1)) - half;
+      images >>= TUG_PACKED_BITS;
+    }
+  tug_placement_translate(pass, placement, x);
   tug_pass_store(pass, single, slot, x, n);
 }
 

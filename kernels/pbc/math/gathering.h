@@ -129,7 +129,13 @@ TUG_INLINE void tug_piece_weigh(const tug_pass *pass, bool remembers,
     tug_lattice_follow(&pass->lattice.cell, &pass->cell_before, p, before, n);
     tug_images_add(&pass->lattice.cell, n, d);
   } else {
-    tug_lattice_nearest(&pass->lattice, d, n);
+    /* In a skewed cell d is moved in one go, so that it does not matter how n was found. */
+    double nearest[3] = {d[0], d[1], d[2]};
+    tug_lattice_nearest(&pass->lattice, nearest, n);
+    if (pass->lattice.skewed)
+      tug_images_add(&pass->lattice.cell, n, d);
+    else
+      memcpy(d, nearest, sizeof d);
   }
   if (remembers) {
     double unwrapped[3] = {reference[0] + d[0], reference[1] + d[1], reference[2] + d[2]};
