@@ -7,10 +7,14 @@ import json
 import os
 import socket
 import struct
+import sys
+import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from threading import Event
 
 import openmm_configs as configs
 import openmm_forces as forces
@@ -85,6 +89,37 @@ def stalled_viewer(_: Protein, simulation: Simulation) -> Iterator[Way]:
         yield simulation.biased
 
 
+@contextmanager
+def watched(_: Protein, simulation: Simulation) -> Iterator[Way]:
+    """A page that shows all atoms. Its frames a second go to stderr."""
+    from watch_frames import count_frames
+    from watching import Page, watching
+
+    def show() -> None:
+        with Page(watch, simulation.name) as page:
+            page.show("atoms", "all", "protein")
+            count_frames(page, 0.6)  # in which the sidecar learns the run's rate
+            shown.set()
+            frames, start = 0, time.monotonic()
+            while not done.is_set():
+                frames += count_frames(page, 0.05)[0]
+        rate = frames / (time.monotonic() - start)
+        print(f"{rate:.0f} frames a second, with the hook off for half the time", file=sys.stderr)
+
+    shown, done = Event(), Event()
+    with watching(simulation.name) as watch, ThreadPoolExecutor() as threads:
+        showing = threads.submit(show)
+        while not (shown.is_set() or showing.done()):
+            simulation.biased(50)
+        try:
+            yield simulation.biased
+        finally:
+            done.set()
+            while not showing.done():
+                simulation.biased(50)
+            showing.result()
+
+
 APOA1, TENFOLD = Setup("apoa1"), Setup("dhfr10")
 FRESH, FRESH_NPT = Setup(fresh=6), Setup(fresh=6, barostat=True)
 MTS = Setup(fresh=5, mts=True)
@@ -101,6 +136,7 @@ TARGETS = {
     "smd.apoa1": Row(smd, APOA1, 2.2),
     "frames100": replace(frames(100), seconds=2),
     "frames10": replace(frames(10), seconds=1.3),
+    "watch": Row(seconds=2.5, steps=500, way=watched),
     "idle": Row(seconds=1.5),
     "frames10.large": large(frames(10), seconds=3.5),
     "idle.large": large(Row(), seconds=3.5),

@@ -1,6 +1,6 @@
 """The time that mdtug adds to a step of stock OpenMM, beside OpenMM's own ways and PLUMED's.
 
-    PYTHONPATH=build/python:tests/support python tests/bench/openmm_step.py [ROW...]
+    PYTHONPATH=build/python:tests/support:tests/watch python tests/bench/openmm_step.py [ROW...]
 
 openmm_rows.py has the rows, and openmm_timer.py the method. Rows with PLUMED need PLUMED_KERNEL.
 Figures go to stdout, with the bias's last energy, and the sidecars' messages go to stderr.
