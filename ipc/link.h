@@ -74,6 +74,7 @@ typedef struct tug_link_header {
   _Atomic uint64_t posted;     /* the last event's sequence */
   _Atomic uint64_t generation; /* when it grows, unmap the engine's arrays */
   _Atomic uint32_t closure;
+  _Atomic uint32_t wants_new_link; /* the engine waits for a REPLACE, to destroy its CUDA context */
   /* Set before the hook looks at `paused`, and cleared while it waits and after collect. So once
    * the sidecar has set `paused` and seen this clear, nothing more is posted. */
   _Alignas(128) _Atomic uint32_t busy;

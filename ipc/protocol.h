@@ -99,8 +99,8 @@ typedef struct tug_plan {
   int32_t center_count; /* a sidecar of release 0.1 asks for centres here, and gets atoms */
   uint32_t relists;     /* the roster may change */
   double timeout_s;
-  uint32_t resume; /* take over the waiting link, whose plan is otherwise the same */
-  uint32_t reserved;
+  uint32_t resume;  /* take over the waiting link, whose plan is otherwise the same */
+  uint32_t relinks; /* the sidecar heeds the link's `wants_new_link` */
   /* Release 0.1's plan ends here. */
   /* With TUG_ENGINE_SPANS: the atoms that each stream's frames hold, in rising order, up to the
    * first empty span. If there is none, they hold all. */

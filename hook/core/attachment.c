@@ -62,6 +62,7 @@ tug_status tug_attachment_build(tug_hook *hook, const tug_plan *plan, tug_attach
   attachment->placement = tug_placement_type_of(plan->placement);
   attachment->awaited = hook->wait_s > 0;
   attachment->state = TUG_LINK_OFFERED;
+  attachment->relinks = plan->relinks;
   attachment->loan = TUG_ARRAYS_WITHDRAWN;
   attachment->next_step_flags = TUG_EVENT_FIRST;
   tug_status status = build(hook, attachment, error);

@@ -139,7 +139,10 @@ tug_status tug_domain_adopt(tug_hook *hook, int32_t index, const tug_domain *fro
   TUG_TRY(choose_space(hook, given.space, error));
   TUG_TRY(adopt_arrays(hook, &given, domain, error));
   const tug_engine_domain *old = &hook->domains[index];
-  if (old->set && (fields_of(old) != fields_of(domain) || old->gpu.context != domain->gpu.context))
+  if (old->released && memcmp(old->gpu.uuid, domain->gpu.uuid, sizeof old->gpu.uuid) != 0)
+    return TUG_FAIL(error, TUG_ERROR_INPUT, "a released domain must come back on the same GPU");
+  if (old->set && (fields_of(old) != fields_of(domain) ||
+                   (!old->released && old->gpu.context != domain->gpu.context)))
     return TUG_FAIL(error, TUG_ERROR_INPUT,
                     "a reallocated domain must keep its kinds of array, and its CUDA context");
   return TUG_OK;

@@ -129,9 +129,21 @@ tug_status tug_hook_set_domain(tug_hook *hook, int32_t index, const tug_domain *
     TUG_TRY(tug_lifecycle_recall_arrays(hook, error));
     hook->attachment->domains[index].located = false;
   }
+  hook->released_count -= hook->domains[index].released;
   hook->domains[index] = adopted;
   tug_domain_describe_all(hook);
   return TUG_OK;
+}
+
+void tug_hook_release_domains(tug_hook *hook) {
+  if (tug_folder_is_inherited(&hook->folder))
+    return;
+  tug_step_require_between(hook, __func__, NULL);
+  hook->prepared = false;
+  hook->released_count = 0;
+  for (int32_t d = 0; d < hook->options.domain_count; d++)
+    hook->released_count += hook->domains[d].released = hook->domains[d].set;
+  tug_lifecycle_release(hook);
 }
 
 tug_status tug_hook_reorder(tug_hook *hook, int32_t index, int32_t count, tug_error *error) {

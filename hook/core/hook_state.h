@@ -20,6 +20,7 @@
 /* A domain as the kernels want it: checked, with strides and units filled in. */
 typedef struct tug_engine_domain {
   bool set;
+  bool released; /* its arrays, stream and CUDA context are gone, and others are to come */
   int32_t count, capacity;
   void *stream;
   tug_gpu_range gpu;
@@ -82,6 +83,7 @@ typedef struct tug_attachment {
   _Atomic tug_link_state state;
   _Atomic tug_loan loan;
   tug_closure closure; /* why it was closed */
+  bool relinks;        /* as the plan of the last sidecar to have it said */
   tug_layout layout;
   uint64_t posted, applied;  /* the last event, and the last whose reply was committed */
   uint64_t timed_event;      /* the one whose reply is being waited for */
@@ -127,6 +129,7 @@ struct tug_hook {
   bool described, stopping;
   tug_plan request;
   _Atomic bool requested;
+  bool replaces;                /* the request is of a sidecar that has served this run */
   tug_refusal refusal;          /* why the request could not be met */
   tug_refusal standing_refusal; /* why no sidecar can be served, if none can */
   tug_attachment *attachment;
@@ -141,8 +144,9 @@ struct tug_hook {
   double wait_s; /* if positive, the next post waits this long for a sidecar */
   tug_phase phase;
   uint32_t step_flags;
-  bool prepared;   /* the next post's evaluation is already open */
-  int32_t *listed; /* room for all ids, from the first prepare on */
+  int32_t released_count; /* of the domains */
+  bool prepared;          /* the next post's evaluation is already open */
+  int32_t *listed;        /* room for all ids, from the first prepare on */
   tug_needs needs;
   int32_t ranges[2 * TUG_MAX_STREAMS * TUG_MAX_SPANS]; /* of the needs */
   tug_gap gap;

@@ -27,9 +27,7 @@ static void discard(tug_hook *hook) {
 
 /* The sidecar may die before the new link serves. The old link's on_loss decides what happens then:
  * waiting for the shortest time turns that death into an error at once. */
-static void expect_replacement(tug_hook *hook, int64_t step) {
-  const tug_plan *plan = &hook->attachment->plan;
-  tug_log_write(&hook->log, "the clients change at step %" PRId64, step);
+static void expect_replacement(tug_hook *hook, const tug_plan *plan) {
   if (plan->on_loss != TUG_LOSS_CONTINUE)
     hook->wait_s = plan->on_loss == TUG_LOSS_WAIT ? plan->timeout_s : POLL_S;
 }
@@ -68,7 +66,9 @@ tug_status tug_lifecycle_report_closure(tug_hook *hook, int64_t step, tug_error 
   tug_closure closure = attachment->closure;
   pthread_mutex_unlock(&hook->mutex);
   if (closure == TUG_REPLACED) {
-    expect_replacement(hook, step);
+    if (!hook->released_count)
+      tug_log_write(&hook->log, "the clients change at step %" PRId64, step);
+    expect_replacement(hook, &attachment->plan);
     return TUG_OK;
   }
   step = count_skipped_events(hook, step);
@@ -238,17 +238,68 @@ static void spare_mapped_memory(tug_hook *hook) {
                             "leaves its own allocated; kill the sidecar");
 }
 
-void tug_lifecycle_end(tug_hook *hook) {
+static void end_link(tug_hook *hook, const char *occasion) {
   tug_attachment *attachment = hook->attachment;
-  if (!attachment)
-    return;
   tug_error error;
   if (drain(hook, &error) != TUG_OK ||
       tug_lifecycle_report_closure(hook, attachment->event.step + 1, &error) != TUG_OK)
-    tug_log_write(&hook->log, "at the end of the run: %s", error.message);
+    tug_log_write(&hook->log, "%s: %s", occasion, error.message);
   tug_lifecycle_close_link(hook, TUG_ENDED);
   tug_wait_until(hook, is_left_or_late, fmax(COURTESY_S, attachment->plan.timeout_s));
   if (tug_attachment_shares_gpu_memory(attachment))
     spare_mapped_memory(hook);
   discard(hook);
+}
+
+/* A sidecar that is between two links has no other way to tell the run's end from its death. */
+static void dismiss_waiting_sidecar(tug_hook *hook) {
+  bool waits = true;
+  for (tug_stopwatch watch = {0}; waits && tug_stopwatch_read(&watch) < COURTESY_S;) {
+    pthread_mutex_lock(&hook->mutex);
+    waits = hook->requested && hook->replaces && hook->request.relinks;
+    if (waits)
+      hook->refusal = (tug_refusal){TUG_STOP_REQUESTED, "the simulation has ended"};
+    pthread_mutex_unlock(&hook->mutex);
+    if (waits)
+      tug_sleep(POLL_S);
+  }
+}
+
+void tug_lifecycle_end(tug_hook *hook) {
+  if (hook->attachment)
+    end_link(hook, "at the end of the run");
+  dismiss_waiting_sidecar(hook);
+}
+
+static bool is_closed_or_left(const tug_attachment *attachment) {
+  return !tug_link_is_open(attachment) || is_left(attachment);
+}
+
+/* A loss cannot be raised here, so the next post waits for a sidecar, and raises if none comes. */
+void tug_lifecycle_release(tug_hook *hook) {
+  tug_attachment *attachment = hook->attachment;
+  if (!hook->requested)
+    hook->wait_s = fmax(hook->wait_s, hook->options.wait_s);
+  if (!attachment)
+    return;
+  drain(hook, NULL);
+  pthread_mutex_lock(&hook->mutex);
+  bool relinks = attachment->relinks && tug_link_is_in_use(attachment);
+  if (relinks) {
+    atomic_store(&attachment->view.header->wants_new_link, 1);
+    tug_bell_ring(&attachment->view.header->for_steering);
+    tug_hook_send(hook, TUG_NUDGE, NULL);
+  }
+  pthread_mutex_unlock(&hook->mutex);
+  if (relinks) {
+    tug_wait_until(hook, is_closed_or_left, fmax(COURTESY_S, attachment->plan.timeout_s));
+    pthread_mutex_lock(&hook->mutex);
+    tug_link_close(hook, is_left(attachment) ? TUG_DIED : TUG_LATE);
+    if (attachment->closure != TUG_DETACHED)
+      expect_replacement(hook, &attachment->plan);
+    pthread_mutex_unlock(&hook->mutex);
+  } else if (tug_link_is_open(attachment)) {
+    tug_log_write(&hook->log, "this sidecar is too old to stay while the engine starts anew");
+  }
+  end_link(hook, "as the engine starts anew");
 }

@@ -19,6 +19,9 @@ void tug_lifecycle_close_link(tug_hook *hook, tug_closure closure);
 /* Returns once the engine may free its arrays. */
 tug_status tug_lifecycle_recall_arrays(tug_hook *hook, tug_error *error);
 
+/* Frees the attachment, if there is one, and has its sidecar ask for another. */
+void tug_lifecycle_release(tug_hook *hook);
+
 /* Lets the sidecar finish, and frees the attachment, if there is one. */
 void tug_lifecycle_end(tug_hook *hook);
 

@@ -68,6 +68,7 @@ static tug_status attach(tug_hook *hook, const tug_plan *plan, tug_error *error)
   }
   if (acceptance.resumed) {
     tug_link_accept_successor(attachment);
+    attachment->relinks = plan->relinks;
     acceptance.answered = attachment->applied;
     acceptance.posted = attachment->posted;
     tug_log_queue(&hook->log, "a sidecar has taken over, and no step was missed");
@@ -76,6 +77,7 @@ static tug_status attach(tug_hook *hook, const tug_plan *plan, tug_error *error)
       tug_link_close(hook, TUG_DETACHED);
     hook->request = *plan;
     hook->requested = true;
+    hook->replaces = false;
   }
   tug_hook_send(hook, TUG_ATTACH, &acceptance);
   return TUG_OK;
@@ -96,7 +98,7 @@ static tug_status replace(tug_hook *hook, const tug_plan *plan, tug_error *error
   tug_link_close(hook, TUG_REPLACED);
   tug_link_lose_sidecar(hook); /* it has unmapped the old link */
   hook->request = *plan;
-  hook->requested = true;
+  hook->requested = hook->replaces = true;
   tug_hook_send(hook, TUG_REPLACE, &(tug_acceptance){0});
   return TUG_OK;
 }

@@ -94,7 +94,7 @@ tug_status tug_step_open(tug_hook *hook, const char *call, const tug_step *given
   TUG_TRY(tug_step_require_between(hook, call, error));
   TUG_TRY(tug_struct_adopt(&step, sizeof step, TUG_SIZE_THROUGH(tug_step, flags), given, "tug_step",
                            error));
-  if (!hook->described)
+  if (!hook->described || hook->released_count)
     return TUG_FAIL(error, TUG_ERROR_INPUT, "%s needs every domain to be set", call);
   atomic_store_explicit(&hook->step, step.step, memory_order_relaxed);
   TUG_TRY(wait_for_link(hook, step.step, error));

@@ -28,26 +28,75 @@ std::string path_of(const std::string &name) {
   return std::string(folder ? folder : "") + '/' + name;
 }
 
+struct Kept {
+  tug_hook *hook;
+  Particles particles;
+  Whereabouts whereabouts;
+};
+
+// By path. Their names stay among the holders meanwhile.
+thread_local std::optional<std::map<std::string, Kept>> kept;
+
+void give_up(tug_hook *hook, const std::string &path) {
+  tug_hook_destroy(hook);
+  std::lock_guard lock(holders().mutex);
+  holders().forces.erase(path);
+}
+
 } // namespace
+
+void begin_reinitialising() {
+  kept.emplace();
+}
+
+void end_reinitialising() {
+  if (kept)
+    for (const auto &[path, unclaimed] : *kept)
+      give_up(unclaimed.hook, path);
+  kept.reset();
+}
+
+bool is_reinitialising() {
+  return kept.has_value();
+}
 
 Claim::Claim(const HookForce &wanting) : force(wanting), path(path_of(wanting.settings.name)) {}
 
 Claim::~Claim() {
-  if (!created)
-    return;
-  tug_hook_destroy(created);
-  std::lock_guard lock(holders().mutex);
-  holders().forces.erase(path);
+  if (created && kept && particles) {
+    tug_hook_release_domains(created);
+    kept->emplace(path, Kept{created, std::move(*particles), std::move(whereabouts)});
+  } else if (created) {
+    give_up(created, path);
+  }
+}
+
+bool Claim::inherit(const Particles &now) {
+  if (!kept || !kept->count(path))
+    return false;
+  Kept left = std::move(kept->extract(path).mapped());
+  if (left.particles == now) {
+    created = left.hook;
+    whereabouts = std::move(left.whereabouts);
+    return true;
+  }
+  std::cerr << "mdtug hook '" << force.settings.name
+            << "': the System's particles, masses, charges or molecules have changed, so any "
+               "sidecar ends here and must be started again\n";
+  give_up(left.hook, path);
+  return false;
 }
 
 tug_hook *Claim::try_for(const OpenMM::System &system) {
   if (created)
     return created;
+  bool inherited = kept && inherit(particles.emplace(force.settings, system));
   std::lock_guard lock(holders().mutex);
   const HookForce *original = force.settings.copied ? nullptr : &force;
   auto holder = holders().forces.find(path);
-  if (holder == holders().forces.end()) {
-    created = create_hook(force.settings, system);
+  if (inherited || holder == holders().forces.end()) {
+    if (!inherited)
+      created = create_hook(force.settings, particles.emplace(force.settings, system));
     holders().forces[path] = original;
   } else {
     hooked_twice = original && holder->second && holder->second != original;

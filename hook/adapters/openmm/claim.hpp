@@ -5,8 +5,23 @@
 #define TUG_OPENMM_CLAIM_HPP
 
 #include "force.hpp"
+#include "images.hpp"
+
+#include <optional>
 
 namespace tug {
+
+// Where a Context had its atoms, so that the one that replaces it can keep them continuous.
+struct Whereabouts {
+  std::vector<OpenMM::Vec3> positions;
+  Images images;
+};
+
+// Context::reinitialize destroys each Force's state, and makes it anew. Between these calls, on
+// this thread, a Claim leaves its hook to the next one of its name.
+void begin_reinitialising();
+void end_reinitialising();
+bool is_reinitialising();
 
 class Claim {
 public:
@@ -26,10 +41,15 @@ public:
     return created;
   }
 
+  Whereabouts whereabouts; // which go with the hook
+
 private:
+  bool inherit(const Particles &now);
+
   const HookForce &force;
   const std::string path; // the name in its runtime folder; a Context may outlive its Force
   tug_hook *created = nullptr;
+  std::optional<Particles> particles; // of the hook
   bool warned = false, hooked_twice = false;
 };
 

@@ -9,6 +9,7 @@
 #include <openmm/Integrator.h>
 #include <openmm/Platform.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <dlfcn.h>
 #include <iostream>
@@ -42,6 +43,19 @@ class HookForceImpl : public PlainForceImpl, Observer {
 public:
   explicit HookForceImpl(const HookForce &force) : PlainForceImpl(force), claim(force) {
     forceGroup = force.getForceGroup();
+  }
+
+  HookForceImpl(const HookForceImpl &) = delete;
+  HookForceImpl &operator=(const HookForceImpl &) = delete;
+
+  // The Context destroys its Forces before its kernels.
+  ~HookForceImpl() override {
+    try {
+      if (is_reinitialising())
+        claim.whereabouts = locate();
+    } catch (const std::exception &) { // A GPU that has faulted gives no positions.
+      claim.whereabouts = {};
+    }
   }
 
   void initialize(ContextImpl &of) override {
@@ -169,13 +183,27 @@ private:
     clock.after_update(forces_invalid, steered);
   }
 
-  // Before the first step a script is still setting up, and there is no path to keep continuous.
+  // Before the first step a script is still setting up, and there is no path to keep continuous,
+  // but for one from before the Context was reinitialised.
+  Whereabouts locate() {
+    Whereabouts now = std::exchange(claim.whereabouts, {});
+    if (now.positions.empty() && periodic && (stepped || continues)) {
+      context->getPositions(now.positions);
+      now.images = port->images;
+    }
+    return now;
+  }
+
   void replace_positions(const Action &replace) override {
-    std::vector<OpenMM::Vec3> before;
-    if (stepped && periodic)
-      context->getPositions(before);
+    Whereabouts before = locate();
     replace();
-    port->positions_replaced(!before.empty() && follow_images(*context, before, port->images));
+    continues = !before.positions.empty();
+    if (continues)
+      follow_images(*context, before.positions, before.images);
+    bool changed = continues && before.images != port->images;
+    if (changed) // in place, since the hook may have their address
+      std::copy(before.images.begin(), before.images.end(), port->images.begin());
+    port->positions_replaced(changed);
   }
 
   // A GPU runs ahead of the sidecar's replies. Waiting for one more raises a loss in the steps so
@@ -192,7 +220,7 @@ private:
   std::optional<int64_t> reached;
   int64_t last_announced = 0;
   uint64_t generation = 0;
-  bool periodic = false, stepped = false, steered = false, warned = false;
+  bool periodic = false, stepped = false, continues = false, steered = false, warned = false;
 };
 
 } // namespace
@@ -221,6 +249,11 @@ extern "C" TUG_API int tug_openmm_add(OpenMM::System *system, const char *name, 
 // For mdtug.openmm too: whether the System's force at `index` is a hook.
 extern "C" TUG_API bool tug_openmm_is_hook(const OpenMM::System *system, int index) {
   return dynamic_cast<const tug::HookForce *>(&system->getForce(index)) != nullptr;
+}
+
+// And before and after each Context.reinitialize.
+extern "C" TUG_API void tug_openmm_reinitialising(bool begins) {
+  (begins ? tug::begin_reinitialising : tug::end_reinitialising)();
 }
 
 // Called as the module is imported. Returns the OpenMM version that this was built against.

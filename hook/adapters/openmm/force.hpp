@@ -53,7 +53,17 @@ protected:
   const HookForce &owner;
 };
 
-tug_hook *create_hook(const Settings &settings, const OpenMM::System &system);
+// What a hook is told of a System, and cannot be told again.
+struct Particles {
+  Particles(const Settings &settings, const OpenMM::System &system);
+  bool operator==(const Particles &other) const;
+
+  std::vector<double> masses, charges;
+  std::vector<int32_t> bonds;
+  bool whole;
+};
+
+tug_hook *create_hook(const Settings &settings, const Particles &particles);
 
 // Lets XmlSerializer, and so copy.deepcopy, handle a System that holds a HookForce.
 void register_proxy();

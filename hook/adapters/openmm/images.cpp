@@ -33,7 +33,7 @@ std::optional<Counts> cell_vectors_in(Vec3 move, const Vec3 cell[3]) {
 
 } // namespace
 
-bool follow_images(OpenMM::ContextImpl &context, const std::vector<Vec3> &before, Images &images) {
+void follow_images(OpenMM::ContextImpl &context, const std::vector<Vec3> &before, Images &images) {
   std::vector<Vec3> after;
   context.getPositions(after);
   Vec3 cell[3];
@@ -56,9 +56,7 @@ bool follow_images(OpenMM::ContextImpl &context, const std::vector<Vec3> &before
   if (static_cast<double>(in_place) <
       same_configuration_fraction * static_cast<double>(images.size()))
     followed.assign(images.size(), {});
-  bool changed = followed != images;
-  std::copy(followed.begin(), followed.end(), images.begin()); // the hook may have their address
-  return changed;
+  images = std::move(followed);
 }
 
 } // namespace tug

@@ -14,9 +14,8 @@ namespace tug {
 using Images = std::vector<std::array<int32_t, 3>>;
 
 // Call it when the Context's positions have replaced `before`. If they are the same configuration
-// in other images, `images` makes up for that; for a new configuration it is zeroed. Returns
-// whether `images` changed.
-bool follow_images(OpenMM::ContextImpl &context, const std::vector<OpenMM::Vec3> &before,
+// in other images, `images` makes up for that; for a new configuration it is zeroed.
+void follow_images(OpenMM::ContextImpl &context, const std::vector<OpenMM::Vec3> &before,
                    Images &images);
 
 } // namespace tug

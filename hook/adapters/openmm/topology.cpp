@@ -132,17 +132,30 @@ std::vector<double> charges_of(const OpenMM::System &system) {
 
 } // namespace
 
-tug_hook *create_hook(const Settings &settings, const OpenMM::System &system) {
+Particles::Particles(const Settings &settings, const OpenMM::System &system)
+    : charges(charges_of(system)) {
+  for (int id = 0; id < system.getNumParticles(); id++)
+    masses.push_back(system.getParticleMass(id));
+  std::vector<Link> links = links_of(system);
+  bonds = complete_bonds(settings.bonds, links, masses.size());
+  whole = keeps_whole(bonds, links, masses.size());
+}
+
+bool Particles::operator==(const Particles &other) const {
+  return masses == other.masses && charges == other.charges && bonds == other.bonds &&
+         whole == other.whole;
+}
+
+tug_hook *create_hook(const Settings &settings, const Particles &particles) {
+  const auto &[masses, charges, bonds, whole] = particles;
   // Particles past the topology's end, which a script may have added, go unnamed.
-  auto count = static_cast<size_t>(system.getNumParticles());
-  std::vector<double> masses(count), charges = charges_of(system);
+  size_t count = masses.size();
   std::vector<int32_t> resids(count);
   std::array<std::vector<std::string>, 4> labels;
   std::array<std::vector<const char *>, 4> pointers;
   labels.fill(std::vector<std::string>(count));
   std::istringstream atoms(settings.atoms);
   for (size_t id = 0; id < count; id++) {
-    masses[id] = system.getParticleMass(static_cast<int>(id));
     for (size_t column = 0; column < labels.size(); column++) {
       std::getline(atoms, labels[column][id], '\t');
       pointers[column].push_back(labels[column][id].c_str());
@@ -155,8 +168,6 @@ tug_hook *create_hook(const Settings &settings, const OpenMM::System &system) {
   topology.masses = masses.data();
   topology.charges = charges.size() == count ? charges.data() : nullptr;
   static const int32_t no_bonds[2] = {};
-  std::vector<Link> links = links_of(system);
-  std::vector<int32_t> bonds = complete_bonds(settings.bonds, links, count);
   topology.bonds = bonds.empty() ? no_bonds : bonds.data();
   topology.bond_count = static_cast<int64_t>(bonds.size() / 2);
   topology.resids = resids.data();
@@ -167,12 +178,12 @@ tug_hook *create_hook(const Settings &settings, const OpenMM::System &system) {
   tug_hook_options options = {};
   options.size = sizeof options;
   options.name = settings.name.c_str();
-  options.atom_count = system.getNumParticles();
+  options.atom_count = static_cast<int32_t>(count);
   options.topology = &topology;
   options.length_unit = 10;
   options.energy_unit = 1 / 4.184;
   options.wait_s = settings.wait_s;
-  options.flags = keeps_whole(bonds, links, count) ? TUG_WHOLE_MOLECULES : 0;
+  options.flags = whole ? TUG_WHOLE_MOLECULES : 0;
   tug_hook *hook = nullptr;
   tug_error error;
   check(tug_hook_create(&options, &hook, &error), error);

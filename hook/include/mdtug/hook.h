@@ -135,6 +135,11 @@ TUG_API void tug_hook_free(tug_hook *hook, void *memory);
 TUG_API tug_status tug_hook_set_domain(tug_hook *hook, int32_t index, const tug_domain *domain,
                                        tug_error *error);
 
+/* For an engine that makes its streams or its CUDA context anew. Afterwards it may free them, and
+ * the arrays, and must set each domain again, on the same GPU, before it posts. An attached sidecar
+ * stays, and misses no step. It blocks until the sidecar has let go. */
+TUG_API void tug_hook_release_domains(tug_hook *hook);
+
 /* Says that a domain's atoms were re-sorted or have migrated, and how many slots are now in use.
  * The arrays are read at the next post. Does not block. Not between post and collect. */
 TUG_API tug_status tug_hook_reorder(tug_hook *hook, int32_t index, int32_t count, tug_error *error);

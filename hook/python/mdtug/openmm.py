@@ -2,9 +2,11 @@
 
 import copy
 import ctypes
+import functools
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import openmm
 import openmm.app
@@ -117,4 +119,20 @@ def without_hook(system: openmm.System) -> openmm.System:
     return bare
 
 
+def _keep_hooks_through_reinitialize() -> None:
+    """OpenMM does not tell a Force whether its Context is being destroyed or made anew."""
+    plain = openmm.Context.reinitialize
+
+    @functools.wraps(plain)
+    def reinitialize(*arguments: Any, **options: Any) -> Any:
+        _library.tug_openmm_reinitialising(True)
+        try:
+            return plain(*arguments, **options)
+        finally:
+            _library.tug_openmm_reinitialising(False)
+
+    openmm.Context.reinitialize = reinitialize
+
+
+_keep_hooks_through_reinitialize()
 _replica_exchange.guard(_is_unshared)  # for Systems that are read from XML

@@ -122,8 +122,9 @@ static tug_status await_answer(tug_connection *connection, tug_error *error) {
   if (message->header.type != TUG_REFUSAL)
     return TUG_OK;
   const tug_refusal *refusal = &message->body.refusal;
-  return TUG_FAIL(error, refusal->status == TUG_ERROR_INPUT ? TUG_ERROR_INPUT : TUG_ERROR_RUNTIME,
-                  "%.*s", (int)sizeof refusal->reason - 1, refusal->reason);
+  bool as_given = refusal->status == TUG_ERROR_INPUT || refusal->status == TUG_STOP_REQUESTED;
+  return TUG_FAIL(error, as_given ? (tug_status)refusal->status : TUG_ERROR_RUNTIME, "%.*s",
+                  (int)sizeof refusal->reason - 1, refusal->reason);
 }
 
 tug_status tug_connection_ask(tug_connection *connection, tug_message_type type, const void *body,

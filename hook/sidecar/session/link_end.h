@@ -18,9 +18,12 @@ typedef struct tug_link_end {
   tug_frame_path frame_path;
   tug_handle handle; /* of the link's block */
   tug_mappings mappings;
+  bool run_ended; /* while there was no link */
 } tug_link_end;
 
 static inline tug_closure tug_link_end_closure(const tug_link_end *link) {
+  if (link->run_ended)
+    return TUG_ENDED;
   return link->view.header ? atomic_load(&link->view.header->closure) : TUG_OPEN;
 }
 

@@ -10,6 +10,7 @@ static const double LONGEST_EVALUATION_S = 30;
 
 static void hold(tug_session *session, tug_client *removed, tug_error *guest_refusal) {
   session->change.pending = true;
+  session->change.same_clients = false;
   session->change.deadline = tug_now() + LONGEST_EVALUATION_S;
   session->change.first_added = session->clients.count;
   session->change.removed = removed;
@@ -33,6 +34,13 @@ void tug_reconfigure_guest(tug_session *session, const tug_client_config *added,
                            tug_client *removed, tug_error *refusal) {
   session->change.guest = added ? *added : (tug_client_config){0};
   hold(session, removed, refusal);
+}
+
+void tug_reconfigure_heed_engine(tug_session *session) {
+  if (session->change.pending || !atomic_load(&session->link.view.header->wants_new_link))
+    return;
+  hold(session, NULL, NULL);
+  session->change.same_clients = session->run_control.leaving = true;
 }
 
 static tug_status check_files(const tug_session *session, const tug_config *config,
@@ -155,6 +163,9 @@ static tug_status change_list(tug_session *session, FILE *news, tug_error *error
 }
 
 bool tug_reconfigure_make(tug_session *session) {
+  session->change.pending = session->run_control.leaving = false;
+  if (session->change.same_clients)
+    return true;
   tug_error error;
   bool adding = !session->change.removed;
   FILE *news = fmemopen(session->change.news, sizeof session->change.news, "w");
@@ -169,13 +180,12 @@ bool tug_reconfigure_make(tug_session *session) {
       drop_config(&session->change);
     tug_orders_answer(&session->control.channel, status, error.message);
   }
-  session->change.pending = session->run_control.leaving = false;
   return status == TUG_OK;
 }
 
 void tug_reconfigure_confirm(tug_session *session) {
   tug_supervision *supervision = session->supervision;
-  if (session->change.guest_refusal)
+  if (session->change.guest_refusal || session->change.same_clients)
     return;
   if (supervision && supervision->change_count < TUG_MAX_LIVE_CHANGES)
     supervision->changes[supervision->change_count] = session->change.record;

@@ -52,14 +52,15 @@ static tug_status make_plan(tug_session *session, tug_error *error) {
       tug_plan_make(config, engine, &session->clients, &session->lockstep.roster, &choice, error));
   tug_plan *plan = &session->link.plan;
   *plan = choice.plan;
-  if (session->connection.bare || session->change.guest_refusal)
+  plan->relinks = true;
+  session->link.frame_path = choice.frames;
+  if (session->connection.bare || session->change.guest_refusal || session->change.same_clients)
     return TUG_OK;
   if (plan->capacity) {
     tug_note("placement %s: %s", tug_placement_names[plan->placement], choice.placement_reason);
     tug_note("signal %s: %s", tug_signal_names[plan->signal], choice.signal_reason);
   }
   tug_sums_plan_note(plan, &session->lockstep.roster);
-  session->link.frame_path = choice.frames;
   tug_frame_plan_note(plan, choice.frames, &session->clients);
   return TUG_OK;
 }
@@ -166,7 +167,9 @@ static tug_status enter_link(tug_session *session, const tug_acceptance *accepta
                              tug_error *error) {
   tug_connection *connection = &session->connection;
   tug_status status = tug_connection_ask(connection, TUG_LAYOUT, NULL, error);
-  if (status == TUG_ERROR_UNAVAILABLE && tug_connection_is_ending(connection))
+  session->link.run_ended = status == TUG_STOP_REQUESTED;
+  if (session->link.run_ended ||
+      (status == TUG_ERROR_UNAVAILABLE && tug_connection_is_ending(connection)))
     return TUG_OK;
   TUG_TRY(status);
   TUG_TRY(map_link(session, &connection->message.body.layout, error));
@@ -255,6 +258,7 @@ static tug_status report_end(tug_session *session, tug_error *error) {
 
 static bool serve_orders(void *session) {
   tug_control_serve(session);
+  tug_reconfigure_heed_engine(session);
   return tug_reconfigure_is_due(session);
 }
 

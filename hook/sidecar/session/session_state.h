@@ -31,6 +31,7 @@ typedef struct tug_added_config {
 
 typedef struct tug_reconfiguration {
   bool pending;
+  bool same_clients; /* the engine has asked for a new link */
   double deadline;
   tug_client *removed; /* or NULL to add the guest, or else the clients of the newest config */
   tug_client_config guest;
@@ -90,6 +91,8 @@ tug_status tug_reconfigure_add(tug_session *session, const char *path, tug_error
 tug_status tug_reconfigure_remove(tug_session *session, tug_client *client, tug_error *error);
 void tug_reconfigure_guest(tug_session *session, const tug_client_config *added,
                            tug_client *removed, tug_error *refusal);
+/* Does the same, with no change of clients, if the engine waits for a new link. */
+void tug_reconfigure_heed_engine(tug_session *session);
 bool tug_reconfigure_is_due(const tug_session *session);
 
 /* With the observers stopped: changes the clients, or leaves them whole and tells the user why. */
