@@ -232,7 +232,7 @@ VECTORISED static void move_large(const tug_pass *pass, const tug_large_compound
     if (large->ids[entry] >= 0) {
       const int32_t slot = tug_pass_slot(pass, large->ids[entry]);
       tug_slot_load(&pass->positions, single, slot, x);
-      tug_large_store(pass, single, &move.placement, slot, x,
+      tug_large_store(pass, single, tug_pass_counts(pass), &move.placement, slot, x,
                       move.broken ? large->images[large->arrivals[entry]] : 0);
     }
 }

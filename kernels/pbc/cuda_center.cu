@@ -63,10 +63,10 @@ __global__ void __launch_bounds__(TUG_SAMPLES)
 
 /* As tug_piece_weigh, for a piece that is not followed over time. */
 __device__ void weigh_quickly(const tug_lattice &lattice, const tug_quick_lattice &quick,
-                              const tug_quick_lattice::face *faces, const double reference[3],
+                              const tug_quick_lattice::step *steps, const double reference[3],
                               const double p[3], double weight, int64_t sum[3]) {
   double d[3] = {p[0] - reference[0], p[1] - reference[1], p[2] - reference[2]}, n[3];
-  if (!quick.find(faces, d, n)) {
+  if (!quick.find(steps, d, n)) {
     double nearest[3] = {d[0], d[1], d[2]};
     tug_lattice_nearest(&lattice, nearest, n);
   }
@@ -78,14 +78,14 @@ __device__ void weigh_quickly(const tug_lattice &lattice, const tug_quick_lattic
 enum class image_search { in_doubles, in_floats, from_frame_before };
 
 template <bool single, image_search search>
-__global__ void __launch_bounds__(SUM_THREADS)
+__global__ void __launch_bounds__(SUM_THREADS, 8)
     weigh_pieces(const __grid_constant__ tug_pass pass,
                  const __grid_constant__ tug_gathering gathering,
                  const __grid_constant__ tug_quick_lattice quick, double *copy) {
-  __shared__ tug_quick_lattice::face faces[TUG_FACE_PAIRS];
+  __shared__ tug_quick_lattice::step steps[tug_quick_lattice::INDEX_MASK + 1];
   if constexpr (search == image_search::in_floats) {
-    if (threadIdx.x < TUG_FACE_PAIRS)
-      faces[threadIdx.x] = quick.faces[threadIdx.x];
+    if (threadIdx.x <= tug_quick_lattice::INDEX_MASK)
+      steps[threadIdx.x] = quick.steps[threadIdx.x];
     __syncthreads();
   }
   using reduce = cub::BlockReduce<sums<3>, SUM_THREADS>;
@@ -101,9 +101,13 @@ __global__ void __launch_bounds__(SUM_THREADS)
 #pragma unroll
     for (int k = 0; k < PIECES_EACH; k++) {
       int32_t piece = min(first + k * SUM_THREADS, gathering.count - 1);
-      slots[k] = tug_piece_slot(&gathering, piece);
+      slots[k] = gathering.list.first_id + piece;
       weights[k] = gathering.weights[piece];
     }
+    if (gathering.list.ids || gathering.slots)
+#pragma unroll
+      for (int k = 0; k < PIECES_EACH; k++)
+        slots[k] = tug_piece_slot(&gathering, min(first + k * SUM_THREADS, gathering.count - 1));
 #pragma unroll
     for (int k = 0; k < PIECES_EACH; k++)
       tug_slot_load(&gathering.points, single, slots[k], p[k]);
@@ -113,7 +117,7 @@ __global__ void __launch_bounds__(SUM_THREADS)
       if (piece >= gathering.count)
         break;
       if constexpr (search == image_search::in_floats)
-        weigh_quickly(pass.lattice, quick, faces, reference, p[k], weights[k], sum.part);
+        weigh_quickly(pass.lattice, quick, steps, reference, p[k], weights[k], sum.part);
       else
         tug_piece_weigh(&pass, search == image_search::from_frame_before, &gathering, piece,
                         reference, p[k], weights[k], sum.part);
@@ -135,10 +139,12 @@ void launch(cudaStream_t stream, const tug_pass &pass, const tug_gathering &gath
     seek_reference<single><<<TUG_STARTS, TUG_SAMPLES, 0, stream>>>(pass, gathering);
   unsigned blocks =
       std::min(tug_blocks_for(gathering.count, SUM_THREADS * PIECES_EACH), MOST_SUM_BLOCKS);
+  const tug_quick_lattice quick(pass.lattice);
   auto weigh = gathering.unwrapped.axis[0] ? weigh_pieces<single, image_search::from_frame_before>
-               : pass.lattice.skewed       ? weigh_pieces<single, image_search::in_floats>
-                                           : weigh_pieces<single, image_search::in_doubles>;
-  weigh<<<blocks, SUM_THREADS, 0, stream>>>(pass, gathering, tug_quick_lattice(pass.lattice), copy);
+               : pass.lattice.skewed && quick.serves()
+                   ? weigh_pieces<single, image_search::in_floats>
+                   : weigh_pieces<single, image_search::in_doubles>;
+  weigh<<<blocks, SUM_THREADS, 0, stream>>>(pass, gathering, quick, copy);
 }
 
 } // namespace

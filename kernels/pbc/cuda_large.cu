@@ -117,8 +117,9 @@ __global__ void __launch_bounds__(THREADS)
     large.tile_images[tile_index()] = before;
 }
 
-template <bool single>
-__global__ void __launch_bounds__(THREADS)
+/* Keeping image counts takes twice the registers, so it has a kernel of its own. */
+template <bool single, bool counts>
+__global__ void __launch_bounds__(THREADS, counts ? 3 : 6)
     move(const __grid_constant__ tug_pass pass, const __grid_constant__ tug_large_compounds large) {
   /* Backwards, to start with the atoms that the last pass has left in the cache. */
   const int32_t index = large.tile_count - 1 - tile_index();
@@ -128,6 +129,7 @@ __global__ void __launch_bounds__(THREADS)
   const tug_large_move move = large.moves[tile.first_compound];
   if (tug_large_stays(&pass, &move))
     return;
+#pragma unroll 1
   for (int first = lane(); first < tile.entry_count; first += ROUND) {
     int32_t ids[EACH], slots[EACH];
     double x[EACH][3];
@@ -152,7 +154,7 @@ __global__ void __launch_bounds__(THREADS)
 #pragma unroll
     for (int k = 0; k < EACH; k++)
       if (first + k * WARP < tile.entry_count && ids[k] >= 0)
-        tug_large_store(&pass, single, &move.placement, slots[k], x[k], images[k]);
+        tug_large_store(&pass, single, counts, &move.placement, slots[k], x[k], images[k]);
   }
 }
 
@@ -166,7 +168,8 @@ tug_status launch(cudaStream_t stream, const tug_pass &pass, const tug_large_com
   if (pass.action != TUG_MEASURE) {
     walk<single><<<blocks, THREADS, 0, stream>>>(pass, large);
     TUG_CUDA_TRY(scan(large.scan_memory, bytes, large.tile_images, large.tile_count, stream));
-    move<single><<<blocks, THREADS, 0, stream>>>(pass, large);
+    (tug_pass_counts(&pass) ? move<single, true>
+                            : move<single, false>)<<<blocks, THREADS, 0, stream>>>(pass, large);
   }
   return tug_cuda_check(cudaGetLastError(), "joining large compounds", error);
 }

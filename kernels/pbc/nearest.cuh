@@ -1,70 +1,104 @@
-// The nearest image in a skewed cell, sought in single precision. The search in doubles takes a GPU
-// longer than reading the atom does. This one gives the same images or, near a tie, says that it is
-// not sure.
+// The nearest image in a skewed cell, sought in single precision, since the search in doubles takes
+// a GPU longer than reading the atom does. It rounds the fractions, and then steps through the face
+// that the vector is furthest beyond. That is enough in the cells that engines use. Where it is
+// not, or near a tie, it says that it is not sure, so it never gives other images than the doubles
+// do.
 #ifndef TUG_KERNELS_PBC_NEAREST_CUH
 #define TUG_KERNELS_PBC_NEAREST_CUH
 
 #include "kernels/common/lattice.h"
 
-#include <algorithm>
 #include <cfloat>
 
 struct tug_quick_lattice {
-  // d is beyond the face if vector . d exceeds half_square.
-  struct alignas(16) face {
-    float vector[3], half_square, images[3];
-  };
-  static constexpr int MOST_STEPS = 4, INDEX_MASK = 7;
-  static_assert(TUG_FACE_PAIRS <= INDEX_MASK + 1);
-
-  float vector[3][3], reciprocal[3][3];
-  face faces[TUG_FACE_PAIRS];
-  float reach2; // of the vectors for which the rounding errors are bounded
-  float margin; // that bound, on how far a vector is beyond a face
-
-  explicit tug_quick_lattice(const tug_lattice &lattice) {
-    double longest2 = 0, skew = 0;
-    for (int k = 0; k < 3; k++) {
-      const double *edge = lattice.cell.vector[k], *row = lattice.cell.reciprocal[k];
-      std::copy_n(edge, 3, vector[k]);
-      std::copy_n(row, 3, reciprocal[k]);
-      skew += sqrt(tug_dot(edge, edge) * tug_dot(row, row));
-    }
-    for (int k = 0; k < TUG_FACE_PAIRS; k++) {
-      const tug_neighbor &neighbor = lattice.neighbors[k];
-      const double square = tug_dot(neighbor.vector, neighbor.vector);
-      std::copy_n(neighbor.vector, 3, faces[k].vector);
-      std::copy_n(neighbor.images, 3, faces[k].images);
-      faces[k].half_square = square > 0 ? (float)(square / 2) : FLT_MAX;
-      longest2 = std::max(longest2, square);
-    }
-    // No term below is longer than `skew` times the reach, and fewer than 16 roundings, each by
-    // 2^-24 of a term, lead to a face's product.
-    const double cells = 8;
-    reach2 = (float)(cells * cells * longest2);
-    margin = (float)(0x1p-20 * skew * cells * longest2);
+  // Neighbour k is made of the reduced basis vectors that the bits of k + 1 name. So a vector's
+  // products with the three of them give those with all seven.
+  static constexpr int FACES = TUG_FACE_PAIRS, INDEX_MASK = 7;
+  __host__ __device__ static constexpr int basis_face(int i) {
+    return (1 << i) - 1;
   }
 
-  // `by_index` is a copy of `faces` that the lanes can each read a different one of.
-  __device__ bool find(const face *by_index, const double exact[3], double n[3]) const {
-    float d[3] = {(float)exact[0], (float)exact[1], (float)exact[2]}, images[3];
-    const bool in_reach = dot(d, d) < reach2;
-    const float rounder = 0x1.8p23F;
-    for (int k = 0; k < 3; k++)
-      images[k] = rounder - (rounder + dot(reciprocal[k], d));
-    for (int k = 0; k < 3; k++)
-      add(images[k], vector[k], d);
-    float beyond = furthest(d);
-    for (int step = 0; step < MOST_STEPS && beyond > 0; step++) {
-      const face crossed = by_index[__float_as_int(beyond) & INDEX_MASK];
-      const float back = copysignf(1, -dot(crossed.vector, d));
-      add(back, crossed.vector, d);
-      add(back, crossed.images, images);
-      beyond = furthest(d);
+  struct alignas(16) step {
+    float signs[3], products[3], images[3]; // of the neighbour: in and with the basis, in the cell
+  };
+
+  float reciprocal[3][3];
+  float cell_products[3][3]; // [j][i]: of cell vector j with basis vector i
+  step steps[INDEX_MASK + 1];
+  float limit[FACES]; // a vector is surely within a face if its product is less
+  float reach;        // the most fractions for which that holds
+
+  explicit tug_quick_lattice(const tug_lattice &lattice) : steps(), reach(8) {
+    const tug_neighbor *neighbors = lattice.neighbors;
+    double span = 0, skew = 0, longest2 = 0;
+    for (int j = 0; j < 3; j++) {
+      const double *edge = lattice.cell.vector[j], *row = lattice.cell.reciprocal[j];
+      span += sqrt(tug_dot(edge, edge));
+      skew += sqrt(tug_dot(edge, edge) * tug_dot(row, row));
+      longest2 += tug_dot(neighbors[basis_face(j)].vector, neighbors[basis_face(j)].vector);
+      for (int i = 0; i < 3; i++) {
+        reciprocal[j][i] = (float)row[i];
+        cell_products[j][i] = (float)tug_dot(edge, neighbors[basis_face(i)].vector);
+      }
     }
-    for (int k = 0; k < 3; k++)
-      n[k] = images[k];
-    return in_reach && beyond < -margin;
+    // A fraction is off by five roundings of 2^-24, of terms that the reach and the skew bound.
+    const double margin = 0x1p-21 * reach * span * skew * sqrt(3 * longest2);
+    for (int k = 0; k < FACES; k++) {
+      const double *vector = neighbors[k].vector;
+      limit[k] = (float)(tug_dot(vector, vector) / 2 - margin);
+      double facing = 0; // of the pair, the one whose first sign is positive is kept
+      for (int i = 0; i < 3; i++) {
+        const double *own = neighbors[basis_face(i)].vector;
+        double normal[3];
+        tug_cross(neighbors[basis_face((i + 1) % 3)].vector,
+                  neighbors[basis_face((i + 2) % 3)].vector, normal);
+        steps[k].signs[i] = (float)tug_round(tug_dot(normal, vector) / tug_dot(normal, own));
+        facing = facing != 0 ? facing : steps[k].signs[i];
+      }
+      for (int i = 0; i < 3; i++) {
+        steps[k].signs[i] *= (float)facing;
+        steps[k].products[i] = (float)(facing * tug_dot(vector, neighbors[basis_face(i)].vector));
+        steps[k].images[i] = (float)(facing * neighbors[k].images[i]);
+      }
+    }
+  }
+
+  // Whether all three axes are periodic, and the faces are made up as `product` takes them to be.
+  bool serves() const {
+    for (int k = 0; k < FACES; k++)
+      for (int i = 0; i < 3; i++)
+        if (fabsf(steps[k].signs[i]) != (float)((k + 1) >> i & 1))
+          return false;
+    return true;
+  }
+
+  // `by_index` is a copy of `steps` of which the lanes can each read a different one.
+  __device__ bool find(const step *by_index, const double exact[3], double n[3]) const {
+    const float d[3] = {(float)exact[0], (float)exact[1], (float)exact[2]}, rounder = 0x1.8p23F;
+    float images[3], products[3] = {0, 0, 0}, furthest = -FLT_MAX;
+    bool sure = true;
+#pragma unroll
+    for (int j = 0; j < 3; j++) {
+      const float fraction = dot(reciprocal[j], d);
+      sure &= fabsf(fraction) < reach;
+      images[j] = rounder - (rounder + fraction);
+      add(fraction + images[j], cell_products[j], products);
+    }
+#pragma unroll
+    for (int k = 0; k < FACES; k++) { // The last bits carry the index through the maximum.
+      const int beyond = __float_as_int(fabsf(product(k, products)) - limit[k]);
+      furthest = fmaxf(furthest, __int_as_float((beyond & ~INDEX_MASK) | k));
+    }
+    const step &crossed = by_index[__float_as_int(furthest) & INDEX_MASK];
+    const float back = furthest > 0 ? copysignf(1, -dot(crossed.signs, products)) : 0;
+    add(back, crossed.products, products);
+    add(back, crossed.images, images);
+#pragma unroll
+    for (int k = 0; k < FACES; k++)
+      sure &= fabsf(product(k, products)) < limit[k];
+    for (int j = 0; j < 3; j++)
+      n[j] = images[j];
+    return sure;
   }
 
 private:
@@ -77,15 +111,14 @@ private:
       sum[c] = fmaf(times, a[c], sum[c]);
   }
 
-  // How far d is beyond any face, with that face's index in the last bits.
-  __device__ float furthest(const float d[3]) const {
-    float most = -HUGE_VALF;
-#pragma unroll
-    for (int k = 0; k < TUG_FACE_PAIRS; k++) {
-      const float beyond = fabsf(dot(faces[k].vector, d)) - faces[k].half_square;
-      most = fmaxf(most, __int_as_float((__float_as_int(beyond) & ~INDEX_MASK) | k));
-    }
-    return most;
+  // The product with neighbour k, from those with the basis.
+  __device__ float product(int k, const float products[3]) const {
+    const int first = (k + 1) & 1 ? 0 : (k + 1) & 2 ? 1 : 2;
+    float sum = products[first];
+    for (int i = first + 1; i < 3; i++)
+      if ((k + 1) >> i & 1)
+        sum = fmaf(steps[k].signs[i], products[i], sum);
+    return sum;
   }
 };
 

@@ -45,7 +45,9 @@ VECTORISED static void meet_some(batch *pairs, tug_pair_atom row, const tug_pair
   double d[3][TUG_PAIR_BATCH], r2[TUG_PAIR_BATCH], one[3];
   double cutoff2 = pairs->sum->switching.cutoff_squared;
   for (int i = 0; i < count; i++) {
-    r2[i] = tug_pair_vector(lattice, row.x, columns[i].x, one);
+    for (int c = 0; c < 3; c++)
+      one[c] = columns[i].x[c] - row.x[c];
+    r2[i] = tug_pair_round(lattice, one);
     for (int c = 0; c < 3; c++)
       d[c][i] = one[c];
   }

@@ -29,7 +29,8 @@ __device__ void sum_members(const tug_sums_job &job, const tug_sum_part &part) {
   hand_over(job, sums, tug_total_count(Kind), part.first_partial);
 }
 
-template <class Atom>
+// Pairs need shared memory that the other sums are quicker without.
+template <class Atom, bool HasPairs>
 __global__ void __launch_bounds__(threads, 2)
     sums_kernel(const __grid_constant__ tug_sums_job job) {
   const tug_sum_part part = job.tables.parts[blockIdx.x];
@@ -39,9 +40,13 @@ __global__ void __launch_bounds__(threads, 2)
     sum_members<Atom, TUG_MOMENTS_SUM, lanes>(job, part);
   else if (part.kind == TUG_SPRINGS_SUM)
     sum_members<Atom, TUG_SPRINGS_SUM, TUG_SPRINGS_TOTALS>(job, part);
-  else
+  else if constexpr (HasPairs)
     sum_pairs<Atom>(job, part);
 }
+
+void (*const sums_kernels[2][2])(tug_sums_job) = {
+    {sums_kernel<AnyAtom, false>, sums_kernel<AnyAtom, true>},
+    {sums_kernel<SingleAtom, false>, sums_kernel<SingleAtom, true>}};
 
 __global__ void list_kernel(const __grid_constant__ tug_sums_job job,
                             const __grid_constant__ tug_binned_job binned) {
@@ -99,8 +104,9 @@ tug_status create(tug_summer *summer, tug_error *error) {
   cudaFuncAttributes attributes = {};
   auto load = [&](auto *kernel) { return cudaFuncGetAttributes(&attributes, kernel); };
   for (cudaError_t result :
-       {load(tug_each::kernel<tug_place_job, tug_place_member>), load(sums_kernel<AnyAtom>),
-        load(sums_kernel<SingleAtom>), load(list_kernel), load(binned_kernel), load(forces_kernel)})
+       {load(tug_each::kernel<tug_place_job, tug_place_member>), load(sums_kernels[0][0]),
+        load(sums_kernels[0][1]), load(sums_kernels[1][0]), load(sums_kernels[1][1]),
+        load(list_kernel), load(binned_kernel), load(forces_kernel)})
     TUG_TRY(tug_cuda_check(result, "loading the kernels of the sums", error));
   summer->can_overlap = attributes.ptxVersion >= 90;
   return TUG_OK;
@@ -126,7 +132,7 @@ tug_status upload(tug_summer *summer, void *stream, tug_error *error) {
 
 tug_status sum(tug_summer *summer, const tug_sums_job *job, int32_t count, void *stream,
                tug_error *error) {
-  return launch(SingleAtom::can_read(job->atoms) ? sums_kernel<SingleAtom> : sums_kernel<AnyAtom>,
+  return launch(sums_kernels[SingleAtom::can_read(job->atoms)][summer->pair_atoms != nullptr],
                 count, summer->can_overlap && summer->settled, stream, error, *job);
 }
 
@@ -151,5 +157,7 @@ tug_status push(tug_summer *summer, const tug_forces_job *job, void *stream, tug
 } // namespace
 
 const tug_summer_backend tug_summer_cuda = {
-    4e6, create,     allocate,   release, upload, tug_each::launch<tug_place_job, tug_place_member>,
-    sum, list_atoms, sum_binned, push};
+    1.5e7,   create,     allocate,
+    release, upload,     tug_each::launch<tug_place_job, tug_place_member>,
+    sum,     list_atoms, sum_binned,
+    push};

@@ -1,4 +1,7 @@
 // Pairs on the GPU: all of them, or those of neighbouring bins.
+//
+// A near pair takes ten times the instructions of a far one, and few are near. So a warp sets the
+// near ones aside, and works them out when it has one for each lane.
 #ifndef TUG_KERNELS_SUMS_PAIRS_CUH
 #define TUG_KERNELS_SUMS_PAIRS_CUH
 
@@ -6,76 +9,136 @@
 
 namespace tug_parts {
 
-struct PairSums {
-  const tug_sums_job &job;
-  const tug_switch switching;
-  const bool within, pushes;
+// All its functions are for the whole warp.
+class PairSums {
+public:
   uint64_t totals[TUG_PAIRS_TOTALS] = {};
 
-  // Adds the pair if it counts and is near, and then gives the gradient at the column.
-  __device__ bool meet(const tug_pair_atom &row, const tug_pair_atom &column, uint64_t *gradient) {
-    double d[3], value, slope, r2 = tug_pair_vector(&job.lattice, row.x, column.x, d);
+  __device__ PairSums(const tug_sums_job &of, const tug_switch &given, bool pushing)
+      : job(of), switching(given), pushes(pushing), near(near_pairs()) {}
+
+  // Sets the pair aside if it `counts` and is near. With `backwards`, the vector is taken from the
+  // column, since half a cell rounds otherwise in one direction than in the other.
+  __device__ void meet(const tug_pair_atom &row, const tug_pair_atom &column, bool counts,
+                       bool backwards) {
+    const double sign = backwards ? -1 : 1;
+    double d[3];
+    for (int c = 0; c < 3; c++)
+      d[c] = sign * (column.x[c] - row.x[c]);
+    double r2 = tug_pair_round(&job.lattice, d);
     if (switching.cutoff_squared > job.rounding_reach2)
       r2 = tug_pair_shorten(&job.lattice, d);
-    if (!(r2 < switching.cutoff_squared) || !tug_pair_counts(within, &row, &column))
-      return false;
-    tug_switch_each(&switching, 1, &r2, &value, &slope);
-    tug_pair_add(value, slope, d, gradient, totals);
-    return true;
+    const bool kept = counts && r2 < switching.cutoff_squared;
+    const unsigned keepers = __ballot_sync(all_lanes, kept);
+    if (kept) {
+      const int place = count + __popc(keepers & ((1U << lane()) - 1));
+      for (int c = 0; c < 3; c++)
+        near.d[c][place] = sign * d[c];
+      near.rows[place] = row.member;
+      near.columns[place] = column.member;
+    }
+    count += __popc(keepers);
+  }
+
+  // After each meeting. Works out the pairs if they fill the warp, or after the last, all of them.
+  __device__ void add_near(bool last) {
+#pragma unroll 1
+    while (count >= (last ? 1 : lanes)) {
+      const int taken = min(count, lanes), place = count - 1 - lane();
+      count -= taken;
+      __syncwarp();
+      uint64_t gradient[3] = {};
+      int32_t row = -1;
+      if (lane() < taken) {
+        const double d[3] = {near.d[0][place], near.d[1][place], near.d[2][place]};
+        double r2 = tug_fused_dot(d, d), value, slope;
+        tug_switch_each(&switching, 1, &r2, &value, &slope);
+        tug_pair_add(value, slope, d, gradient, totals);
+        row = near.rows[place];
+        for (int c = 0; pushes && c < 3; c++)
+          push(near.columns[place], c, gradient[c]);
+      }
+      __syncwarp();
+      if (pushes)
+        push_rows(row, gradient);
+    }
+  }
+
+private:
+  struct Near {
+    double d[3][2 * lanes]; // from the row to the column
+    int32_t rows[2 * lanes], columns[2 * lanes];
+  };
+
+  __device__ static Near &near_pairs() {
+    __shared__ Near by_warp[warps];
+    return by_warp[thread() / lanes];
   }
 
   __device__ void push(int32_t member, int axis, uint64_t gradient) const {
     uint64_t *sum = &job.tables.vectors[member].fixed_point[axis];
-    if (pushes && gradient)
-      atomicAdd(reinterpret_cast<unsigned long long *>(sum), gradient);
+    atomicAdd(reinterpret_cast<unsigned long long *>(sum), gradient);
   }
 
-  // For a row that the whole warp has met. `gradient` is the columns', and has a fourth value, 0.
-  __device__ void push_row(int32_t member, uint64_t *gradient) const {
-    uint64_t total = add_lanes<4>(gradient);
-    if (lane() % (lanes / 4) == 0 && lane() / (lanes / 4) < 3)
-      push(member, lane() / (lanes / 4), -total);
+  // A row's pairs are in neighbouring lanes. Many of them are added up first, or they would queue
+  // for its gradient. A lane with no pair has the row -1.
+  __device__ void push_rows(int32_t row, uint64_t gradient[3]) const {
+    const bool first = __shfl_up_sync(all_lanes, row, 1) != row || lane() == 0;
+    const unsigned later_firsts = __ballot_sync(all_lanes, first) >> lane() >> 1;
+    const int followers =
+        later_firsts ? __ffs(static_cast<int>(later_firsts)) - 1 : lanes - 1 - lane();
+    const bool many = __any_sync(all_lanes, row >= 0 && followers >= lanes / 4);
+#pragma unroll 1
+    for (int apart = 1; many && apart < lanes; apart *= 2)
+      for (int c = 0; c < 3; c++) {
+        const uint64_t more = __shfl_down_sync(all_lanes, gradient[c], apart);
+        gradient[c] += apart <= followers ? more : 0;
+      }
+    for (int c = 0; row >= 0 && (first || !many) && c < 3; c++)
+      push(row, c, -gradient[c]);
   }
+
+  const tug_sums_job &job;
+  const tug_switch switching;
+  const bool pushes;
+  Near &near;
+  int count = 0;
 };
 
-// Each lane has one row, and lends it to the whole warp in turn.
-__device__ inline void meet_rows(PairSums &sums, const tug_pair_atom &mine, int count,
-                                 const tug_pair_atom &column, uint64_t *column_gradient) {
-#pragma unroll 1
-  for (int r = 0; r < count; r++) {
-    tug_pair_atom row = {{}, __shfl_sync(all_lanes, mine.slot, r), mine.member - lane() + r};
-    for (int c = 0; c < 3; c++)
-      row.x[c] = __shfl_sync(all_lanes, mine.x[c], r);
-    uint64_t gradient[4] = {};
-    bool near = column.slot >= 0 && sums.meet(row, column, gradient);
-    for (int c = 0; c < 3; c++)
-      column_gradient[c] += gradient[c];
-    if (__any_sync(all_lanes, near) && sums.pushes)
-      sums.push_row(row.member, gradient);
-  }
+// Within one group, a pair counts once: in the row of its first atom or of its second, by turns, so
+// that every row has as many.
+__device__ inline void meet(PairSums &sums, bool within, const tug_pair_atom &row,
+                            const tug_pair_atom &column) {
+  const bool backwards = within && (row.member ^ column.member) & 1;
+  const bool counts =
+      backwards ? tug_pair_counts(true, &column, &row) : tug_pair_counts(within, &row, &column);
+  sums.meet(row, column, column.slot >= 0 && counts, backwards);
 }
 
 template <class Atom> __device__ void sum_pairs(const tug_sums_job &job, const tug_sum_part &part) {
   const int32_t *slots = job.tables.slots;
-  PairSums sums = {job, job.tables.sums[part.sum].switching, part.within != 0,
-                   job.pushes && part.pushes};
-  // The lanes of a warp go round together, since they exchange rows.
+  PairSums sums(job, job.tables.sums[part.sum].switching, job.pushes && part.pushes);
+  // The lanes of a warp go round together. Each has one row, and lends it to them all in turn.
   for (int32_t m = part.begin + thread(); m - lane() < part.end; m += part.stride) {
     tug_pair_atom column = {{}, m < part.end ? slots[m] : -1, m};
-    uint64_t gradient[3] = {};
     for (int32_t first = part.row_begin; first < part.row_end; first += lanes) {
       int32_t r = first + lane();
-      tug_pair_atom row = {{}, r < part.row_end ? slots[r] : -1, r};
+      tug_pair_atom mine = {{}, r < part.row_end ? slots[r] : -1, r};
       await_earlier_kernels();
-      Atom of_row(job.atoms, row.slot), of_column(job.atoms, column.slot);
-      of_row.position(job, row.x);
+      Atom of_row(job.atoms, mine.slot), of_column(job.atoms, column.slot);
+      of_row.position(job, mine.x);
       of_column.position(job, column.x);
-      sums.totals[TUG_PAIRS_FAULTS] += (r < part.row_end && tug_pair_atom_is_faulty(&row)) ||
+      sums.totals[TUG_PAIRS_FAULTS] += (r < part.row_end && tug_pair_atom_is_faulty(&mine)) ||
                                        (m < part.end && tug_pair_atom_is_faulty(&column));
-      meet_rows(sums, row, min(part.row_end - first, lanes), column, gradient);
+#pragma unroll 1
+      for (int i = 0; i < min(part.row_end - first, lanes); i++) {
+        tug_pair_atom row = {{}, __shfl_sync(all_lanes, mine.slot, i), first + i};
+        for (int c = 0; c < 3; c++)
+          row.x[c] = __shfl_sync(all_lanes, mine.x[c], i);
+        meet(sums, part.within, row, column);
+        sums.add_near(row.member + 1 == part.row_end);
+      }
     }
-    for (int c = 0; m < part.end && c < 3; c++)
-      sums.push(m, c, gradient[c]);
   }
   hand_over(job, sums.totals, TUG_PAIRS_TOTALS, part.first_partial);
 }
@@ -84,29 +147,29 @@ template <class Atom> __device__ void sum_pairs(const tug_sums_job &job, const t
 __device__ inline void sum_binned_pairs(const tug_sums_job &job, const tug_binned_job &binned) {
   const tug_sum &sum = job.tables.sums[binned.sum];
   const tug_grid *grid = &binned.grid;
-  PairSums sums = {job, sum.switching, !sum.row_count, job.pushes && sum.pushes};
+  PairSums sums(job, sum.switching, job.pushes && sum.pushes);
   for (int32_t i = tug_each::element(); i < binned.member_count; i += binned.part_count * threads)
     sums.totals[TUG_PAIRS_FAULTS] += tug_pair_atom_is_faulty(&binned.atoms[i]);
-  const tug_pair_atom *rows = sums.within ? binned.sorted : binned.atoms;
+  const bool within = !sum.row_count;
+  const tug_pair_atom *rows = within ? binned.sorted : binned.atoms;
   for (int32_t i = tug_each::element() / lanes, count = tug_sum_rows(&sum); i < count;
        i += binned.part_count * warps) {
     const tug_pair_atom row = rows[i];
     int32_t home = tug_grid_locate(grid, row.x), bin = -1;
     if (home < grid->bin_count && lane() < grid->neighbour_count)
       bin = tug_grid_neighbour(grid, home, lane(), nullptr);
-    uint64_t row_gradient[4] = {}, gradient[3];
-    for (int32_t j = bin < 0 ? 0 : binned.starts[bin], end = bin < 0 ? 0 : binned.starts[bin + 1];
-         j < end; j++) {
-      const tug_pair_atom column = binned.sorted[j];
-      if (!sums.meet(row, column, gradient))
-        continue;
-      for (int c = 0; c < 3; c++) {
-        row_gradient[c] += gradient[c];
-        sums.push(column.member, c, gradient[c]);
-      }
+    // Within one group, a pair is met from the atom that is sorted first.
+    int32_t j = bin < 0 ? 0 : max(binned.starts[bin], within ? i + 1 : 0);
+    const int32_t end = bin < 0 ? 0 : binned.starts[bin + 1];
+    for (tug_pair_atom next = binned.sorted[j < end ? j : 0]; __any_sync(all_lanes, j < end); j++) {
+      const tug_pair_atom column = next;
+      next = binned.sorted[j + 1 < end ? j + 1 : 0];
+      sums.meet(row, column, j < end && (within || tug_pair_counts(false, &row, &column)),
+                within && column.member < row.member);
+      sums.add_near(false);
     }
-    sums.push_row(row.member, row_gradient);
   }
+  sums.add_near(true);
   hand_over(job, sums.totals, TUG_PAIRS_TOTALS,
             binned.first_partial + static_cast<int32_t>(blockIdx.x) * TUG_PAIRS_TOTALS);
 }

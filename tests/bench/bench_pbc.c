@@ -249,7 +249,7 @@ int main(int argc, char **argv) {
     atom_rows(count);
   else
     rows_of_size(count, (int32_t)size);
-  /* 193 fills a tile worst, and 257 is the least that is not small. */
+  /* 130 fills a tile of small compounds worst, and 193 and 257 those of large ones. */
   const int32_t sizes[] = {8, 32, 130, 193, 257, 1000, 30000, count};
   for (size_t i = 0; !size && i < sizeof sizes / sizeof *sizes; i++)
     rows_of_size(count, sizes[i]);

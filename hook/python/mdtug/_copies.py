@@ -59,7 +59,11 @@ class Copies:
             # An evaluation that was not finite must not spoil those after it.
             self._images -= np.nan_to_num(jumps) if self._device is None else jumps.nan_to_num()
         self._fractions = fractions
-        self.positions[...] = positions + self._images @ self._vectors
-        self.forces[...] = 0
+        if self._device is None:
+            self.positions[...] = positions + self._images @ self._vectors
+            self.forces[...] = 0
+        else:  # Each operation on a GPU is a launch, which costs more than its work.
+            sys.modules["torch"].addmm(positions, self._images, self._vectors, out=self.positions)
+            self.forces.zero_()
         if self.velocities is not None and velocities is not None:
             self.velocities[...] = self._convert(velocities)

@@ -30,12 +30,18 @@ _SYMBOLS = (
 class BiasedModel(ModelInterface):  # type: ignore[misc]
     """A model plus the bias. Its calls are trials, and `integrator` makes the steps."""
 
-    def __init__(self, model: Any, hooks: list[tuple[Hook, slice]], first_step: int) -> None:
+    def __init__(
+        self, model: Any, hooks: list[tuple[Hook, slice]], first_step: int, periodic: Any
+    ) -> None:
         super().__init__()
         self.model, self._hooks, self._step = model, hooks, first_step
         self._device, self._dtype = model.device, model.dtype
         self._compute_forces, self._compute_stress = model.compute_forces, model.compute_stress
         self._memory_scales_with = model.memory_scales_with
+        self._periodic = np.broadcast_to(torch.as_tensor(periodic).cpu().numpy(), 3)[:, None]
+        self._source: tuple[Any, Any] = None, None  # of the hooks' copies
+        self._versions: list[int | None] = []
+        self._cells = np.zeros((len(hooks), 3, 3))
         self._dt = 0.0
         self._announced = self._counted = False
         self._uncounted_calls = 0
@@ -48,18 +54,24 @@ class BiasedModel(ModelInterface):  # type: ignore[misc]
                 f"this state has {state.n_systems} systems of {state.n_atoms} atoms in all, and is "
                 "not the one that was hooked; a batch must stay whole, so use no autobatcher"
             )
-        cells = state.row_vector_cell.detach().cpu().double().numpy()
-        periodic = np.broadcast_to(torch.as_tensor(state.pbc).cpu().numpy(), 3)[:, None]
+        # A step mostly ends where it last had its forces, and copying costs more than the exchange.
+        source = state.positions, state.cell
+        versions = [None if array.is_inference() else array._version for array in source]
+        same = all(a is b for a, b in zip(source, self._source, strict=True))
+        moved = trial or not same or None in versions or versions != self._versions
+        if moved:
+            self._source, self._versions = source, versions
+            self._cells = state.row_vector_cell.detach().cpu().numpy().astype(np.float64)
         answers: list[tuple[Bias, Doubles]] = []
         with ExitStack() as posted:
-            for (link, atoms), cell in zip(self._hooks, cells, strict=True):
+            for (link, atoms), cell in zip(self._hooks, self._cells, strict=True):
                 link.post(
                     self._step,
-                    cell * periodic,
+                    cell * self._periodic,
                     time=self._step * self._dt,
                     dt=self._dt,
                     trial=trial,
-                    positions=state.positions[atoms],
+                    positions=state.positions[atoms] if moved else None,
                 )
                 posted.callback(self._collect, link, cell, answers)
             yield answers
@@ -77,13 +89,16 @@ class BiasedModel(ModelInterface):  # type: ignore[misc]
             )
         with self._exchange(state, trial=True) as answers:
             results = dict(self.model(state, **options))
+        if not any(bias.applied for bias, _ in answers):
+            return results
 
         def add(name: str, values: Any) -> None:
             results[name] = results[name] + torch.as_tensor(values).to(results[name])
 
         add("energy", np.array([bias.energy for bias, _ in answers]))
         if "forces" in results:
-            add("forces", torch.cat([link.bias_forces for link, _ in self._hooks]))
+            forces = [link.bias_forces for link, _ in self._hooks]
+            add("forces", torch.cat(forces) if len(forces) > 1 else forces[0])
         if "stress" in results:
             volumes = np.array([abs(np.linalg.det(cell)) or np.inf for _, cell in answers])
             virials = np.array([bias.virial + bias.virial.T for bias, _ in answers]) / 2
@@ -102,7 +117,7 @@ class BiasedModel(ModelInterface):  # type: ignore[misc]
         def step(state: Any, model: Any, *, dt: Any, **options: Any) -> Any:
             if model is not self:
                 raise InputError("a hooked integrator needs the hooked model, which has the bias")
-            self._dt = float(torch.as_tensor(dt).flatten()[0])
+            self._dt = float(dt.flatten()[0] if torch.is_tensor(dt) and dt.dim() else dt)
             if not self._announced:
                 announce(state)
             self._step += 1
@@ -143,4 +158,4 @@ def hook(
                 wait=wait,
             )
             hooks.append((stack.enter_context(link), slice(first, end)))
-        yield BiasedModel(model, hooks, first_step)
+        yield BiasedModel(model, hooks, first_step, state.pbc)

@@ -10,8 +10,8 @@
 #include "kernels/pbc/math/placing.h"
 
 enum {
-  TUG_SMALL_COMPOUND = 256, /* the most atoms that an edge can name */
   TUG_TILE_ATOMS = 384,
+  TUG_SMALL_COMPOUND = TUG_TILE_ATOMS / 2, /* with one to a tile, a GPU would be half idle */
   TUG_LARGE_TILE_BITS = 8,
   TUG_LARGE_TILE_ATOMS = 1 << TUG_LARGE_TILE_BITS
 };

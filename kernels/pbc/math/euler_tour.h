@@ -59,8 +59,9 @@ TUG_INLINE bool tug_large_stays(const tug_pass *pass, const tug_large_move *move
 }
 
 /* Writes the atom that is at x, and that `images` join to its root. */
-TUG_INLINE void tug_large_store(const tug_pass *pass, bool single, const tug_placement *placement,
-                                int32_t slot, double x[3], tug_packed_images images) {
+TUG_INLINE void tug_large_store(const tug_pass *pass, bool single, bool counts,
+                                const tug_placement *placement, int32_t slot, double x[3],
+                                tug_packed_images images) {
   const int32_t half = 1 << (TUG_PACKED_BITS - 1);
   double n[3] = {placement->n[0], placement->n[1], placement->n[2]};
   if (images)
@@ -70,7 +71,7 @@ TUG_INLINE void tug_large_store(const tug_pass *pass, bool single, const tug_pla
       images >>= TUG_PACKED_BITS;
     }
   tug_placement_translate(pass, placement, x);
-  tug_pass_store(pass, single, slot, x, n);
+  tug_pass_write(pass, single, counts, slot, x, n);
 }
 
 #endif

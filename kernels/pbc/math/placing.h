@@ -127,12 +127,17 @@ TUG_INLINE void tug_placement_translate(const tug_pass *pass, const tug_placemen
     x[c] = pass->translates ? x[c] + placement->offset[c] : x[c];
 }
 
-/* Writes x + n . cell, with x already translated, and keeps the image counts in step. */
-TUG_INLINE void tug_pass_store(const tug_pass *pass, bool single, int32_t slot, const double x[3],
-                               const double n[3]) {
+TUG_INLINE bool tug_pass_counts(const tug_pass *pass) {
+  return pass->images.axis[0] != NULL;
+}
+
+/* Writes x + n . cell, with x already translated, and keeps the image counts in step. `counts` says
+ * that there are some, so that a kernel can make that a constant. */
+TUG_INLINE void tug_pass_write(const tug_pass *pass, bool single, bool counts, int32_t slot,
+                               const double x[3], const double n[3]) {
   double moved[3] = {x[0], x[1], x[2]};
   if (tug_images_any(n)) {
-    if (pass->images.axis[0]) {
+    if (counts) {
       int64_t change[3];
       for (int c = 0; c < 3; c++)
         change[c] = (int64_t)(-pass->images.scale * n[c]);
@@ -144,6 +149,11 @@ TUG_INLINE void tug_pass_store(const tug_pass *pass, bool single, int32_t slot, 
     return;
   }
   tug_slot_store(&pass->positions, single, slot, moved);
+}
+
+TUG_INLINE void tug_pass_store(const tug_pass *pass, bool single, int32_t slot, const double x[3],
+                               const double n[3]) {
+  tug_pass_write(pass, single, tug_pass_counts(pass), slot, x, n);
 }
 
 /* Sums over many atoms are kept in units of 2^-32: integers add up alike in any order. Adding

@@ -131,10 +131,13 @@ TUG_INLINE void tug_push_atom(const tug_forces_job *job, tug_share share, int32_
   double force[3] = {0, 0, 0}, fixed;
   if (slot < 0)
     return;
-  for (;; share = job->tables.shares[share.next]) {
-    tug_share_add(&job->tables, &share, factors, force);
-    if (share.next < 0)
-      break;
+  for (bool last = false; !last;) {
+    /* The next share is on its way to a GPU's thread while this one's vector is. */
+    const tug_share now = share;
+    last = now.next < 0;
+    if (!last)
+      share = job->tables.shares[now.next];
+    tug_share_add(&job->tables, &now, factors, force);
   }
   tug_atoms_read(&job->fixed, slot, 1, &fixed);
   if (job->forces.axis[0] && fixed == 0 && tug_images_any(force) &&

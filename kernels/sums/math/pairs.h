@@ -90,12 +90,9 @@ TUG_INLINE tug_switch tug_switch_make(double r0, int n, int m, double cutoff) {
   return s;
 }
 
-/* The vector from a to b in the parallelepiped around the origin, and its squared length. */
-TUG_ALWAYS_INLINE double tug_pair_vector(const tug_lattice *lattice, const double a[3],
-                                         const double b[3], double d[3]) {
+/* Moves d into the parallelepiped around the origin, and gives its squared length. */
+TUG_ALWAYS_INLINE double tug_pair_round(const tug_lattice *lattice, double d[3]) {
   double n[3];
-  for (int c = 0; c < 3; c++)
-    d[c] = b[c] - a[c];
   for (int k = 0; k < 3; k++)
     n[k] = -tug_round(tug_fused_dot(lattice->cell.reciprocal[k], d));
   tug_images_add(&lattice->cell, n, d);

@@ -79,7 +79,7 @@ static void add_molecule(world *w, const int32_t *ids, int32_t size) {
 }
 
 static void make_molecules(world *w) {
-  static const int32_t sizes[] = {1, 1, 2, 3, 3, 3, 3, 4, 17, 33, 130, 255, 256, 257, 700};
+  static const int32_t sizes[] = {1, 1, 2, 3, 3, 3, 3, 4, 17, 33, 130, 192, 193, 257, 700};
   int32_t *ids = shuffled(w, w->count);
   for (int32_t id = 0, in_order = pick(w, 3); in_order && id < w->count; id++)
     ids[id] = id;
