@@ -220,7 +220,8 @@ VECTORISED static void move_large(const tug_pass *pass, const tug_large_compound
     tug_bond_load(pass, single, (tug_arc){large->parents[entry], large->ids[entry]}, x);
     tug_bond_weigh(&pass->lattice, x, large->weights[entry], sums);
   }
-  const tug_large_move move = tug_large_place(pass, single, large, compound, sums);
+  const tug_large_move move =
+      tug_large_place(pass, single, large, compound, large->ids[start], sums);
   if (pass->action == TUG_MEASURE || tug_large_stays(pass, &move))
     return;
   tug_packed_images sum = 0;

@@ -11,9 +11,13 @@ VECTORISED static void seek_reference(const tug_pass *pass, const tug_gathering 
     tug_candidate_start(pass, single, gathering, start, &candidates[start]);
     for (int refinement = 0; refinement < TUG_REFINEMENTS; refinement++) {
       int64_t sum[4] = {0};
-      for (int k = 0; k < gathering->sample_count; k++)
-        tug_candidate_weigh(&pass->lattice, &candidates[start], points[k],
-                            gathering->samples[k].weight, sum);
+      for (int k = 0; k < gathering->sample_count; k++) {
+        double d[3];
+        for (int c = 0; c < 3; c++)
+          d[c] = points[k][c] - candidates[start].reference[c];
+        tug_piece_gather(&pass->lattice, d);
+        tug_candidate_weigh(&pass->lattice, d, gathering->samples[k].weight, sum);
+      }
       tug_candidate_refine(sum, &candidates[start]);
     }
     if (tug_candidate_is_tight(&candidates[0]))

@@ -29,11 +29,44 @@ __device__ bool finishes_last(tug_center_state *state) {
   return last;
 }
 
+enum class image_search { in_doubles, in_floats, from_frame_before };
+
+/* Gives pieces' offsets from a reference, as tug_piece_gather does. A whole block makes it. */
+template <image_search search> struct gatherer {
+  const tug_lattice &lattice;
+  const tug_quick_lattice &quick;
+
+  __device__ static tug_quick_lattice::step *steps() {
+    __shared__ tug_quick_lattice::step copy[tug_quick_lattice::INDEX_MASK + 1];
+    return copy;
+  }
+
+  __device__ gatherer(const tug_lattice &of, const tug_quick_lattice &in_floats)
+      : lattice(of), quick(in_floats) {
+    if constexpr (search == image_search::in_floats) {
+      if (threadIdx.x <= tug_quick_lattice::INDEX_MASK)
+        steps()[threadIdx.x] = quick.steps[threadIdx.x];
+      __syncthreads();
+    }
+  }
+
+  __device__ void offset(const double reference[3], const double p[3], double d[3]) const {
+    for (int c = 0; c < 3; c++)
+      d[c] = p[c] - reference[c];
+    double n[3];
+    if (search == image_search::in_floats && quick.find(steps(), d, n))
+      tug_images_add(&lattice.cell, n, d);
+    else
+      tug_piece_gather(&lattice, d);
+  }
+};
+
 /* A block for each start, and a thread for each sample. */
-template <bool single>
+template <bool single, image_search search>
 __global__ void __launch_bounds__(TUG_SAMPLES)
     seek_reference(const __grid_constant__ tug_pass pass,
-                   const __grid_constant__ tug_gathering gathering) {
+                   const __grid_constant__ tug_gathering gathering,
+                   const __grid_constant__ tug_quick_lattice quick) {
   using reduce = cub::BlockReduce<sums<4>, TUG_SAMPLES>;
   __shared__ reduce::TempStorage storage;
   __shared__ sums<4> total;
@@ -43,10 +76,14 @@ __global__ void __launch_bounds__(TUG_SAMPLES)
   double p[3];
   tug_candidate_start(&pass, single, &gathering, (int)blockIdx.x, &candidate);
   tug_piece_load(single, &gathering, sample.piece, p);
+  const gatherer<search> gather(pass.lattice, quick);
+#pragma unroll 1
   for (int refinement = 0; refinement < TUG_REFINEMENTS; refinement++) {
     sums<4> sum = {};
+    double d[3];
+    gather.offset(candidate.reference, p, d);
     if (thread < gathering.sample_count)
-      tug_candidate_weigh(&pass.lattice, &candidate, p, sample.weight, sum.part);
+      tug_candidate_weigh(&pass.lattice, d, sample.weight, sum.part);
     sum = reduce(storage).Sum(sum);
     if (thread == 0)
       total = sum;
@@ -61,33 +98,12 @@ __global__ void __launch_bounds__(TUG_SAMPLES)
     tug_candidates_choose(&pass, single, &gathering);
 }
 
-/* As tug_piece_weigh, for a piece that is not followed over time. */
-__device__ void weigh_quickly(const tug_lattice &lattice, const tug_quick_lattice &quick,
-                              const tug_quick_lattice::step *steps, const double reference[3],
-                              const double p[3], double weight, int64_t sum[3]) {
-  double d[3] = {p[0] - reference[0], p[1] - reference[1], p[2] - reference[2]}, n[3];
-  if (!quick.find(steps, d, n)) {
-    double nearest[3] = {d[0], d[1], d[2]};
-    tug_lattice_nearest(&lattice, nearest, n);
-  }
-  tug_images_add(&lattice.cell, n, d);
-  for (int c = 0; c < 3; c++)
-    sum[c] += tug_fixed_term(weight, d[c]);
-}
-
-enum class image_search { in_doubles, in_floats, from_frame_before };
-
 template <bool single, image_search search>
 __global__ void __launch_bounds__(SUM_THREADS, 8)
     weigh_pieces(const __grid_constant__ tug_pass pass,
                  const __grid_constant__ tug_gathering gathering,
                  const __grid_constant__ tug_quick_lattice quick, double *copy) {
-  __shared__ tug_quick_lattice::step steps[tug_quick_lattice::INDEX_MASK + 1];
-  if constexpr (search == image_search::in_floats) {
-    if (threadIdx.x <= tug_quick_lattice::INDEX_MASK)
-      steps[threadIdx.x] = quick.steps[threadIdx.x];
-    __syncthreads();
-  }
+  const gatherer<search> gather(pass.lattice, quick);
   using reduce = cub::BlockReduce<sums<3>, SUM_THREADS>;
   __shared__ reduce::TempStorage storage;
   constexpr int span = SUM_THREADS * PIECES_EACH;
@@ -116,11 +132,14 @@ __global__ void __launch_bounds__(SUM_THREADS, 8)
       const int32_t piece = first + k * SUM_THREADS;
       if (piece >= gathering.count)
         break;
-      if constexpr (search == image_search::in_floats)
-        weigh_quickly(pass.lattice, quick, steps, reference, p[k], weights[k], sum.part);
-      else
-        tug_piece_weigh(&pass, search == image_search::from_frame_before, &gathering, piece,
-                        reference, p[k], weights[k], sum.part);
+      if constexpr (search == image_search::from_frame_before) {
+        tug_piece_weigh(&pass, true, &gathering, piece, reference, p[k], weights[k], sum.part);
+      } else {
+        double d[3];
+        gather.offset(reference, p[k], d);
+        for (int c = 0; c < 3; c++)
+          sum.part[c] += tug_fixed_term(weights[k], d[c]);
+      }
     }
   }
   sum = reduce(storage).Sum(sum);
@@ -135,15 +154,17 @@ __global__ void __launch_bounds__(SUM_THREADS, 8)
 template <bool single>
 void launch(cudaStream_t stream, const tug_pass &pass, const tug_gathering &gathering,
             double *copy) {
+  const tug_quick_lattice quick(pass.lattice);
+  const bool in_floats = pass.lattice.skewed && quick.serves();
+  auto seek = in_floats ? seek_reference<single, image_search::in_floats>
+                        : seek_reference<single, image_search::in_doubles>;
   if (!tug_gathering_follows(&pass, &gathering))
-    seek_reference<single><<<TUG_STARTS, TUG_SAMPLES, 0, stream>>>(pass, gathering);
+    seek<<<TUG_STARTS, TUG_SAMPLES, 0, stream>>>(pass, gathering, quick);
   unsigned blocks =
       std::min(tug_blocks_for(gathering.count, SUM_THREADS * PIECES_EACH), MOST_SUM_BLOCKS);
-  const tug_quick_lattice quick(pass.lattice);
   auto weigh = gathering.unwrapped.axis[0] ? weigh_pieces<single, image_search::from_frame_before>
-               : pass.lattice.skewed && quick.serves()
-                   ? weigh_pieces<single, image_search::in_floats>
-                   : weigh_pieces<single, image_search::in_doubles>;
+               : in_floats                 ? weigh_pieces<single, image_search::in_floats>
+                                           : weigh_pieces<single, image_search::in_doubles>;
   weigh<<<blocks, SUM_THREADS, 0, stream>>>(pass, gathering, quick, copy);
 }
 

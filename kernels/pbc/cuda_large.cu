@@ -1,5 +1,6 @@
 /* Large compounds on the GPU, with a warp for each tile. One that is whole already is read twice
- * and written once. */
+ * and written once. If it has a single tile, one kernel does it all, and the second reading is from
+ * the cache. */
 #include "kernels/pbc/cuda.h"
 
 #include <cub/device/device_scan.cuh>
@@ -31,14 +32,11 @@ __device__ int32_t id_at(const tug_large_compounds &large, const tug_tile &tile,
   return tile.first_id >= 0 ? tile.first_id + place : large.ids[tile.first_entry + place];
 }
 
-template <bool single>
-__global__ void __launch_bounds__(THREADS)
-    weigh(const __grid_constant__ tug_pass pass,
-          const __grid_constant__ tug_large_compounds large) {
-  if (tile_index() >= large.tile_count)
-    return;
-  const tug_tile tile = large.tiles[tile_index()];
-  int64_t sums[TUG_LARGE_SUMS] = {};
+/* Gives every lane the tile's sums. */
+__device__ __forceinline__ void weigh_tile(const tug_pass &pass, bool single,
+                                           const tug_large_compounds &large, const tug_tile &tile,
+                                           int64_t (&sums)[TUG_LARGE_SUMS]) {
+#pragma unroll 1
   for (int first = lane(); first < tile.entry_count; first += ROUND) {
     tug_arc arcs[EACH];
     float weights[EACH];
@@ -57,41 +55,21 @@ __global__ void __launch_bounds__(THREADS)
       if (first + k * WARP < tile.entry_count)
         tug_bond_weigh(&pass.lattice, bonds[k], weights[k], sums);
   }
-  /* One instruction adds all four, since a compound's tiles contend for them. */
-  int64_t mine = 0;
 #pragma unroll
-  for (int i = 0; i < TUG_LARGE_SUMS; i++) {
-    const int64_t total = tug_add_lanes(sums[i], WARP);
-    mine = lane() == i ? total : mine;
-  }
-  if (mine)
-    atomicAdd((unsigned long long *)&large.sums[tile.first_compound][lane()],
-              (unsigned long long)mine);
+  for (int64_t &sum : sums)
+    sum = tug_add_lanes(sum, WARP);
 }
 
-template <bool single>
-__global__ void place(const __grid_constant__ tug_pass pass,
-                      const __grid_constant__ tug_large_compounds large) {
-  const int32_t compound = (int32_t)(blockIdx.x * THREADS + threadIdx.x);
-  if (compound >= large.count)
-    return;
-  large.moves[compound] = tug_large_place(&pass, single, &large, compound, large.sums[compound]);
-  for (int64_t &sum : large.sums[compound])
-    sum = 0;
-}
-
-/* The running sum within a tile's share of the arcs, which is two for each entry. */
-template <bool single>
-__global__ void __launch_bounds__(THREADS)
-    walk(const __grid_constant__ tug_pass pass, const __grid_constant__ tug_large_compounds large) {
+/* Writes the running sum over a tile's share of the arcs, two for each entry, and gives the total.
+ */
+__device__ __forceinline__ tug_packed_images walk_tile(const tug_pass &pass, bool single,
+                                                       const tug_large_compounds &large,
+                                                       const tug_tile &tile) {
   using warp_scan = cub::WarpScan<tug_packed_images>;
   __shared__ warp_scan::TempStorage storage[WARPS];
-  if (tile_index() >= large.tile_count)
-    return;
-  const tug_tile tile = large.tiles[tile_index()];
-  const int32_t begin = 2 * tile.first_entry;
-  const int32_t end = large.moves[tile.first_compound].broken ? begin + 2 * tile.entry_count : 0;
+  const int32_t begin = 2 * tile.first_entry, end = begin + 2 * tile.entry_count;
   tug_packed_images before = 0;
+#pragma unroll 1
   for (int32_t first = begin + lane(); first - lane() < end; first += ROUND) {
     tug_arc arcs[EACH];
     double bonds[EACH][3];
@@ -113,20 +91,14 @@ __global__ void __launch_bounds__(THREADS)
       before += total;
     }
   }
-  if (lane() == 0)
-    large.tile_images[tile_index()] = before;
+  return before;
 }
 
-/* Keeping image counts takes twice the registers, so it has a kernel of its own. */
-template <bool single, bool counts>
-__global__ void __launch_bounds__(THREADS, counts ? 3 : 6)
-    move(const __grid_constant__ tug_pass pass, const __grid_constant__ tug_large_compounds large) {
-  /* Backwards, to start with the atoms that the last pass has left in the cache. */
-  const int32_t index = large.tile_count - 1 - tile_index();
-  if (index < 0)
-    return;
-  const tug_tile tile = large.tiles[index];
-  const tug_large_move move = large.moves[tile.first_compound];
+/* `tile_images` points at this tile's, or is null for a compound's only tile. */
+__device__ __forceinline__ void move_tile(const tug_pass &pass, bool single, bool counts,
+                                          const tug_large_compounds &large, const tug_tile &tile,
+                                          const tug_large_move &move,
+                                          const tug_packed_images *tile_images) {
   if (tug_large_stays(&pass, &move))
     return;
 #pragma unroll 1
@@ -149,7 +121,7 @@ __global__ void __launch_bounds__(THREADS, counts ? 3 : 6)
             large.arrivals[tile.first_entry + min(first + k * WARP, tile.entry_count - 1)];
         /* All but the last of a compound's tiles are full, and the shift rounds down. */
         const int32_t tiles_ahead = (arc / 2 - tile.first_entry) >> TUG_LARGE_TILE_BITS;
-        images[k] = large.images[arc] + large.tile_images[index + tiles_ahead];
+        images[k] = large.images[arc] + (tile_images ? tile_images[tiles_ahead] : 0);
       }
 #pragma unroll
     for (int k = 0; k < EACH; k++)
@@ -158,18 +130,105 @@ __global__ void __launch_bounds__(THREADS, counts ? 3 : 6)
   }
 }
 
+/* Keeping image counts takes twice the registers, so it has kernels of its own. */
+constexpr int blocks_for_moving(bool counts) {
+  return counts ? 3 : 6;
+}
+
+template <bool single, bool counts>
+__global__ void __launch_bounds__(THREADS, blocks_for_moving(counts))
+    move_alone(const __grid_constant__ tug_pass pass,
+               const __grid_constant__ tug_large_compounds large) {
+  __shared__ tug_large_move moves[WARPS];
+  if (tile_index() >= large.lone_tile_count)
+    return;
+  const tug_tile tile = large.tiles[large.tile_count + tile_index()];
+  int64_t sums[TUG_LARGE_SUMS] = {};
+  weigh_tile(pass, single, large, tile, sums);
+  tug_large_move &move = moves[threadIdx.x / WARP];
+  if (lane() == 0)
+    move = tug_large_place(&pass, single, &large, tile.first_compound, id_at(large, tile, 0), sums);
+  if (pass.action == TUG_MEASURE)
+    return;
+  if (sums[TUG_BROKEN_BONDS])
+    walk_tile(pass, single, large, tile);
+  __syncwarp();
+  move_tile(pass, single, counts, large, tile, move, nullptr);
+}
+
 template <bool single>
+__global__ void __launch_bounds__(THREADS)
+    weigh(const __grid_constant__ tug_pass pass,
+          const __grid_constant__ tug_large_compounds large) {
+  if (tile_index() >= large.tile_count)
+    return;
+  const tug_tile tile = large.tiles[tile_index()];
+  int64_t sums[TUG_LARGE_SUMS] = {}, mine = 0;
+  weigh_tile(pass, single, large, tile, sums);
+  /* One instruction adds all four, since a compound's tiles contend for them. */
+#pragma unroll
+  for (int i = 0; i < TUG_LARGE_SUMS; i++)
+    mine = lane() == i ? sums[i] : mine;
+  if (mine)
+    atomicAdd((unsigned long long *)&large.sums[tile.first_compound][lane()],
+              (unsigned long long)mine);
+}
+
+template <bool single>
+__global__ void place(const __grid_constant__ tug_pass pass,
+                      const __grid_constant__ tug_large_compounds large) {
+  const int32_t compound = (int32_t)(blockIdx.x * THREADS + threadIdx.x);
+  if (compound >= large.count)
+    return;
+  const int32_t start = large.starts[compound];
+  if (large.starts[compound + 1] - start <= TUG_LARGE_TILE_ATOMS)
+    return;
+  large.moves[compound] =
+      tug_large_place(&pass, single, &large, compound, large.ids[start], large.sums[compound]);
+  for (int64_t &sum : large.sums[compound])
+    sum = 0;
+}
+
+template <bool single>
+__global__ void __launch_bounds__(THREADS)
+    walk(const __grid_constant__ tug_pass pass, const __grid_constant__ tug_large_compounds large) {
+  if (tile_index() >= large.tile_count)
+    return;
+  const tug_tile tile = large.tiles[tile_index()];
+  const tug_packed_images total =
+      large.moves[tile.first_compound].broken ? walk_tile(pass, single, large, tile) : 0;
+  if (lane() == 0)
+    large.tile_images[tile_index()] = total;
+}
+
+template <bool single, bool counts>
+__global__ void __launch_bounds__(THREADS, blocks_for_moving(counts))
+    move(const __grid_constant__ tug_pass pass, const __grid_constant__ tug_large_compounds large) {
+  /* Backwards, to start with the atoms that the last pass has left in the cache. */
+  const int32_t index = large.tile_count - 1 - tile_index();
+  if (index < 0)
+    return;
+  const tug_tile tile = large.tiles[index];
+  const tug_large_move move = large.moves[tile.first_compound];
+  move_tile(pass, single, counts, large, tile, move, &large.tile_images[index]);
+}
+
+template <bool single, bool counts>
 tug_status launch(cudaStream_t stream, const tug_pass &pass, const tug_large_compounds &large,
                   tug_error *error) {
   const unsigned blocks = tug_blocks_for(large.tile_count, WARPS);
   size_t bytes = large.scan_bytes;
-  weigh<single><<<blocks, THREADS, 0, stream>>>(pass, large);
-  place<single><<<tug_blocks_for(large.count, THREADS), THREADS, 0, stream>>>(pass, large);
-  if (pass.action != TUG_MEASURE) {
+  if (large.lone_tile_count)
+    move_alone<single, counts>
+        <<<tug_blocks_for(large.lone_tile_count, WARPS), THREADS, 0, stream>>>(pass, large);
+  if (blocks) {
+    weigh<single><<<blocks, THREADS, 0, stream>>>(pass, large);
+    place<single><<<tug_blocks_for(large.count, THREADS), THREADS, 0, stream>>>(pass, large);
+  }
+  if (blocks && pass.action != TUG_MEASURE) {
     walk<single><<<blocks, THREADS, 0, stream>>>(pass, large);
     TUG_CUDA_TRY(scan(large.scan_memory, bytes, large.tile_images, large.tile_count, stream));
-    (tug_pass_counts(&pass) ? move<single, true>
-                            : move<single, false>)<<<blocks, THREADS, 0, stream>>>(pass, large);
+    move<single, counts><<<blocks, THREADS, 0, stream>>>(pass, large);
   }
   return tug_cuda_check(cudaGetLastError(), "joining large compounds", error);
 }
@@ -183,6 +242,8 @@ tug_status tug_large_scan_bytes(int32_t tile_count, size_t *bytes, tug_error *er
 
 tug_status tug_large_launch(cudaStream_t stream, const tug_pass &pass,
                             const tug_large_compounds &large, tug_error *error) {
-  return pass.positions.type == TUG_F32 ? launch<true>(stream, pass, large, error)
-                                        : launch<false>(stream, pass, large, error);
+  constexpr decltype(&tug_large_launch) launchers[2][2] = {
+      {launch<false, false>, launch<false, true>}, {launch<true, false>, launch<true, true>}};
+  return launchers[pass.positions.type == TUG_F32][tug_pass_counts(&pass)](stream, pass, large,
+                                                                           error);
 }

@@ -143,6 +143,19 @@ static void list_bonds(const tug_forest *forest, int32_t tree, const int32_t *pl
   }
 }
 
+/* Lists the tiles of the compounds that fit into one, or of those that do not, and counts them. */
+static int32_t cut_into_tiles(const int32_t *starts, int32_t count, bool lone, tug_tile *tiles) {
+  const int32_t most = TUG_LARGE_TILE_ATOMS;
+  int32_t used = 0;
+  for (int32_t compound = 0; compound < count; compound++) {
+    int32_t entry = starts[compound], end = starts[compound + 1];
+    for (bool wanted = (end - entry <= most) == lone; wanted && entry < end; entry += most)
+      tiles[used++] = (tug_tile){
+          entry, compound, .entry_count = (int16_t)(end - entry < most ? end - entry : most), 1};
+  }
+  return used;
+}
+
 static tug_status pack_large(const tug_forest *forest, const double *masses, int32_t *place_of,
                              tug_pbc_memory *scratch, tug_pbc_memory *kept,
                              tug_large_compounds *large) {
@@ -165,16 +178,14 @@ static tug_status pack_large(const tug_forest *forest, const double *masses, int
     list_entries(forest, masses, tree, ids + start, fractions + start, place_of);
     list_bonds(forest, tree, place_of, fractions + start, parents + start, weights + start);
     list_euler_tour(forest, tree, place_of, 2 * start, arrivals + start, room + start, arcs);
-    for (int32_t entry = start; entry < end; entry += TUG_LARGE_TILE_ATOMS) {
-      int32_t size = end - entry < TUG_LARGE_TILE_ATOMS ? end - entry : TUG_LARGE_TILE_ATOMS;
-      tiles[large->tile_count++] = (tug_tile){entry, compound, .entry_count = (int16_t)size, 1};
-    }
     starts[++compound] = end;
   }
+  large->tile_count = cut_into_tiles(starts, large->count, false, tiles);
+  large->lone_tile_count = cut_into_tiles(starts, large->count, true, tiles + large->tile_count);
   TUG_TRY(kept->backend->scan_bytes(large->tile_count, &large->scan_bytes, kept->error));
   large->starts = TUG_PBC_COPY(kept, starts, count + 1);
   large->ids = TUG_PBC_COPY(kept, ids, entry_count);
-  large->tiles = keep_tiles(tiles, large->tile_count, ids, kept);
+  large->tiles = keep_tiles(tiles, large->tile_count + large->lone_tile_count, ids, kept);
   large->parents = TUG_PBC_COPY(kept, parents, entry_count);
   large->arrivals = TUG_PBC_COPY(kept, arrivals, entry_count);
   large->weights = TUG_PBC_COPY(kept, weights, entry_count);

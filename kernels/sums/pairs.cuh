@@ -48,19 +48,20 @@ public:
       count -= taken;
       __syncwarp();
       uint64_t gradient[3] = {};
-      int32_t row = -1;
+      int32_t row = -1, column = -1;
       if (lane() < taken) {
         const double d[3] = {near.d[0][place], near.d[1][place], near.d[2][place]};
         double r2 = tug_fused_dot(d, d), value, slope;
         tug_switch_each(&switching, 1, &r2, &value, &slope);
         tug_pair_add(value, slope, d, gradient, totals);
         row = near.rows[place];
-        for (int c = 0; pushes && c < 3; c++)
-          push(near.columns[place], c, gradient[c]);
+        column = near.columns[place];
       }
       __syncwarp();
-      if (pushes)
-        push_rows(row, gradient);
+      if (!pushes)
+        continue;
+      push(column, gradient);
+      push_rows(row, gradient);
     }
   }
 
@@ -75,9 +76,22 @@ private:
     return by_warp[thread() / lanes];
   }
 
-  __device__ void push(int32_t member, int axis, uint64_t gradient) const {
-    uint64_t *sum = &job.tables.vectors[member].fixed_point[axis];
-    atomicAdd(reinterpret_cast<unsigned long long *>(sum), gradient);
+  // Adds to the gradient of each lane's member, unless that is -1. The cache takes its atomics one
+  // sector at a time, so a member's three go out together, from neighbouring lanes. They get there
+  // through the places that the pairs have left free.
+  __device__ void push(int32_t member, const uint64_t gradient[3]) const {
+    near.rows[count + lane()] = member;
+    for (int c = 0; c < 3; c++)
+      near.d[c][count + lane()] = __longlong_as_double(static_cast<long long>(gradient[c]));
+    __syncwarp();
+#pragma unroll
+    for (int i = lane(); i < 3 * lanes; i += lanes) {
+      const int place = count + i / 3, c = i % 3;
+      if (const int32_t to = near.rows[place]; to >= 0)
+        atomicAdd(reinterpret_cast<unsigned long long *>(&job.tables.vectors[to].fixed_point[c]),
+                  static_cast<unsigned long long>(__double_as_longlong(near.d[c][place])));
+    }
+    __syncwarp();
   }
 
   // A row's pairs are in neighbouring lanes. Many of them are added up first, or they would queue
@@ -94,8 +108,9 @@ private:
         const uint64_t more = __shfl_down_sync(all_lanes, gradient[c], apart);
         gradient[c] += apart <= followers ? more : 0;
       }
-    for (int c = 0; row >= 0 && (first || !many) && c < 3; c++)
-      push(row, c, -gradient[c]);
+    for (int c = 0; c < 3; c++)
+      gradient[c] = -gradient[c];
+    push(first || !many ? row : -1, gradient);
   }
 
   const tug_sums_job &job;

@@ -59,8 +59,8 @@ def frames(every: int, **keys: object) -> Row:
     return Row(lambda _: configs.stream(every, **keys), steps=steps, period=every)
 
 
-def large(row: Row, steps: int = 50, seconds: float = 2) -> Row:
-    """Few rounds of 50 steps hold a reordering, so the median leaves it out."""
+def large(row: Row, steps: int = 20, seconds: float = 2) -> Row:
+    """Few rounds of 20 steps hold a reordering, so the median leaves it out."""
     return replace(row, setup=Setup("dhfr40"), steps=steps, seconds=seconds)
 
 
@@ -78,6 +78,16 @@ def reporter(protein: Protein, simulation: Simulation, every: int) -> Iterator[W
     with open(os.devnull, "wb") as file:
         dcd = app.DCDFile(file, protein.topology, 0.002)
         yield run
+
+
+@contextmanager
+def standing_still(_: Protein, simulation: Simulation) -> Iterator[Way]:
+    """No neighbour list is rebuilt, so steps are shorter, and alike enough to show a small cost."""
+    integrator = simulation.context.getIntegrator()
+    size = integrator.getStepSize()
+    integrator.setStepSize(size / 1e4)
+    yield simulation.biased
+    integrator.setStepSize(size)
 
 
 @contextmanager
@@ -140,6 +150,8 @@ TARGETS = {
     "idle": Row(seconds=1.5),
     "frames10.large": large(frames(10), seconds=3.5),
     "idle.large": large(Row(), seconds=3.5),
+    "idle.large.still": large(Row(way=standing_still)),
+    "frames10.large.still": large(replace(frames(10), way=standing_still)),
     "idle.apoa1": Row(None, APOA1, 1.6),
     "idle.mts": Row(None, MTS, 1.2),
     "smd.fresh": Row(smd, FRESH, 1.2),

@@ -41,14 +41,13 @@ TUG_INLINE tug_packed_images tug_arc_images(const tug_lattice *lattice, tug_arc 
 
 TUG_INLINE tug_large_move tug_large_place(const tug_pass *pass, bool single,
                                           const tug_large_compounds *large, int32_t compound,
-                                          const int64_t sums[TUG_LARGE_SUMS]) {
+                                          int32_t root, const int64_t sums[TUG_LARGE_SUMS]) {
   tug_large_move move = {{{0, 0, 0}, {0, 0, 0}, {0, 0, 0}}, sums[TUG_BROKEN_BONDS] != 0};
   if (pass->action == TUG_STAY)
     return move;
   double p[3], center[3];
   tug_pass_center(pass, center);
-  tug_slot_load(&pass->positions, single, tug_pass_slot(pass, large->ids[large->starts[compound]]),
-                p);
+  tug_slot_load(&pass->positions, single, tug_pass_slot(pass, root), p);
   tug_moment_center(sums, p);
   tug_point_place(pass, pass->action, center, large->first_point + compound, p, &move.placement);
   return move;

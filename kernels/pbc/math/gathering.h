@@ -66,15 +66,24 @@ TUG_INLINE void tug_candidate_start(const tug_pass *pass, bool single,
   tug_images_add(&pass->lattice.cell, thirds, candidate->reference);
 }
 
-/* Adds a sampled piece's terms of the mean and of the spread. The spread is (r / R)^8, up to 1 at
- * the radius R that fits the cell: a square would rate a large hollow shell no better whole than
- * broken, and with no cap one stray ion would outweigh a protein. */
-TUG_INLINE void tug_candidate_weigh(const tug_lattice *lattice, const tug_candidate *candidate,
-                                    const double p[3], double weight, int64_t sum[4]) {
-  double d[3], n[3];
-  for (int c = 0; c < 3; c++)
-    d[c] = p[c] - candidate->reference[c];
-  tug_lattice_nearest(lattice, d, n);
+/* Replaces d by its shortest image. In a skewed cell it is moved in one go, so that the result does
+ * not depend on how the images were found. */
+TUG_INLINE void tug_piece_gather(const tug_lattice *lattice, double d[3]) {
+  double n[3];
+  if (!lattice->skewed) {
+    tug_lattice_nearest(lattice, d, n);
+    return;
+  }
+  double nearest[3] = {d[0], d[1], d[2]};
+  tug_lattice_nearest(lattice, nearest, n);
+  tug_images_add(&lattice->cell, n, d);
+}
+
+/* Adds a sampled piece's terms of the mean and of the spread, from its gathered offset. The spread
+ * is (r / R)^8, up to 1 at the radius R that fits the cell: a square would rate a large hollow
+ * shell no better whole than broken, and with no cap one stray ion would outweigh a protein. */
+TUG_INLINE void tug_candidate_weigh(const tug_lattice *lattice, const double d[3], double weight,
+                                    int64_t sum[4]) {
   for (int c = 0; c < 3; c++)
     sum[c] += tug_fixed_term(weight, d[c]);
   double square = tug_fused_dot(d, d) / lattice->inner_radius2;
@@ -129,13 +138,7 @@ TUG_INLINE void tug_piece_weigh(const tug_pass *pass, bool remembers,
     tug_lattice_follow(&pass->lattice.cell, &pass->cell_before, p, before, n);
     tug_images_add(&pass->lattice.cell, n, d);
   } else {
-    /* In a skewed cell d is moved in one go, so that it does not matter how n was found. */
-    double nearest[3] = {d[0], d[1], d[2]};
-    tug_lattice_nearest(&pass->lattice, nearest, n);
-    if (pass->lattice.skewed)
-      tug_images_add(&pass->lattice.cell, n, d);
-    else
-      memcpy(d, nearest, sizeof d);
+    tug_piece_gather(&pass->lattice, d);
   }
   if (remembers) {
     double unwrapped[3] = {reference[0] + d[0], reference[1] + d[1], reference[2] + d[2]};

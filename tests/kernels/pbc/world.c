@@ -79,11 +79,11 @@ static void add_molecule(world *w, const int32_t *ids, int32_t size) {
 }
 
 static void make_molecules(world *w) {
-  static const int32_t sizes[] = {1, 1, 2, 3, 3, 3, 3, 4, 17, 33, 130, 192, 193, 257, 700};
+  static const int32_t sizes[] = {1, 1, 2, 3, 3, 3, 3, 4, 17, 33, 130, 192, 193, 512, 513, 1100};
   int32_t *ids = shuffled(w, w->count);
   for (int32_t id = 0, in_order = pick(w, 3); in_order && id < w->count; id++)
     ids[id] = id;
-  int kinds = pick(w, 3) ? 15 : 3 + pick(w, 6);
+  int kinds = pick(w, 3) ? 16 : 3 + pick(w, 6);
   for (int32_t used = 0, size; used < w->count; used += size) {
     size = !used && w->count > 50000 ? 30000 : sizes[pick(w, kinds)];
     size = size < w->count - used ? size : w->count - used;
