@@ -44,12 +44,12 @@ bool tug_orders_take(tug_channel *channel, tug_order *order) {
   return false;
 }
 
-static tug_status await_answer(const tug_folder *folder, tug_channel *channel, FILE *to,
-                               tug_error *error) {
+static tug_status await_answer(const tug_folder *folder, tug_channel *channel, tug_channel *hangups,
+                               FILE *to, tug_error *error) {
   /* The sidecar is looked for before the wait, so that an answer which it sent as it ended is
-   * still received. */
+   * still received. A successor may have taken its place, but will never hear of this order. */
   for (tug_stopwatch watch = {0};;) {
-    bool alive = tug_folder_has_sidecar(folder);
+    bool alive = tug_folder_has_sidecar(folder) && !tug_channel_poll(hangups, 0);
     if (tug_channel_poll(channel, TUG_WAIT_SLICE_S))
       break;
     if (!alive || tug_stopwatch_read(&watch) > ANSWER_S)
@@ -79,10 +79,15 @@ tug_status tug_orders_give(const tug_folder *folder, const char *const *words, i
   tug_channel channel;
   tug_status status = tug_channel_open_as(folder, "control", ZMQ_REQ, &channel, error);
   if (status == TUG_OK) {
+    tug_channel hangups = {.socket = zmq_socket(channel.context, ZMQ_PAIR)};
+    zmq_socket_monitor(channel.socket, "inproc://hangups", ZMQ_EVENT_DISCONNECTED);
+    zmq_connect(hangups.socket, "inproc://hangups");
     tug_channel_send_frame(&channel, GREETING, strlen(GREETING), true);
     for (int i = 0; i < count; i++)
       tug_channel_send_frame(&channel, words[i], strlen(words[i]), i < count - 1);
-    status = await_answer(folder, &channel, to, error);
+    status = await_answer(folder, &channel, &hangups, to, error);
+    zmq_socket_monitor(channel.socket, NULL, 0);
+    zmq_close(hangups.socket);
   }
   tug_channel_close(&channel);
   return status;

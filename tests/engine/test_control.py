@@ -1,6 +1,7 @@
 """Live control of the bundled engine, through the commands that users type."""
 
 import json
+import os
 import subprocess
 import time
 from pathlib import Path
@@ -81,6 +82,17 @@ def test_a_pause_outlasts_the_time_out_but_not_its_sidecar() -> None:
         assert (status()["step"], status()["state"]) == (held, "paused")
         sidecar.kill()
         assert advance(10)["state"] == "free"
+
+
+def test_an_order_that_a_leaving_sidecar_drops_fails_at_once_though_another_has_come() -> None:
+    zmq = pytest.importorskip("zmq")
+    with steered(ENDLESS, pulling()), zmq.Context() as context:
+        advance(1)
+        with context.socket(zmq.REP) as leaving:
+            leaving.bind(f"ipc://{os.environ['MDTUG_RUNTIME_DIR']}/pulled/control")
+            asking = subprocess.Popen([MDTUG, "pause", "pulled"], stderr=subprocess.PIPE, text=True)
+            assert leaving.poll(60_000)
+        assert "the sidecar is gone" in asking.communicate(timeout=30)[1]
 
 
 def test_changes_make_no_jump_and_their_work_is_the_energy_gained() -> None:
