@@ -1,5 +1,6 @@
 #include "hook/core/frames.h"
 
+#include "hook/core/link_state.h"
 #include "hook/core/snapshot.h"
 #include "hook/core/waits.h"
 
@@ -30,7 +31,12 @@ static tug_status take(tug_hook *hook, uint32_t r, tug_error *error) {
   tug_attachment *attachment = hook->attachment;
   next_slot(attachment, r)->event = attachment->event;
   TUG_TRY(tug_hook_each_domain(hook, tug_snapshot_take, &r, error));
-  atomic_store(&attachment->view.header->frames[r].posted, ++attachment->frames[r]);
+  /* A sidecar takes the frames that were posted before its link closed, and perhaps no later one.
+   */
+  pthread_mutex_lock(&hook->mutex);
+  if (tug_link_is_open(attachment))
+    atomic_store(&attachment->view.header->frames[r].posted, ++attachment->frames[r]);
+  pthread_mutex_unlock(&hook->mutex);
   tug_bell_ring(&attachment->view.header->for_streams);
   return TUG_OK;
 }

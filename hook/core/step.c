@@ -140,6 +140,14 @@ int tug_hook_has_reply(const tug_hook *hook) {
          tug_wait_for_near_verdict(hook);
 }
 
+/* If the link has closed since the post, this step is the first that is not streamed. */
+static tug_status collect_frames(tug_hook *hook, tug_error *error) {
+  const tug_attachment *attachment = hook->attachment;
+  bool only_streams = attachment->awaiting_forces && !attachment->plan.capacity;
+  TUG_TRY(tug_frames_collect(hook, error));
+  return only_streams ? tug_lifecycle_report_closure(hook, attachment->event.step, error) : TUG_OK;
+}
+
 tug_status tug_hook_collect(tug_hook *hook, tug_bias *result, tug_error *error) {
   tug_bias bias = {0};
   if (result)
@@ -156,7 +164,7 @@ tug_status tug_hook_collect(tug_hook *hook, tug_bias *result, tug_error *error) 
   if (status == TUG_OK && phase == TUG_POSTED)
     status = tug_events_collect(hook, result ? &bias : NULL, error);
   if (status == TUG_OK && tug_link_is_in_use(hook->attachment) && tug_hook_has_forces(hook))
-    status = tug_frames_collect(hook, error);
+    status = collect_frames(hook, error);
   if (linked)
     record_time(hook, since, false);
   if (result)

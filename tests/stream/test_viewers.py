@@ -94,8 +94,7 @@ def test_each_viewer_has_its_rate_and_the_dcd_keeps_its_own() -> None:
         run.engine.wait(60)
     last = re.search(r"nothing is streamed from step (\d+)", Path("engine.err").read_text())
     assert last
-    # A frame with forces is taken at the end of its step, which a detach may come before.
-    assert dcd_frames("a.dcd") in {(int(last[1]) - n) // (10 * PACE) + 1 for n in (1, 2)}
+    assert dcd_frames("a.dcd") == (int(last[1]) - 1) // (10 * PACE) + 1
 
 
 def test_set_changes_the_rate_of_xyz_but_not_of_a_dcd() -> None:
