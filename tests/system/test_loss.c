@@ -140,11 +140,7 @@ static void no_part_of_a_bad_reply_is_applied(void **state) {
 
 static void an_atom_in_no_domain_is_named(void **state) {
   sidecar pulling = start(PAIR(state), "on_loss: stop\n", "}");
-  for (int d = 0; d < 2; d++) {
-    for (int32_t slot = 0; slot < engine.domains[d].arrays.count; slot++)
-      engine.domains[d].ids[slot] += engine.domains[d].ids[slot] == 9;
-    assert_ok(tug_hook_reorder(engine.hook, d, engine.domains[d].arrays.count, &test_error));
-  }
+  toy_lose_atom(&engine, 9);
   assert_fails(toy_evaluate(&engine, 5, 0), TUG_ERROR_LOST, "from step 5 on");
   assert_int_equal(sidecar_end(&pulling, 0), 1);
   assert_says(read_text(pulling.err), "at step 5, atom 9 is");

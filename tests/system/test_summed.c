@@ -98,11 +98,7 @@ static void an_atom_in_no_domain_stops_the_bias(void **state) {
   sidecar pulling = sidecar_spawn("%son_loss: stop\n" PULL "}", MAILBOX);
   pull_begin(0);
   pull_run(0, 1);
-  for (int d = 0; d < 3; d++) {
-    for (int32_t slot = 0; slot < engine.domains[d].arrays.count; slot++)
-      engine.domains[d].ids[slot] += engine.domains[d].ids[slot] == 9;
-    assert_ok(tug_hook_reorder(engine.hook, d, engine.domains[d].arrays.count, &test_error));
-  }
+  toy_lose_atom(&engine, 9);
   assert_fails(toy_evaluate(&engine, 2, 0), TUG_ERROR_LOST, "from step 2 on");
   assert_int_equal(sidecar_end(&pulling, 0), 1);
   assert_says(read_text(pulling.err), "hold 599 of the 600 listed atoms");

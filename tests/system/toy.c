@@ -194,6 +194,15 @@ void toy_shuffle(toy *engine) {
     assert_ok(tug_hook_reorder(engine->hook, d, engine->domains[d].arrays.count, &test_error));
 }
 
+void toy_lose_atom(toy *engine, int32_t id) {
+  for (int d = 0; d < engine->domain_count; d++) {
+    toy_domain *domain = &engine->domains[d];
+    for (int32_t slot = 0; slot < domain->arrays.count; slot++)
+      domain->ids[slot] += domain->ids[slot] == id;
+    assert_ok(tug_hook_reorder(engine->hook, d, domain->arrays.count, &test_error));
+  }
+}
+
 void toy_reallocate(toy *engine) {
   for (int32_t d = 0; d < engine->domain_count; d++) {
     toy_domain old = engine->domains[d];

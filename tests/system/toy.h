@@ -56,6 +56,8 @@ void toy_move(toy *engine);
 
 /* Deals the atoms anew among the slots and domains. */
 void toy_shuffle(toy *engine);
+/* Gives its slot the next id, so that no domain holds it. */
+void toy_lose_atom(toy *engine, int32_t id);
 void toy_reallocate(toy *engine);
 
 tug_status toy_evaluate(toy *engine, int64_t step, uint32_t flags);

@@ -188,6 +188,17 @@ def test_a_stream_that_waits_for_its_viewer_is_left_waiting():
             assert (run["state"], run["step"], len(run["clients"])) == ("held", 0, 1)
 
 
+def test_the_atoms_of_many_atom_variables_are_shown():
+    variables = (
+        "variables:\n  rg: {type: gyration, select: index 0 to 9}\n"
+        "  wet: {type: coordination, select: index 20, with: index 30 to 60, r0: 3}"
+    )
+    clients = "  - {type: harmonic, variables: [rg, wet], k: 0.01, target: 1}\n"
+    with steered(FOREVER, clients, variables), watching() as watch, Page(watch, "pulled") as page:
+        groups = page.run(lambda run: run["clients"][0].get("groups"))["clients"][0]["groups"]
+    assert [group["atoms"] for group in groups] == ["0-9", "20"]
+
+
 @pytest.mark.parametrize("names", [["a"], ["a", "b"]])
 def test_the_profile_is_that_of_pmf(names):
     ends = {"a": "[index 0, index 20]", "b": "[index 0, index 30]"}

@@ -37,13 +37,22 @@ static void describe_target(const tug_driver *bias, const tug_center_sums *sums,
     tug_report_numbers(report, "to_target", move, 3);
 }
 
+/* Atoms that have no one centre and force are only coloured. */
+static void describe_set(tug_report *report, const int32_t *ids, int32_t count) {
+  tug_report_open(report, NULL, '{');
+  describe_atoms(report, ids, count);
+  tug_report_close(report, '{');
+}
+
 static void describe_groups(const tug_driver *bias, tug_report *report) {
+  const tug_variable_set *set = &bias->variables;
   tug_report_open(report, "groups", '[');
-  if (bias->springs.count) {
-    tug_report_open(report, NULL, '{');
-    describe_atoms(report, bias->springs.ids, bias->springs.count);
-    tug_report_close(report, '{');
-  }
+  if (bias->springs.count)
+    describe_set(report, bias->springs.ids, bias->springs.count);
+  for (int i = 0; i < set->moment_count && i < MOST_GROUPS; i++)
+    describe_set(report, set->moments[i]->sets[0].ids, set->moments[i]->sets[0].count);
+  for (int i = 0; i < set->pair_count && i < MOST_GROUPS; i++)
+    describe_set(report, set->pairs[i]->ids[0], set->pairs[i]->counts[0]);
   for (int i = 0, shown = 0; bias->read && i < bias->variables.sum_count; i++) {
     const tug_center_sums *sums = bias->variables.sums[i];
     for (int g = 0; g < sums->groups.count && shown < MOST_GROUPS; g++, shown++) {

@@ -1,7 +1,6 @@
 #include "hook/sidecar/clients/stream/view.h"
 
 #include "hook/base/text.h"
-#include "hook/sidecar/clients/stream/needed.h"
 
 /* In floats. Starting another copy takes about as long as moving this many over the bus. */
 enum { WIDEST_COPIED_GAP = 32768 };
@@ -40,6 +39,31 @@ static tug_status prepare_changing(tug_stream_view *view, const char *text, tug_
                                 &view->count, error);
 }
 
+static tug_status find_needed(tug_stream_view *view, tug_error *error) {
+  tug_structure *structure = view->structure;
+  tug_wrapping *wrapping = &view->wrapping;
+  size_t all = (size_t)structure->atom_count;
+  bool joins = wrapping->compound != TUG_BY_ATOM || wrapping->center_selection;
+  /* Bonds that are missing are derived from all positions of the first frame. */
+  if (view->count == structure->atom_count || (joins && !(structure->has & TUG_HAS_BONDS)))
+    return TUG_OK;
+  if (joins)
+    TUG_TRY(tug_wrapping_prepare(wrapping, structure, NULL, NULL, error));
+  view->needed = calloc(all, sizeof *view->needed);
+  view->moved = calloc(all, sizeof *view->moved);
+  bool *used = view->needed && view->moved ? calloc(all, sizeof *used) : NULL;
+  if (!used)
+    return TUG_NO_MEMORY(error);
+  for (int32_t j = 0; j < view->count; j++)
+    used[view->ids[j]] = true;
+  tug_status status = tug_wrapping_narrow(wrapping, structure, used, view->moved, error);
+  for (int32_t id = 0; id < structure->atom_count; id++)
+    if (used[id])
+      view->needed[view->needed_count++] = id;
+  free(used);
+  return status;
+}
+
 tug_status tug_stream_view_create(tug_stream_view *view, const tug_stream_settings *settings,
                                   tug_structure *structure, tug_error *error) {
   view->structure = structure;
@@ -54,13 +78,8 @@ tug_status tug_stream_view_create(tug_stream_view *view, const tug_stream_settin
               : tug_select_strictly(settings->select, structure, &view->ids, &view->count, error));
   if (view->wraps)
     TUG_TRY(prepare_wrapping(view, &settings->wrap, error));
-  if (dynamic || settings->fit) /* a fit reads atoms of its own */
-    return TUG_OK;
-  TUG_TRY(tug_stream_find_needed(structure, view->ids, view->count, &view->wrapping, &view->needed,
-                                 &view->needed_count, error));
-  view->wrapping.selection = view->needed;
-  view->wrapping.selection_count = view->needed_count;
-  return TUG_OK;
+  /* A fit reads atoms of its own. */
+  return dynamic || settings->fit ? TUG_OK : find_needed(view, error);
 }
 
 static void release_copies(tug_stream_view *view) {
@@ -79,6 +98,7 @@ void tug_stream_view_destroy(tug_stream_view *view) {
   free(view->points);
   free(view->ids);
   free(view->needed);
+  free(view->moved);
 }
 
 /* Copies the snapshot's spans of one array into `*copy`, which it allocates the first time. */

@@ -13,6 +13,7 @@ typedef struct tug_stream_view {
   tug_selection *changing; /* NULL if the selection does not depend on positions */
   int32_t *ids, count;
   int32_t *needed, needed_count; /* the atoms on which those depend; NULL for all */
+  int32_t *moved;                /* those of them that are wrapped */
   bool wraps;
   tug_wrapping wrapping;
   tug_pbc *plan;
