@@ -84,8 +84,8 @@ __device__ __forceinline__ bool join_by_block(const tug_lattice &lattice, const 
   if (!__syncthreads_or(broken))
     return false;
   for (bool goes_on = true; goes_on; goes_on = __syncthreads_or(goes_on)) {
-    int32_t more[EACH][3];
-    int16_t next[EACH];
+    int32_t more[EACH][3] = {};
+    int16_t next[EACH] = {};
     goes_on = false;
 #pragma unroll
     for (int k = 0; k < EACH; k++)
@@ -117,6 +117,7 @@ __device__ __forceinline__ void place_by_lanes(const tug_pass &pass, tug_action 
   const int bits = min(31 - __clz(TILE_THREADS / tile.compound_count), WARP_BITS),
             group = 1 << bits;
   const int thread = (int)threadIdx.x, compound = thread >> bits, lane = thread & (group - 1);
+  __builtin_assume(lane >= 0 && group > 0);
   if ((thread & -WARP) >> bits >= tile.compound_count)
     return;
   const bool has_one = compound < tile.compound_count;

@@ -120,10 +120,11 @@ __global__ void __launch_bounds__(SUM_THREADS, 8)
       slots[k] = gathering.list.first_id + piece;
       weights[k] = gathering.weights[piece];
     }
-    if (gathering.list.ids || gathering.slots)
+    if (gathering.list.ids || gathering.slots) {
 #pragma unroll
       for (int k = 0; k < PIECES_EACH; k++)
         slots[k] = tug_piece_slot(&gathering, min(first + k * SUM_THREADS, gathering.count - 1));
+    }
 #pragma unroll
     for (int k = 0; k < PIECES_EACH; k++)
       tug_slot_load(&gathering.points, single, slots[k], p[k]);

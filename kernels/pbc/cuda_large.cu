@@ -114,7 +114,7 @@ __device__ __forceinline__ void move_tile(const tug_pass &pass, bool single, boo
 #pragma unroll
     for (int k = 0; k < EACH; k++)
       tug_slot_load(&pass.positions, single, slots[k], x[k]);
-    if (move.broken)
+    if (move.broken) {
 #pragma unroll
       for (int k = 0; k < EACH; k++) {
         const int32_t arc =
@@ -123,6 +123,7 @@ __device__ __forceinline__ void move_tile(const tug_pass &pass, bool single, boo
         const int32_t tiles_ahead = (arc / 2 - tile.first_entry) >> TUG_LARGE_TILE_BITS;
         images[k] = large.images[arc] + (tile_images ? tile_images[tiles_ahead] : 0);
       }
+    }
 #pragma unroll
     for (int k = 0; k < EACH; k++)
       if (first + k * WARP < tile.entry_count && ids[k] >= 0)
