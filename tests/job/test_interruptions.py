@@ -26,6 +26,8 @@ FAULTS = int(os.environ.get("TUG_FAULTS", "60"))
 SEED = int(os.environ.get("TUG_SEED", "1"))
 FAULTS_IN_EPISODE = 60
 LAST_FAULT = STEPS - 30  # a step; later, the run might end before the fault has struck
+# Frames in a GPU's memory die with the engine, so the run must go back to before them.
+LOST_FRAMES = "were lost with the engine"
 TABLES = ["pull.log", "pull.dat", "hold.dat", "values.dat"]
 CONFIG = """\
 {e.settings}
@@ -159,7 +161,7 @@ class Run:
         self.set_going()
         os.kill(self.job.engine, signal.SIGKILL)
         assert self.job.wait() == 137, self.job.log()
-        self.resubmit()
+        self.resubmit(self.inherited if LOST_FRAMES in self.job.log() else None)
 
     def kill_all(self) -> None:
         """Frames are written behind the run, so this job's own checkpoints may be past them."""
@@ -268,9 +270,8 @@ def run_in(
         finally:
             run.job.close()
         warnings = re.findall("mdtug.*(?:warning|no bias).*", Path("history.log").read_text())
-        assert not [
-            text for text in warnings if not re.search("never met a step|so 0 frames", text)
-        ]
+        expected = ["never met a step", "so 0 frames", *[LOST_FRAMES] * (BACKEND == "cuda")]
+        assert not [text for text in warnings if not any(words in text for words in expected)]
         return run, outputs(engine)
 
 

@@ -289,7 +289,9 @@ def test_one_build_s_commands_control_the_other_s_run(crossing: Crossing) -> Non
         added = await_status(commands, lambda now: len(now["clients"]) == 2 and "step" in now)
         await_status(commands, lambda now: now.get("step", 0) > added["step"] + 20)
         order(commands, "remove pulled stream")
-        await_status(commands, lambda now: len(now["clients"]) == 1)
+        # The release's hook waits for a sidecar that detaches before its new link's first step.
+        removed = await_status(commands, lambda now: len(now["clients"]) == 1 and "step" in now)
+        await_status(commands, lambda now: now.get("step", 0) > removed["step"])
         assert len(frames("added/frames.dcd")) >= 2
 
         order(commands, "detach pulled")
