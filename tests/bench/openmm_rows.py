@@ -194,6 +194,8 @@ EXTRAS = {
         for path in PATHS
     },
     **{f"frames10.protein.{p}": with_keys(frames(10, select="protein"), frames=p) for p in PATHS},
+    **{f"frames1.{p}": with_keys(frames(1), frames=p) for p in ("copy", "in-place")},
+    **{f"frames2.large.{p}": large(with_keys(frames(2), frames=p)) for p in ("copy", "in-place")},
     "uncut": Row(springs("uncut")),
     "idle.fresh": Row(None, FRESH, 0.8),
     "smd.mts": Row(smd, MTS, 1),
@@ -235,7 +237,7 @@ ROWS = {
     "dihedral.groups": Row(dihedral_of_groups),
     **{
         f"position.{count}.{placement}": with_keys(restrained(count), placement=placement)
-        for count in (1024, 4096, 16384)
+        for count in (1024, 16384)
         for placement in ("mailbox", "in-place")
     },
     "numpy": Row(example="restraint_numpy.py"),
