@@ -9,7 +9,8 @@
 namespace {
 
 constexpr int SUM_THREADS = 128, PIECES_EACH = 4;
-constexpr unsigned MOST_SUM_BLOCKS = 4224; /* each ends in atomics on the same few words */
+/* As many as an H100 runs at once, since each ends in atomics on the same few words. */
+constexpr unsigned MOST_SUM_BLOCKS = 1056;
 
 template <int count> struct sums {
   int64_t part[count];

@@ -120,7 +120,7 @@ __device__ __forceinline__ void move_tile(const tug_pass &pass, bool single, boo
         const int32_t arc =
             large.arrivals[tile.first_entry + min(first + k * WARP, tile.entry_count - 1)];
         /* All but the last of a compound's tiles are full, and the shift rounds down. */
-        const int32_t tiles_ahead = (arc / 2 - tile.first_entry) >> TUG_LARGE_TILE_BITS;
+        const int32_t tiles_ahead = (arc / 2 - tile.first_entry) >> large.tile_bits;
         images[k] = large.images[arc] + (tile_images ? tile_images[tiles_ahead] : 0);
       }
     }
@@ -182,7 +182,7 @@ __global__ void place(const __grid_constant__ tug_pass pass,
   if (compound >= large.count)
     return;
   const int32_t start = large.starts[compound];
-  if (large.starts[compound + 1] - start <= TUG_LARGE_TILE_ATOMS)
+  if (large.starts[compound + 1] - start <= TUG_LONE_TILE_ATOMS)
     return;
   large.moves[compound] =
       tug_large_place(&pass, single, &large, compound, large.ids[start], large.sums[compound]);

@@ -144,12 +144,14 @@ static void list_bonds(const tug_forest *forest, int32_t tree, const int32_t *pl
 }
 
 /* Lists the tiles of the compounds that fit into one, or of those that do not, and counts them. */
-static int32_t cut_into_tiles(const int32_t *starts, int32_t count, bool lone, tug_tile *tiles) {
-  const int32_t most = TUG_LARGE_TILE_ATOMS;
+static int32_t cut_into_tiles(const tug_large_compounds *large, const int32_t *starts, bool lone,
+                              tug_tile *tiles) {
+  const int32_t most = lone ? TUG_LONE_TILE_ATOMS : 1 << large->tile_bits;
   int32_t used = 0;
-  for (int32_t compound = 0; compound < count; compound++) {
+  for (int32_t compound = 0; compound < large->count; compound++) {
     int32_t entry = starts[compound], end = starts[compound + 1];
-    for (bool wanted = (end - entry <= most) == lone; wanted && entry < end; entry += most)
+    for (bool wanted = (end - entry <= TUG_LONE_TILE_ATOMS) == lone; wanted && entry < end;
+         entry += most)
       tiles[used++] = (tug_tile){
           entry, compound, .entry_count = (int16_t)(end - entry < most ? end - entry : most), 1};
   }
@@ -160,9 +162,11 @@ static tug_status pack_large(const tug_forest *forest, const double *masses, int
                              tug_pbc_memory *scratch, tug_pbc_memory *kept,
                              tug_large_compounds *large) {
   size_t count = (size_t)large->count, entry_count = (size_t)large->entry_count;
+  /* A warp takes a tile. Long ones cost less for each atom, once there are enough to fill a GPU. */
+  large->tile_bits = entry_count < 1 << 19 ? 7 : 9;
   int32_t *starts = TUG_PBC_ZEROS(scratch, count + 1, int32_t);
   int32_t *ids = TUG_PBC_ZEROS(scratch, entry_count, int32_t);
-  tug_tile *tiles = TUG_PBC_ZEROS(scratch, entry_count / TUG_LARGE_TILE_ATOMS + count, tug_tile);
+  tug_tile *tiles = TUG_PBC_ZEROS(scratch, (entry_count >> large->tile_bits) + count, tug_tile);
   int32_t *parents = TUG_PBC_ZEROS(scratch, entry_count, int32_t);
   double *fractions = TUG_PBC_ZEROS(scratch, entry_count, double);
   int32_t *arrivals = TUG_PBC_ZEROS(scratch, entry_count, int32_t);
@@ -180,8 +184,8 @@ static tug_status pack_large(const tug_forest *forest, const double *masses, int
     list_euler_tour(forest, tree, place_of, 2 * start, arrivals + start, room + start, arcs);
     starts[++compound] = end;
   }
-  large->tile_count = cut_into_tiles(starts, large->count, false, tiles);
-  large->lone_tile_count = cut_into_tiles(starts, large->count, true, tiles + large->tile_count);
+  large->tile_count = cut_into_tiles(large, starts, false, tiles);
+  large->lone_tile_count = cut_into_tiles(large, starts, true, tiles + large->tile_count);
   TUG_TRY(kept->backend->scan_bytes(large->tile_count, &large->scan_bytes, kept->error));
   large->starts = TUG_PBC_COPY(kept, starts, count + 1);
   large->ids = TUG_PBC_COPY(kept, ids, entry_count);

@@ -249,8 +249,8 @@ int main(int argc, char **argv) {
     atom_rows(count);
   else
     rows_of_size(count, (int32_t)size);
-  /* 130 fills a tile of small compounds worst, and 193 and 513 those of large ones. */
-  const int32_t sizes[] = {8, 32, 130, 193, 513, 1000, 30000, count};
+  /* 130 fills a tile of small compounds worst, and 193 and 1025 those of large ones. */
+  const int32_t sizes[] = {8, 32, 130, 193, 700, 1000, 1025, 30000, count};
   for (size_t i = 0; !size && i < sizeof sizes / sizeof *sizes; i++)
     rows_of_size(count, sizes[i]);
   return 0;

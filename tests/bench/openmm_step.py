@@ -91,6 +91,9 @@ def main() -> int:
             return 0 if take_turns(processes, may_start, start + options.seconds) else 1
         finally:
             for process in processes:
+                process.dismiss()
+            for process in processes:
+                process.process.join(0 if process.tasks else 20)
                 process.end()
 
 

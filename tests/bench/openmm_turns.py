@@ -41,6 +41,12 @@ class Process:
         end.close()
         self.state = "starting"
 
+    def dismiss(self) -> None:
+        """One that has no rows left then ends by itself, since a kill can harm others under MPS."""
+        if not self.tasks:
+            with suppress(BrokenPipeError):
+                self.pipe.send(False)
+
     def end(self) -> None:
         assert self.process.pid
         with suppress(ProcessLookupError):

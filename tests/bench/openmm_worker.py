@@ -145,4 +145,4 @@ def work(tasks: list[Task], options: Options, parent: Connection) -> None:
         with tempfile.TemporaryDirectory(dir=options.folder) as files, chdir(files):
             if not worker.serve(task, parent):
                 break
-    signal.pause()  # Destroying the Contexts would disturb the row that is being timed.
+    parent.recv()  # Destroying the Contexts sooner would disturb the row that is being timed.

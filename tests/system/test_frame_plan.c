@@ -29,6 +29,8 @@ static void the_copy_engine_serves_unless_the_cpu_would_fall_behind(void **state
   assert_int_equal(path_for(0, 921000, 10, true), copy);
   assert_int_equal(path_for(0, 921000, 1, false), copy);
   assert_int_equal(path_for(0, 921000, 1, true), in_place);
+  assert_int_equal(path_for(0, 92224, 1, true), in_place);
+  assert_int_equal(path_for(0, 92224, 2, true), copy);
   assert_int_equal(path_for(TUG_ENGINE_MPS, 23558, 1, true), in_place);
   assert_int_equal(path_for(TUG_ENGINE_SEVERAL_GPUS, 23558, 10, true), TUG_FRAMES_MAILBOX);
   config.placement = TUG_IN_PLACE;

@@ -5,23 +5,23 @@
 
 #include <string.h>
 
-/* The CPU keeps up with a GPU engine while it wraps each atom at most once in so many steps. If it
- * cannot, the sidecar's kernels are worth their cost under MPS, or from so many atoms, whose step
- * is long beside the GPU's switch between processes. docs/performance.md has the measurements. */
-enum { STEPS_PER_CPU_WRAP = 4, ATOMS_WORTH_A_SWITCH = 500000 };
+/* In ns: what a core takes to copy, wrap and write an atom; the engine's step; and the GPU's switch
+ * to the sidecar and back, which MPS saves. docs/performance.md has the measurements. */
+static const double WRAP_NS = 12, STEP_NS = 1e5, STEP_NS_PER_ATOM = 4, SWITCH_NS = 3.3e5;
 
+/* The copy costs the run nothing until the core falls behind. */
 static tug_frame_path choose_for_gpu(const tug_description *engine,
                                      const tug_client_list *clients) {
-  double wrapped_per_step = 0;
+  double behind_ns = -STEP_NS - STEP_NS_PER_ATOM * engine->atom_count, switches_ns = 0;
   for (int s = 0; s < clients->observer_count; s++) {
     const tug_observing *wish = &clients->observers[s]->observing;
-    if (wish->wraps && wish->pacing.paces[0].every)
-      wrapped_per_step +=
-          (wish->ids ? wish->count : engine->atom_count) / (double)wish->pacing.paces[0].every;
+    double every = (double)wish->pacing.paces[0].every;
+    if (!wish->wraps || every == 0)
+      continue;
+    behind_ns += WRAP_NS * (wish->ids ? wish->count : engine->atom_count) / every;
+    switches_ns += engine->flags & TUG_ENGINE_MPS ? 0 : SWITCH_NS / every;
   }
-  bool cpu_keeps_up = wrapped_per_step * STEPS_PER_CPU_WRAP <= engine->atom_count;
-  bool kernels_pay = (engine->flags & TUG_ENGINE_MPS) || engine->atom_count >= ATOMS_WORTH_A_SWITCH;
-  return !cpu_keeps_up && kernels_pay ? TUG_FRAMES_IN_PLACE : TUG_FRAMES_COPY;
+  return behind_ns > switches_ns ? TUG_FRAMES_IN_PLACE : TUG_FRAMES_COPY;
 }
 
 static tug_status choose_path(const tug_config *config, const tug_description *engine,

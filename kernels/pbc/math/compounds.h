@@ -12,8 +12,7 @@
 enum {
   TUG_TILE_ATOMS = 384,
   TUG_SMALL_COMPOUND = TUG_TILE_ATOMS / 2, /* with one to a tile, a GPU would be half idle */
-  TUG_LARGE_TILE_BITS = 9,
-  TUG_LARGE_TILE_ATOMS = 1 << TUG_LARGE_TILE_BITS
+  TUG_LONE_TILE_ATOMS = 768                /* a large compound of up to so many is one tile */
 };
 
 /* A small compound has one edge for each atom, parents before children. Atoms and edges count from
@@ -63,6 +62,7 @@ typedef struct tug_large_compounds {
   int32_t count, entry_count;
   /* The tiles of the compounds that have several, and after them those that are each a compound. */
   int32_t tile_count, lone_tile_count;
+  int32_t tile_bits;     /* the former have 2^tile_bits entries, but for each compound's last */
   int32_t first_point;   /* they are numbered after the small ones */
   const int32_t *starts; /* count + 1 entries; a compound's arcs start at twice that */
   const tug_tile *tiles;

@@ -79,7 +79,7 @@ static void add_molecule(world *w, const int32_t *ids, int32_t size) {
 }
 
 static void make_molecules(world *w) {
-  static const int32_t sizes[] = {1, 1, 2, 3, 3, 3, 3, 4, 17, 33, 130, 192, 193, 512, 513, 1100};
+  static const int32_t sizes[] = {1, 1, 2, 3, 3, 3, 3, 4, 17, 33, 130, 192, 193, 768, 769, 1025};
   int32_t *ids = shuffled(w, w->count);
   for (int32_t id = 0, in_order = pick(w, 3); in_order && id < w->count; id++)
     ids[id] = id;
