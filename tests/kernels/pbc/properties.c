@@ -259,7 +259,7 @@ static void on_large_worlds(void **state) {
   (void)state;
   void (*const checks[])(world *) = {check_join, check_wrap, check_center_selection};
   for (uint64_t seed = 0; seed < 6; seed++) {
-    world w = world_create(seed + 100, seed == 3 ? 1400000 : 140000);
+    world w = world_create(seed + 100, seed == 2 ? 1400000 : 140000);
     w.tolerance = w.how.single ? 1e-2 : 1e-4;
     checks[seed % 3](&w);
     world_destroy(&w);
