@@ -157,7 +157,5 @@ tug_status push(tug_summer *summer, const tug_forces_job *job, void *stream, tug
 } // namespace
 
 const tug_summer_backend tug_summer_cuda = {
-    1.5e7,   create,     allocate,
-    release, upload,     tug_each::launch<tug_place_job, tug_place_member>,
-    sum,     list_atoms, sum_binned,
-    push};
+    4e6, create,     allocate,   release, upload, tug_each::launch<tug_place_job, tug_place_member>,
+    sum, list_atoms, sum_binned, push};
