@@ -1,12 +1,13 @@
 """Every kind of sum in stock OpenMM, after it has re-sorted its atoms under a barostat."""
 
-import argon
 import numpy as np
-import openmm as mm
 import pytest
 from geometry import coordination, gyration, rmsd
 from product import attached
 from systems import write_pdb
+
+mm = pytest.importorskip("openmm")
+argon = pytest.importorskip("argon")
 
 COUNT, KCAL = 300, 4.184
 START = np.random.default_rng(2).uniform(1, 2, (COUNT, 3))  # nm
