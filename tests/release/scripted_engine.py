@@ -2,6 +2,7 @@
 
 As a program, it reads a step from each line of stdin, and answers with a line of JSON: the bias
 energy and then the forces. It is a process of its own so that it can carry any build's hook.
+At the line `anew` it releases its arrays and sets them again, as one that remakes its CUDA context.
 """
 
 import json
@@ -26,7 +27,12 @@ def main() -> None:
     x, forces = np.zeros((COUNT, 3)), np.zeros((COUNT, 3))
     with mdtug.Hook("scripted", COUNT, masses=MASSES, wait=120) as hook:
         hook.set_arrays(x, forces)
-        for step in map(int, sys.stdin):
+        for line in sys.stdin:
+            if line == "anew\n":
+                hook._library.tug_hook_release_domains(hook._pointer)
+                hook.set_arrays(x, forces)
+                continue
+            step = int(line)
             x[:], forces[:] = positions(step), 0
             hook.post(step, BOX * np.eye(3), time=step * DT, dt=DT)
             bias = hook.collect()

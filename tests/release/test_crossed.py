@@ -141,6 +141,25 @@ def steer_scripted(
     return np.vstack(results)
 
 
+def test_an_engine_that_starts_anew_keeps_today_s_sidecar_and_ends_the_release_s(
+    release: Build,
+) -> None:
+    config = configure("anew", "scripted", BIASES["position"][0])
+    with scripted(TODAY.python_path) as engine, sidecar(release, config) as old:
+        forces = [evaluate(engine, range(3))]
+        print("anew", file=engine.stdin, flush=True)
+        old.finish()
+        with sidecar(TODAY, config) as new:
+            forces.append(evaluate(engine, range(3, 6)))
+            print("anew", file=engine.stdin, flush=True)
+            forces.append(evaluate(engine, range(6, 9)))
+            engine.finish()
+            new.finish()
+        assert engine.said().count("too old to stay") == 1
+    moves = np.array([positions(step)[20:40] - positions(0)[20:40] for step in range(9)])
+    assert_close(np.vstack(forces)[:, 0], (moves**2).sum(axis=(1, 2)), 1e-9)
+
+
 def check_handover(
     release: Build,
     crossing: Crossing,
