@@ -5,6 +5,7 @@ from pathlib import Path
 import gas
 import numpy as np
 import pytest
+from geometry import coordination
 from numpy.testing import assert_allclose
 from product import BUILD
 from stock_lammps import dump, frames, load, run, steer, thermo
@@ -136,3 +137,22 @@ def test_the_virial_of_a_spring_across_the_boundary() -> None:
     (found,) = steer(script, config + "   k: 3, target: 0}", 2)
     assert_allclose(found[0, 1:] * [1, 20**3 / 68568.415], [6, -12])
     assert_allclose(frames("atoms.dump"), [[-6, 6]])
+
+
+def test_many_atom_variables_on_two_ranks_under_a_barostat() -> None:
+    config = """variables:
+  rg: {type: gyration, select: resid 1}
+  wet: {type: coordination, select: resid 1, with: not resid 1, r0: 4, cutoff: 9}
+clients:
+- {type: harmonic, variables: [rg, wet], k: [5, 0.1], target: [2, 30], output_every: 1, table: t}
+"""
+    script = gas.script() + load() + "compute rg pulled gyration\n" + dump("mol xu yu zu", 200)
+    script += "fix npt all npt temp 300 300 100 iso 500 500 200\n" + thermo("f_mdtug c_rg lx")
+    (found,) = steer(script + "run 200", config, 2)
+    rg, wet = np.loadtxt("t", usecols=(2, 5), unpack=True)
+    assert_allclose(rg, found[:, 2], rtol=1e-7)
+    assert_allclose(found[:, 1], 2.5 * (rg - 2) ** 2 + 0.05 * (wet - 30) ** 2, rtol=1e-6)
+    last, scale = frames("atoms.dump")[-1], found[-1, 3] / 24
+    chain, others = (last[(last[:, 0] == 1) == inside, 1:] for inside in (True, False))
+    assert abs(scale - 1) > 0.01 and rg.min() < 0.8 * rg[0]
+    assert wet[-1] == pytest.approx(coordination(chain, others, scale * gas.CELL, 4, 9), rel=1e-7)
