@@ -59,7 +59,7 @@ def spring(k: float) -> str:
     return f"clients:\n- {{type: smd, select: resid 1, k: {k}, k2: {k}, direction: [1, 0, 0]}}\n"
 
 
-def tether(k: float) -> str:
+def tether(k: float | str) -> str:
     """The same spring, by LAMMPS."""
     center = " ".join(f"$(xcm(pulled,{axis}):%.17g)" for axis in "xyz")
     return f"fix mdtug pulled spring tether {k} {center} 0\nfix_modify mdtug energy yes\n"

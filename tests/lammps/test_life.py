@@ -118,6 +118,28 @@ def test_an_error_in_one_partition_ends_the_others() -> None:
     assert "no sidecar attached within 0.1 s" in output()
 
 
+def test_temper_swaps_as_under_its_own_spring_and_is_warned_of() -> None:
+    def temper(bias: str) -> tuple[list[str], list[np.ndarray]]:
+        script = gas.script() + "variable p world 0 1\nvariable t world 300 330\n" + bias
+        script += "fix heat all nvt temp $t $t 100\n" + thermo("f_mdtug pe ke")
+        with started(script + "run 5\ntemper 200 10 $t heat 0 7", 2, "-partition", "2x1") as lammps:
+            assert lammps.wait(200) == 0, output()
+        swaps = re.findall(r"^\d+ ([01]) [01]$", Path("log.lammps").read_text(), re.MULTILINE)
+        return swaps, [tables(f"log.lammps.{p}")[-1] for p in range(2)]
+
+    swaps, expected = temper("variable k world 0.1 0.3\n" + gas.tether("$k"))
+    with sidecar(gas.spring(0.1), "lmp0"), sidecar(gas.spring(0.3), "lmp1"):
+        found_swaps, found = temper(load("lmp$p"))
+    assert found_swaps == swaps and set(swaps) == {"0", "1"}
+    assert_allclose(found, expected, rtol=0, atol=1e-7)
+    for p in range(2):
+        _, during_run, during_temper = re.split(
+            r"^run 5|^temper 200 10 \$t", Path(f"log.lammps.{p}").read_text(), flags=re.MULTILINE
+        )
+        assert "WARNING: mdtug" not in during_run
+        assert during_temper.count("WARNING: mdtug: temper changes") == 1
+
+
 def test_loading_again_starts_a_new_simulation() -> None:
     script = gas.script() + load("first") + NVE + "run 5\nclear\n"
     script += gas.script() + "group gone molecule 20:30\ndelete_atoms group gone\n"

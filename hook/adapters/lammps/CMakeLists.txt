@@ -30,4 +30,4 @@ add_library(mdtug_lammps MODULE exchange.c images.c plugin.c ranks.c topology.c)
 # For kernels/common/images.h, which is inline maths and links to nothing.
 target_include_directories(mdtug_lammps PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(mdtug_lammps SYSTEM PRIVATE ${TUG_LAMMPS_INCLUDE} ${mpi_headers})
-target_link_libraries(mdtug_lammps PRIVATE mdtug m)
+target_link_libraries(mdtug_lammps PRIVATE mdtug m ${CMAKE_DL_LIBS})
