@@ -3,6 +3,8 @@
  * atom. */
 #include "job.h"
 
+#include <dlfcn.h>
+#include <execinfo.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -46,6 +48,27 @@ static void warn_of_clock(const tug_lammps_job *job, int64_t number, bool minimi
                     job->last_run_step, number, job->last_run_step);
 }
 
+/* LAMMPS's C library does not say which command is running, so its callers' names must. Those of
+ * temper and its variants are the `command` of a class Temper, TemperNPT or TemperGrem. */
+static bool is_tempering(void) {
+  void *callers[16];
+  for (int i = backtrace(callers, sizeof callers / sizeof *callers); i--;) {
+    Dl_info caller;
+    if (dladdr(callers[i], &caller) && caller.dli_sname && strstr(caller.dli_sname, "Temper") &&
+        strstr(caller.dli_sname, "7command"))
+      return true;
+  }
+  return false;
+}
+
+static void warn_of_temper(const tug_lammps_job *job) {
+  if (job->rank == 0 && lammps_extract_setting(job->lammps, "universe_size") > job->ranks &&
+      is_tempering())
+    tug_lammps_warn(job, "mdtug: temper changes this partition's temperature, and no sidecar is "
+                         "told; springs and walls are right, but a bias that has a 'temperature', "
+                         "and any free energy from its tables, would be wrong");
+}
+
 /* A minimiser counts its iterations as steps, but must meet one unchanging energy function. */
 static tug_step describe_step(tug_lammps_job *job, int64_t number) {
   bool minimizing = lammps_is_running(job->lammps) == LAMMPS_MINIMIZES;
@@ -55,7 +78,10 @@ static tug_step describe_step(tug_lammps_job *job, int64_t number) {
   if (job->steered)
     warn_of_clock(job, number, minimizing);
   if (!minimizing) {
-    job->integrated |= job->evaluation > 1 && !job->between_runs;
+    bool starts_run = job->evaluation == 1 || job->between_runs;
+    if (starts_run)
+      warn_of_temper(job);
+    job->integrated |= !starts_run;
     job->last_run_step = number;
   }
   if (!minimizing || !job->minimizing)

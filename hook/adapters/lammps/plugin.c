@@ -2,8 +2,6 @@
  * which lasts until the plugin is loaded again or the process ends. */
 #include "job.h"
 
-#include <dlfcn.h>
-#include <execinfo.h>
 #include <inttypes.h>
 #include <locale.h>
 #include <math.h>
@@ -34,31 +32,6 @@ static tug_lammps_job job_of(void *lammps) {
   return job;
 }
 
-/* LAMMPS's C library does not say which command is running, so its callers' names must. Those of
- * temper, temper/npt and temper/grem are the `command` of a class Temper, TemperNPT or TemperGrem.
- */
-static bool is_tempering(void) {
-  void *callers[16];
-  for (int i = backtrace(callers, sizeof callers / sizeof *callers); i--;) {
-    Dl_info caller;
-    if (dladdr(callers[i], &caller) && caller.dli_sname && strstr(caller.dli_sname, "Temper") &&
-        strstr(caller.dli_sname, "7command"))
-      return true;
-  }
-  return false;
-}
-
-static void check_run(tug_lammps_job *job) {
-  /* rRESPA calls a `fix external` only when it sets up a run. */
-  if (lammps_extract_global(job->lammps, "respa_levels"))
-    tug_lammps_fail(job, "mdtug: run_style respa is not supported");
-  if (job->rank == 0 && lammps_extract_setting(job->lammps, "universe_size") > job->ranks &&
-      is_tempering())
-    tug_lammps_warn(job, "mdtug: temper changes this partition's temperature, and no sidecar is "
-                         "told; springs and walls are right, but a bias that has a 'temperature', "
-                         "and any free energy from its tables, would be wrong");
-}
-
 static void on_forces(void *lammps, int64_t step, int count, int *tags, double **positions,
                       double **unused) {
   (void)unused;
@@ -67,8 +40,10 @@ static void on_forces(void *lammps, int64_t step, int count, int *tags, double *
     tug_lammps_job replaced = job_of(lammps);
     tug_lammps_fail(&replaced, "mdtug: another LAMMPS instance in this process has the plugin");
   }
-  if (!job->started || job->minimizing || step != job->step + 1)
-    check_run(job);
+  /* rRESPA calls a `fix external` only when it sets up a run. */
+  if ((!job->started || job->minimizing || step != job->step + 1) &&
+      lammps_extract_global(lammps, "respa_levels"))
+    tug_lammps_fail(job, "mdtug: run_style respa is not supported");
   if (!job->started)
     tug_lammps_start(job);
   if (*job->atom_count != job->options.atom_count)
